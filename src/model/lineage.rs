@@ -174,6 +174,11 @@ impl Lineage {
         self.downstream.of(node)
     }
 
+    /// The objects that `id` reads or waits for directly.
+    pub fn inputs<'a>(&'a self, id: &ObjectId) -> impl Iterator<Item = &'a ObjectId> + use<'a> {
+        self.node(id).into_iter().flat_map(|node| self.upstream(node)).map(|edge| self.id(edge.node))
+    }
+
     /// The objects that read `id` directly.
     pub fn consumers<'a>(&'a self, id: &ObjectId) -> impl Iterator<Item = &'a ObjectId> + use<'a> {
         self.node(id).into_iter().flat_map(|node| self.downstream(node)).map(|edge| self.id(edge.node))

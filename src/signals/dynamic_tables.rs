@@ -71,8 +71,7 @@ fn suspended(
 
 /// With no warehouse the reason is unknown, but Snowflake suspends a table and all below it in one go.
 fn fell_with_an_input(context: &Context<'_>, table: &DynamicTable) -> bool {
-    let inputs = context.lineage.node(&table.id()).map_or(&[][..], |node| context.lineage.upstream(node));
-    let inputs = inputs.iter().map(|edge| context.lineage.id(edge.node)).filter(|id| id.kind == Kind::DynamicTable);
+    let inputs = context.lineage.inputs(&table.id()).filter(|id| id.kind == Kind::DynamicTable);
     inputs.filter_map(|id| context.snapshot.dynamic_tables.get(&id.name)).any(|input| {
         let times = input.last_suspended_on.zip(table.last_suspended_on);
         input.is_suspended() && times.is_some_and(|(a, b)| (a - b).max(b - a) <= Span::MINUTE)

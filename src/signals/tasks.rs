@@ -91,8 +91,7 @@ fn failing(context: &Context<'_>, task: &Task, runs: &Runs, now: Time, settings:
     let last = runs.recent.last().filter(|run| run.state.is_failure())?;
     let root = context.snapshot.tasks.get(context.lineage.root(task.name())).unwrap_or(task);
     // Whoever replaced it or its stream, or resumed it after it gave up, has dealt with the failures before that.
-    let inputs = context.lineage.node(&task.id()).map_or(&[][..], |node| context.lineage.upstream(node));
-    let streams = inputs.iter().filter_map(|edge| context.snapshot.streams.get(&context.lineage.id(edge.node).name));
+    let streams = context.lineage.inputs(&task.id()).filter_map(|input| context.snapshot.streams.get(&input.name));
     let replaced = streams.map(|stream| stream.header.created_on).fold(task.header.created_on, Option::max);
     let fresh_start = replaced.max(root.gave_up_on().filter(|_| root.is_started()));
     let streak = runs.streak.length_after(fresh_start).max(1);
