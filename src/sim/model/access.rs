@@ -21,7 +21,6 @@ pub enum Kind {
 pub struct Database {
     pub created: Ms,
     pub imported: bool,
-    pub replica: bool,
     pub schemas: BTreeMap<String, Schema>,
 }
 
@@ -33,12 +32,6 @@ impl Account {
     /// Makes it a database from a share: streams on its tables get no extension.
     pub fn import_database(&mut self, database: &str) -> &mut Self {
         self.database_of(&Name::scope(database)).imported = true;
-        self
-    }
-
-    /// Makes it a replica: its tasks stay started and never run, and its dynamic tables do not refresh.
-    pub fn make_replica(&mut self, database: &str) -> &mut Self {
-        self.database_of(&Name::scope(database)).replica = true;
         self
     }
 
@@ -112,10 +105,6 @@ impl Account {
         exists && !self.revoked.iter().any(|(only, revoked)| only.is_none() && scope.is_in(revoked))
     }
 
-    pub(crate) fn is_in_replica(&self, name: &Name) -> bool {
-        self.databases.get(name.database()).is_some_and(|database| database.replica)
-    }
-
     /// Reads the name of a new object, and makes its database and schema if need be.
     pub(super) fn place(&mut self, text: &str) -> Name {
         let (name, created) = (Name::object(text), self.now);
@@ -124,7 +113,7 @@ impl Account {
     }
 
     fn database_of(&mut self, name: &Name) -> &mut Database {
-        let new = Database { created: self.now, imported: false, replica: false, schemas: BTreeMap::new() };
+        let new = Database { created: self.now, imported: false, schemas: BTreeMap::new() };
         self.databases.entry(name.database().to_owned()).or_insert(new)
     }
 }

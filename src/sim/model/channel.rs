@@ -15,24 +15,18 @@ pub struct Channel {
     table: String,
     name: String,
     pipe: Option<String>,
-    classic: bool,
     interval: Ms,
 }
 
 impl Channel {
     /// A channel's `name` is taken as it is, in any letter case.
     pub fn new(table: &str, name: &str) -> Self {
-        Self { table: table.to_owned(), name: name.to_owned(), pipe: None, classic: false, interval: MINUTE }
+        Self { table: table.to_owned(), name: name.to_owned(), pipe: None, interval: MINUTE }
     }
 
     /// A named streaming pipe, which is created if need be.
-    pub fn pipe(self, pipe: &str) -> Self {
+    pub(crate) fn pipe(self, pipe: &str) -> Self {
         Self { pipe: Some(pipe.to_owned()), ..self }
-    }
-
-    /// Its parent is the table, so it has no status over REST.
-    pub fn classic(self) -> Self {
-        Self { classic: true, ..self }
     }
 
     pub fn writes_every(self, interval: SignedDuration) -> Self {
@@ -42,7 +36,7 @@ impl Channel {
 
 pub struct ChannelState {
     pub table: Id,
-    pub pipe: Option<Id>,
+    pub pipe: Id,
     pub status: String,
     pub inserted: i64,
     pub rejected: i64,
@@ -56,15 +50,13 @@ impl Account {
     pub fn add_channel(&mut self, channel: Channel) -> &mut Self {
         let table_name = Name::object(&channel.table);
         let table = self.tables.id(&table_name);
-        let pipe = (!channel.classic).then(|| {
-            let default = format!("{}-STREAMING", table_name.bare());
-            let name = match &channel.pipe {
-                Some(pipe) => self.place(&table_name.resolve(pipe).to_string()),
-                None => Name::of(&[table_name.database(), table_name.schema(), &default]),
-            };
-            let known = self.pipes.find(&name).map(|pipe| pipe.id);
-            known.unwrap_or_else(|| self.create_pipe(name, table, None, channel.pipe.as_ref().map(|_| DEFAULT_OWNER)))
-        });
+        let default = format!("{}-STREAMING", table_name.bare());
+        let (pipe_name, owner) = match &channel.pipe {
+            Some(pipe) => (self.place(&table_name.resolve(pipe).to_string()), Some(DEFAULT_OWNER)),
+            None => (Name::of(&[table_name.database(), table_name.schema(), &default]), None),
+        };
+        let known = self.pipes.find(&pipe_name).map(|pipe| pipe.id);
+        let pipe = known.unwrap_or_else(|| self.create_pipe(pipe_name, table, None, owner));
         let state = ChannelState {
             table,
             pipe,
@@ -106,15 +98,9 @@ impl Account {
         self
     }
 
-    pub fn drop_channel(&mut self, table: &str, channel: &str) -> &mut Self {
-        let dropped = self.channels.drop_within(&key(&Name::object(table), channel));
-        assert!(dropped > 0, "there is no channel {channel} on {table}");
-        self
-    }
-
     pub(crate) fn channel_of_pipe(&self, pipe: Id, name: &str) -> Option<&ChannelState> {
         let channel = self.channels.find(&key(&self.tables[self.pipes[pipe].table].name, name))?;
-        (channel.pipe == Some(pipe)).then_some(channel)
+        (channel.pipe == pipe).then_some(channel)
     }
 
     pub(super) fn channel_flushes(&mut self, id: Id) {
@@ -123,7 +109,7 @@ impl Account {
             return;
         }
         let (table, interval, newest) = (channel.table, channel.interval, self.now - channel.latency);
-        if channel.status == SUCCESS && channel.pipe.is_none_or(|pipe| self.pipes[pipe].is_running()) {
+        if channel.status == SUCCESS && self.pipes[channel.pipe].is_running() {
             channel.inserted += self.rng.i64(100..1000);
             if let Some(message) = channel.rejects_with.clone() {
                 channel.rejected += self.rng.i64(1..20);

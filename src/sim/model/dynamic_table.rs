@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::{Account, DEFAULT_OWNER, FailureId, Id, Table, TableKind};
+use super::{Account, FailureId, Id, Table, TableKind};
 use crate::name::{self, Name};
 use crate::time::{self, MINUTE, Ms, SECOND};
 
@@ -10,7 +10,6 @@ use crate::time::{self, MINUTE, Ms, SECOND};
 pub enum RefreshMode {
     Incremental,
     Full,
-    Adaptive,
     /// Left at AUTO, and incremental.
     Auto,
     /// Left at AUTO, and Snowflake chose full refreshes.
@@ -19,11 +18,11 @@ pub enum RefreshMode {
 
 impl RefreshMode {
     pub(crate) fn configured(self) -> &'static str {
-        ["INCREMENTAL", "FULL", "ADAPTIVE", "AUTO", "AUTO"][self as usize]
+        ["INCREMENTAL", "FULL", "AUTO", "AUTO"][self as usize]
     }
 
     pub(crate) fn actual(self) -> &'static str {
-        ["INCREMENTAL", "FULL", "ADAPTIVE", "INCREMENTAL", "FULL"][self as usize]
+        ["INCREMENTAL", "FULL", "INCREMENTAL", "FULL"][self as usize]
     }
 }
 
@@ -36,7 +35,6 @@ pub struct DynamicTable {
     target_lag: Option<Ms>,
     mode: RefreshMode,
     duration: Ms,
-    owner: String,
 }
 
 impl DynamicTable {
@@ -48,7 +46,6 @@ impl DynamicTable {
             target_lag: None,
             mode: RefreshMode::Incremental,
             duration: 4 * SECOND,
-            owner: DEFAULT_OWNER.to_owned(),
         }
     }
 
@@ -69,10 +66,6 @@ impl DynamicTable {
 
     pub fn takes(self, duration: SignedDuration) -> Self {
         Self { duration: time::millis(duration), ..self }
-    }
-
-    pub fn owner(self, role: &str) -> Self {
-        Self { owner: role.to_owned(), ..self }
     }
 }
 
@@ -107,7 +100,6 @@ pub struct DynamicTableState {
     /// Where its rows are.
     pub table: Id,
     pub warehouse: usize,
-    pub owner: String,
     /// Tables, of any kind.
     pub inputs: Vec<Id>,
     pub query: String,
@@ -145,7 +137,6 @@ impl Account {
         let state = DynamicTableState {
             table: self.create_table(Table::new(&spec.name).empty(), TableKind::Dynamic),
             warehouse: self.warehouse_index(&spec.warehouse),
-            owner: spec.owner,
             query: self.query_sql(&name, &inputs),
             inputs,
             target_lag: spec.target_lag,

@@ -1,6 +1,7 @@
 //! The account: its objects, and the queue of events that moves them.
 
 mod access;
+mod alteration;
 mod catalog;
 mod channel;
 mod dynamic_table;
@@ -12,9 +13,10 @@ mod schedule;
 mod stream;
 mod table;
 mod task;
+mod task_spec;
 mod task_sql;
+mod task_start;
 mod truth;
-mod usage;
 mod warehouse;
 
 use std::cmp::Reverse;
@@ -24,6 +26,7 @@ use jiff::{SignedDuration, Timestamp};
 
 pub(crate) use access::Database;
 pub use access::Kind;
+pub(crate) use alteration::Alteration;
 pub(crate) use catalog::{Catalog, Entry, Id};
 pub use channel::Channel;
 pub(crate) use channel::ChannelState;
@@ -37,12 +40,11 @@ pub(crate) use run::{Run, RunState};
 pub use stream::Stream;
 pub(crate) use stream::StreamState;
 pub use table::{ColumnType, Table};
-pub(crate) use table::{TableKind, TableState};
-pub use task::Task;
-pub(crate) use task::{Procedure, TaskState};
+pub(crate) use table::{EXTENSION_DAYS, RETENTION_DAYS, TableKind, TableState};
+pub(crate) use task::{Procedure, TASK_TIMEOUT, TaskState};
+pub use task_spec::Task;
 use truth::Truth;
 pub use truth::{Offence, Traffic};
-pub(crate) use usage::Alteration;
 pub use warehouse::Size;
 pub(crate) use warehouse::Warehouse;
 

@@ -99,7 +99,7 @@ impl Account {
     pub(super) fn request_refreshes(&mut self, mut wanted: Vec<Id>) {
         while let Some(id) = wanted.pop() {
             let table = &self.dynamic_tables[id];
-            let is_off = table.dropped || table.suspension.is_some() || self.is_in_replica(&table.name);
+            let is_off = table.dropped || table.suspension.is_some();
             if is_off || table.last_requested == self.now {
                 continue;
             }
@@ -161,10 +161,6 @@ impl Account {
         if refresh.uses_warehouse() {
             let warehouse = &mut self.warehouses[table.warehouse];
             warehouse.queued -= 1;
-            if warehouse.failure.is_some() {
-                refresh.failure = warehouse.failure;
-                return self.fail_refresh(number);
-            }
             warehouse.start_query(self.now);
             if refresh.failure.is_none() {
                 length = table.duration;

@@ -1,11 +1,7 @@
-//! Task runs: from a slot or a trigger, through the queue and the graph, to a retry or a suspension.
+//! Task runs: from the start of a graph, through the queue and the graph, to a retry or a suspension.
 
-use super::{Account, Event, FailureId, Id};
-use crate::time::{HOUR, Ms, SECOND};
-
-const TRIGGER_INTERVAL: Ms = 30 * SECOND;
-/// A triggered task tests its streams this often even with no data, which keeps them from going stale.
-const HEALTH_CHECK_INTERVAL: Ms = 12 * HOUR;
+use super::{Account, Event, FailureId, Id, TASK_TIMEOUT};
+use crate::time::{Ms, SECOND};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RunState {
@@ -28,13 +24,12 @@ pub enum Origin {
     #[default]
     Schedule,
     Trigger,
-    ExecuteTask,
     AutomaticRetry,
 }
 
 impl Origin {
     pub fn text(self) -> &'static str {
-        ["SCHEDULE", "TRIGGER", "EXECUTE_TASK", "AUTOMATIC RETRY"][self as usize]
+        ["SCHEDULE", "TRIGGER", "AUTOMATIC RETRY"][self as usize]
     }
 }
 
@@ -80,69 +75,15 @@ impl Account {
     /// The row of a root's next slot. It has the identity that the run will have.
     pub(crate) fn next_run(&self, task: Id) -> Option<Run> {
         let root = &self.tasks[task];
-        let waits = root.schedule.is_some() && !root.stalled && !self.is_in_replica(&root.name);
+        let waits = root.schedule.is_some() && !root.stalled;
         let scheduled = root.next_slot.filter(|_| waits)?;
         Some(Graph { scheduled, attempt: 1, ..Graph::default() }.new_run(task, scheduled))
-    }
-
-    pub(super) fn start_task(&mut self, id: Id) {
-        let task = &mut self.tasks[id];
-        if !task.started {
-            (task.started, task.resumed, task.failures) = (true, Some(self.now), 0);
-            task.resumes += 1;
-            self.plan_slot(id);
-            self.plan_trigger(id);
-        }
-    }
-
-    pub(super) fn stop_task(&mut self, id: Id, reason: &'static str) {
-        let task = &mut self.tasks[id];
-        if task.started {
-            (task.started, task.next_slot, task.last_suspension) = (false, None, Some((self.now, reason)));
-        }
-    }
-
-    fn plan_slot(&mut self, id: Id) {
-        let task = &mut self.tasks[id];
-        task.next_slot = match &task.schedule {
-            Some(schedule) => schedule.after(self.now),
-            None => task.is_triggered().then_some(self.now + HEALTH_CHECK_INTERVAL),
-        };
-        if let (Some(slot), life) = (task.next_slot, task.resumes) {
-            self.plan(slot - self.now, Event::Slot(id, life));
-        }
-    }
-
-    pub(super) fn slot_arrives(&mut self, id: Id, life: u32) {
-        let task = &self.tasks[id];
-        if task.started && !task.dropped && task.resumes == life {
-            let origin = if task.is_triggered() { Origin::Trigger } else { Origin::Schedule };
-            self.plan_slot(id);
-            self.start_graph(id, origin);
-        }
-    }
-
-    pub(super) fn plan_trigger(&mut self, id: Id) {
-        let task = &mut self.tasks[id];
-        if task.is_triggered() && !std::mem::replace(&mut task.trigger_planned, true) {
-            let delay = (task.last_triggered + TRIGGER_INTERVAL - self.now).max(SECOND);
-            self.plan(delay, Event::Trigger(id));
-        }
-    }
-
-    pub(super) fn trigger_fires(&mut self, id: Id) {
-        self.tasks[id].trigger_planned = false;
-        let task = &self.tasks[id];
-        if task.started && !task.dropped && task.conditions.iter().any(|stream| self.has_data(*stream)) {
-            self.tasks[id].last_triggered = self.now;
-            self.start_graph(id, Origin::Trigger);
-        }
     }
 
     /// A slot that passes while the graph is still running leaves no row.
     pub(super) fn start_graph(&mut self, id: Id, origin: Origin) {
         let root = &self.tasks[id];
-        if root.graph.unfinished > 0 || root.stalled || self.is_in_replica(&root.name) {
+        if root.graph.unfinished > 0 || root.stalled {
             return;
         }
         self.graph_runs += 1;
@@ -186,9 +127,6 @@ impl Account {
         let id = self.runs[number].task;
         if let Some(warehouse) = self.tasks[id].warehouse.map(|index| &mut self.warehouses[index]) {
             warehouse.queued -= 1;
-            if let Some(failure) = warehouse.failure {
-                return self.fail_run(number, failure);
-            }
             warehouse.start_query(self.now);
         }
         let failure = self.next_failure(id);
@@ -197,8 +135,8 @@ impl Account {
         task.executing = Some(number);
         let length = match failure {
             Some(_) => duration.min(2 * SECOND),
-            None if task.hangs => task.timeout,
-            None => duration.min(task.timeout),
+            None if task.hangs => TASK_TIMEOUT,
+            None => duration.min(TASK_TIMEOUT),
         };
         let run = &mut self.runs[number];
         (run.state, run.started, run.failure) = (RunState::Executing, Some(self.now), failure);
@@ -221,14 +159,13 @@ impl Account {
         let Some(&run) = self.runs.get(number).filter(|run| !run.has_ended()) else { return };
         let task = &mut self.tasks[run.task];
         task.executing = None;
-        let timeout = task.timeout;
         if let Some(index) = task.warehouse {
             self.warehouses[index].end_query(self.now);
         }
         if let Some(failure) = run.failure {
             self.fail_run(number, failure);
-        } else if run.started.is_some_and(|started| self.now - started >= timeout) {
-            let seconds = timeout / SECOND;
+        } else if run.started.is_some_and(|started| self.now - started >= TASK_TIMEOUT) {
+            let seconds = TASK_TIMEOUT / SECOND;
             let message = format!(
                 "Statement reached its statement or warehouse timeout of {seconds} second(s) and was canceled."
             );

@@ -24,12 +24,12 @@ impl Stream {
         Self { name, table, append_only: false, owner, unconsumed_for: 0 }
     }
 
-    pub fn append_only(mut self) -> Self {
+    pub(crate) fn append_only(mut self) -> Self {
         self.append_only = true;
         self
     }
 
-    pub fn owner(mut self, role: &str) -> Self {
+    pub(crate) fn owner(mut self, role: &str) -> Self {
         self.owner = role.to_owned();
         self
     }
@@ -63,7 +63,7 @@ impl Account {
     }
 
     /// Someone reads it in a DML statement. That does nothing for a stream that is stale.
-    pub fn consume_stream(&mut self, stream: &str) -> &mut Self {
+    pub(crate) fn consume_stream(&mut self, stream: &str) -> &mut Self {
         self.consume(self.streams.named(stream).id);
         self
     }

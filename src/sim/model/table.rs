@@ -9,6 +9,10 @@ use super::{Account, Event, Id, Load};
 use crate::name::Name;
 use crate::time::{self, DAY, Ms, SECOND};
 
+/// Snowflake's defaults, which every table has.
+pub const RETENTION_DAYS: i64 = 1;
+pub const EXTENSION_DAYS: i64 = 14;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ColumnType {
     TimestampLtz,
@@ -24,14 +28,13 @@ pub struct Table {
     feed: Option<Ms>,
     columns: Vec<(String, ColumnType)>,
     zone: TimeZone,
-    retention_days: (u32, u32),
     empty: bool,
 }
 
 impl Table {
     pub fn new(name: &str) -> Self {
         let (name, columns) = (name.to_owned(), Vec::new());
-        Self { name, feed: None, columns, zone: TimeZone::UTC, retention_days: (1, 14), empty: false }
+        Self { name, feed: None, columns, zone: TimeZone::UTC, empty: false }
     }
 
     /// Something outside Snowflake writes to it this often.
@@ -49,12 +52,6 @@ impl Table {
     /// The zone of its TIMESTAMP_NTZ, TIMESTAMP_TZ and DATE columns, in place of UTC.
     pub fn zone(mut self, zone: &str) -> Self {
         self.zone = TimeZone::get(zone).unwrap_or_else(|error| panic!("{error}"));
-        self
-    }
-
-    /// `DATA_RETENTION_TIME_IN_DAYS` and `MAX_DATA_EXTENSION_TIME_IN_DAYS`, in place of 1 and 14.
-    pub fn retention(mut self, days: u32, extension_days: u32) -> Self {
-        self.retention_days = (days, extension_days);
         self
     }
 
@@ -77,8 +74,6 @@ pub struct TableState {
     pub kind: TableKind,
     pub columns: Vec<(String, ColumnType)>,
     pub zone: TimeZone,
-    pub retention_days: u32,
-    pub extension_days: u32,
     pub rows: i64,
     pub version: u64,
     pub changed: Ms,
@@ -159,7 +154,7 @@ impl Account {
     pub(super) fn stream_window(&self, id: Id) -> Ms {
         let table = &self.tables[self.base_table(id)];
         let shared = self.databases.get(table.name.database()).is_some_and(|database| database.imported);
-        Ms::from(if shared { table.retention_days } else { table.retention_days.max(table.extension_days) }) * DAY
+        DAY * if shared { RETENTION_DAYS } else { EXTENSION_DAYS }
     }
 
     pub(super) fn create_table(&mut self, table: Table, kind: TableKind) -> Id {
@@ -168,8 +163,6 @@ impl Account {
             kind,
             columns: table.columns,
             zone: table.zone,
-            retention_days: table.retention_days.0,
-            extension_days: table.retention_days.1,
             rows: if table.empty { 0 } else { 1000 },
             version: 0,
             changed: self.now,

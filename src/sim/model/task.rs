@@ -1,115 +1,14 @@
-//! Tasks: what they are, and what people do to them. Their runs are in `run`.
+//! Tasks: their state, and what people do to them. `task_start` and `run` have their runs.
 
 use jiff::SignedDuration;
 
 use super::run::Graph;
 use super::schedule::Schedule;
-use super::{Account, DEFAULT_OWNER, Event, FailureId, Id};
+use super::{Account, DEFAULT_OWNER, Event, FailureId, Id, Task};
 use crate::time::{self, HOUR, Ms, SECOND};
 
-/// A task to add. Unless told otherwise it is started and serverless, and takes about 20 seconds.
-/// The names given to it may be relative to its schema.
-#[derive(Clone, Debug, Default)]
-pub struct Task {
-    name: String,
-    schedule: Option<String>,
-    warehouse: Option<String>,
-    predecessors: Vec<String>,
-    finalizes: Option<String>,
-    conditions: Vec<String>,
-    reads: Vec<String>,
-    writes: Option<String>,
-    body: Option<String>,
-    procedure: Option<String>,
-    owner: Option<String>,
-    duration: Option<Ms>,
-    timeout: Option<Ms>,
-    failure_limit: Option<u32>,
-    retries: u8,
-    never_resumed: bool,
-}
-
-impl Task {
-    pub fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), ..Self::default() }
-    }
-
-    /// `5 MINUTE`, or `USING CRON 0 9 * * MON Europe/Paris`.
-    pub fn schedule(self, text: &str) -> Self {
-        Self { schedule: Some(text.to_owned()), ..self }
-    }
-
-    pub fn warehouse(self, name: &str) -> Self {
-        Self { warehouse: Some(name.to_owned()), ..self }
-    }
-
-    pub fn after(mut self, predecessor: &str) -> Self {
-        self.predecessors.push(predecessor.to_owned());
-        self
-    }
-
-    pub fn finalizes(self, root: &str) -> Self {
-        Self { finalizes: Some(root.to_owned()), ..self }
-    }
-
-    /// `WHEN SYSTEM$STREAM_HAS_DATA`. With no schedule or predecessor, it makes a triggered task.
-    pub fn when(mut self, stream: &str) -> Self {
-        self.conditions.push(stream.to_owned());
-        self
-    }
-
-    /// A stream, which it consumes, or a table.
-    pub fn reads(mut self, source: &str) -> Self {
-        self.reads.push(source.to_owned());
-        self
-    }
-
-    /// Both `when` and `reads`.
-    pub fn consumes(self, stream: &str) -> Self {
-        self.when(stream).reads(stream)
-    }
-
-    pub fn writes(self, table: &str) -> Self {
-        Self { writes: Some(table.to_owned()), ..self }
-    }
-
-    /// Its SQL, in place of what is generated from `reads` and `writes`. It is shown, never run.
-    pub fn body(self, sql: &str) -> Self {
-        Self { body: Some(sql.to_owned()), ..self }
-    }
-
-    /// Puts its SQL into a new procedure with one VARCHAR argument, which it calls.
-    pub fn calls(self, procedure: &str) -> Self {
-        Self { procedure: Some(procedure.to_owned()), ..self }
-    }
-
-    pub fn owner(self, role: &str) -> Self {
-        Self { owner: Some(role.to_owned()), ..self }
-    }
-
-    pub fn takes(self, duration: SignedDuration) -> Self {
-        Self { duration: Some(time::millis(duration)), ..self }
-    }
-
-    /// `USER_TASK_TIMEOUT_MS`, in place of an hour.
-    pub fn timeout(self, timeout: SignedDuration) -> Self {
-        Self { timeout: Some(time::millis(timeout)), ..self }
-    }
-
-    /// `SUSPEND_TASK_AFTER_NUM_FAILURES`, in place of 10. A root's limit holds for its graph.
-    pub fn failure_limit(self, failures: u32) -> Self {
-        Self { failure_limit: Some(failures), ..self }
-    }
-
-    /// `TASK_AUTO_RETRY_ATTEMPTS`, up to 30. A root's number holds for its graph.
-    pub fn retries(self, retries: u8) -> Self {
-        Self { retries: retries.min(30), ..self }
-    }
-
-    pub fn never_resumed(self) -> Self {
-        Self { never_resumed: true, ..self }
-    }
-}
+/// `USER_TASK_TIMEOUT_MS`, which every task leaves at its default.
+pub const TASK_TIMEOUT: Ms = HOUR;
 
 pub struct Procedure {
     pub body: String,
@@ -126,7 +25,6 @@ pub struct TaskState {
     pub finalizer: Option<Id>,
     /// None when it is its own root.
     pub root: Option<Id>,
-    pub timeout: Ms,
     pub failure_limit: u32,
     pub retries: u8,
     pub started: bool,
@@ -178,7 +76,6 @@ impl Account {
             conditions: task.conditions.iter().map(|text| self.streams.id(&name.resolve(text))).collect(),
             target: task.writes.map(|text| self.tables.id(&name.resolve(&text))),
             duration: task.duration.unwrap_or(20 * SECOND),
-            timeout: task.timeout.unwrap_or(HOUR),
             failure_limit: task.failure_limit.unwrap_or(10),
             retries: task.retries,
             ..TaskState::default()
@@ -236,12 +133,6 @@ impl Account {
         self
     }
 
-    /// EXECUTE TASK, on a root that is started or not.
-    pub fn execute_task(&mut self, task: &str) -> &mut Self {
-        self.start_graph(self.tasks.named(task).id, super::run::Origin::ExecuteTask);
-        self
-    }
-
     /// Every run fails until the task is mended.
     pub fn fail_task(&mut self, task: &str, message: &str) -> &mut Self {
         self.fail_next_runs(task, u32::MAX, message)
@@ -267,14 +158,6 @@ impl Account {
 
     pub fn set_task_duration(&mut self, task: &str, duration: SignedDuration) -> &mut Self {
         self.tasks.named_mut(task).duration = time::millis(duration);
-        self
-    }
-
-    /// Changes the SQL that is shown, as ALTER TASK … MODIFY AS.
-    pub fn set_task_body(&mut self, task: &str, sql: &str) -> &mut Self {
-        let task = self.tasks.named_mut(task);
-        task.definition = sql.to_owned();
-        task.resumed = task.resumed.map(|_| self.now);
         self
     }
 

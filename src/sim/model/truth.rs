@@ -35,10 +35,6 @@ pub struct Traffic {
     pub statements: BTreeMap<String, u64>,
     /// Statements that needed a warehouse, by warehouse.
     pub on_warehouse: BTreeMap<String, u64>,
-    /// Resent requests that were answered without running again.
-    pub replays: u64,
-    pub cancellations: u64,
-    pub channel_status_calls: u64,
     /// How often each happened, and its first example.
     pub offences: BTreeMap<Offence, (u64, String)>,
     /// The texts of the last 256 statements, oldest first.

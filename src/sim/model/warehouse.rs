@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::{Account, FailureId};
+use super::Account;
 use crate::name::Name;
 use crate::time::{self, HOUR, MINUTE, Ms, SECOND};
 
@@ -11,13 +11,11 @@ pub enum Size {
     XSmall,
     Small,
     Medium,
-    Large,
-    XLarge,
 }
 
 impl Size {
     pub(crate) fn text(self) -> &'static str {
-        ["X-Small", "Small", "Medium", "Large", "X-Large"][self as usize]
+        ["X-Small", "Small", "Medium"][self as usize]
     }
 
     fn credits(self, length: Ms) -> f64 {
@@ -42,7 +40,6 @@ pub struct Warehouse {
     pub auto_suspend: Ms,
     pub running: u32,
     pub queued: u32,
-    pub failure: Option<FailureId>,
     pub(super) wait: Ms,
     kept_busy: bool,
     actual: Meter,
@@ -109,7 +106,6 @@ impl Account {
                 auto_suspend,
                 running: 0,
                 queued: 0,
-                failure: None,
                 wait: 0,
                 kept_busy: false,
                 actual: Meter::default(),
@@ -144,20 +140,10 @@ impl Account {
         self
     }
 
-    /// Its resource monitor is used up: everything that needs it fails.
-    pub fn break_warehouse(&mut self, warehouse: &str) -> &mut Self {
-        let index = self.warehouse_index(warehouse);
-        let name = &self.warehouses[index].name;
-        let message =
-            format!("Warehouse '{name}' cannot be resumed because resource monitor 'MONTHLY' has exceeded its quota.");
-        self.warehouses[index].failure = Some(self.failure_id("090073", &message));
-        self
-    }
-
-    /// Ends an overload or a breakage.
+    /// Ends an overload.
     pub fn mend_warehouse(&mut self, warehouse: &str) -> &mut Self {
         let index = self.warehouse_index(warehouse);
-        (self.warehouses[index].wait, self.warehouses[index].failure) = (0, None);
+        self.warehouses[index].wait = 0;
         self
     }
 

@@ -92,7 +92,6 @@ pub async fn submit(
         let request_id = submission.request_id;
         let resent = submission.retry && request_id.is_some();
         if let Some(earlier) = world.results.find(|earlier| resent && earlier.request_id == request_id) {
-            world.account.truth.traffic.replays += 1;
             earlier.poll()
         } else {
             let tag = body.parameters.iter().find(|(key, _)| key.eq_ignore_ascii_case("query_tag"));
@@ -131,7 +130,6 @@ pub async fn cancel(State(shared): State<Arc<Shared>>, Path(handle): Path<String
     if std::mem::take(&mut execution.pending) > 0 {
         execution.outcome = Err(cancelled);
     }
-    world.account.truth.traffic.cancellations += 1;
     Json(body).into_response()
 }
 

@@ -56,8 +56,7 @@ pub async fn channel_status(
     Json(wanted): Json<Wanted>,
 ) -> Response {
     let Some(pipe) = action.strip_suffix(":bulk-channel-status") else { return error(404, "390404", "Not found.") };
-    let account = &mut shared.world().account;
-    account.truth.traffic.channel_status_calls += 1;
+    let account = &shared.world().account;
     // A part is taken as it is stored, or else as SQL would read it.
     let parts = [database.as_str(), schema.as_str(), pipe];
     let folded = parts.map(|part| name::split(part).map_or_else(|| part.to_uppercase(), |parts| parts.join(".")));

@@ -1,7 +1,7 @@
 //! The named arguments of a table function.
 
 use super::value::Value;
-use super::{SqlError, scalars};
+use super::{SqlError, lookup};
 use crate::ROW_LIMIT;
 use crate::name::Name;
 use crate::time::{DAY, Ms};
@@ -18,7 +18,7 @@ impl Arguments {
 
     /// A string that holds a name in SQL's spelling.
     pub fn name(&mut self, name: &str) -> Result<Option<Name>, SqlError> {
-        self.text(name)?.as_deref().map(scalars::parse_name).transpose()
+        self.text(name)?.as_deref().map(lookup::parse_name).transpose()
     }
 
     pub fn flag(&mut self, name: &str) -> Result<bool, SqlError> {

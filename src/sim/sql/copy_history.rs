@@ -4,7 +4,7 @@ use super::arguments::Arguments;
 use super::select::ModelRows;
 use super::value::Type::{Fixed, Ltz, Text};
 use super::value::{Column, Value};
-use super::{SqlError, newest_row};
+use super::{SqlError, lookup};
 use crate::model::Load;
 use crate::name::Name;
 use crate::time::DAY;
@@ -46,7 +46,7 @@ pub fn rows(account: &Account, database: &str, arguments: &mut Arguments) -> Res
     if name.database() != database {
         return Err(SqlError::missing("Table", name));
     }
-    let loads = &account.tables[newest_row::find(account, &name)?].loads;
+    let loads = &account.tables[lookup::table(account, &name)?].loads;
     let since = loads.range(loads.partition_point(|load| load.loaded < start)..);
     let wanted = since.filter(|load| load.loaded <= end && !account.pipes[load.pipe].dropped);
     Ok(ModelRows(COLUMNS, wanted.copied().collect()))

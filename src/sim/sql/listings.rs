@@ -6,8 +6,8 @@ use super::task_history::task_id;
 use super::value::Type::{Array, Fixed, Ltz, Text};
 use super::value::{Column, Value};
 use crate::model::{
-    ChannelState, DEFAULT_OWNER, DynamicTableState, Entry, Id, PipeState, Procedure, StreamState, TableKind,
-    TableState, TaskState,
+    ChannelState, DEFAULT_OWNER, DynamicTableState, Entry, Id, PipeState, Procedure, RETENTION_DAYS, StreamState,
+    TableKind, TableState, TaskState,
 };
 use crate::time;
 use crate::{Account, Kind, RefreshMode};
@@ -75,7 +75,7 @@ pub const DYNAMIC_TABLES: &[Column<Entry<DynamicTableState>>] = &[
     ("cluster_by", Text, |_, _| "".into()),
     ("rows", Fixed, |account, table| Value::Int(account.tables[table.table].rows)),
     ("bytes", Fixed, |account, table| Value::Int(account.tables[table.table].rows * ROW_BYTES)),
-    ("owner", Text, |_, table| table.owner.as_str().into()),
+    ("owner", Text, |_, _| DEFAULT_OWNER.into()),
     ("target_lag", Text, |_, table| table.target_lag.map_or("DOWNSTREAM".into(), |lag| time::lag_text(lag).into())),
     ("refresh_mode", Text, |_, table| table.mode.actual().into()),
     ("refresh_mode_reason", Text, |_, table| {
@@ -88,7 +88,7 @@ pub const DYNAMIC_TABLES: &[Column<Entry<DynamicTableState>>] = &[
     ("scheduling_state", Text, |_, table| if table.suspension.is_some() { "SUSPENDED" } else { "ACTIVE" }.into()),
     ("last_suspended_on", Ltz, |_, table| Value::time(table.last_suspended)),
     ("is_clone", Text, |_, _| "false".into()),
-    ("is_replica", Text, |account, table| Value::Bool(account.is_in_replica(&table.name))),
+    ("is_replica", Text, |_, _| "false".into()),
     ("is_iceberg", Text, |_, _| "false".into()),
     ("data_timestamp", Ltz, |_, table| Value::Time(table.data_time)),
     ("owner_role_type", Text, |_, _| "ROLE".into()),
@@ -125,10 +125,8 @@ pub const CHANNELS: &[Column<Entry<ChannelState>>] = &[
     ("client_sequencer", Fixed, |_, _| Value::Int(1)),
     ("row_sequencer", Fixed, |_, channel| Value::Int(channel.inserted)),
     ("offset_token", Text, |_, channel| Value::Int(channel.inserted + channel.rejected)),
-    ("parent_name", Text, |account, channel| {
-        channel.pipe.map_or(&account.tables[channel.table].name, |pipe| &account.pipes[pipe].name).bare().into()
-    }),
-    ("parent_domain", Text, |_, channel| if channel.pipe.is_some() { "PIPE" } else { "TABLE" }.into()),
+    ("parent_name", Text, |account, channel| account.pipes[channel.pipe].name.bare().into()),
+    ("parent_domain", Text, |_, _| "PIPE".into()),
 ];
 
 pub const PROCEDURES: &[Column<Entry<Procedure>>] = &[
@@ -155,7 +153,7 @@ pub const TABLES: &[Column<Entry<TableState>>] = &[
     ("rows", Fixed, |_, table| Value::Int(table.rows)),
     ("bytes", Fixed, |_, table| Value::Int(table.rows * ROW_BYTES)),
     ("owner", Text, |_, _| DEFAULT_OWNER.into()),
-    ("retention_time", Text, |_, table| Value::Int(table.retention_days.into())),
+    ("retention_time", Text, |_, _| Value::Int(RETENTION_DAYS)),
     ("is_dynamic", Text, |_, table| if table.kind == TableKind::Dynamic { "Y" } else { "N" }.into()),
 ];
 

@@ -1,18 +1,20 @@
 //! Runs one statement against the account, and refuses what it does not know.
 
+mod account_listings;
 mod account_usage;
 mod arguments;
 mod copy_history;
 mod error;
 mod expression;
+mod like;
 mod listings;
+mod lookup;
 mod newest_row;
 mod output;
 mod parse;
 mod refresh_history;
 mod scalars;
 mod select;
-mod settings;
 mod show;
 mod syntax;
 mod task_history;

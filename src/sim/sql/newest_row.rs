@@ -1,13 +1,10 @@
 //! What a SELECT finds in a table: the newest row of each region.
 
-use super::SqlError;
-use super::scalars::visible;
 use super::select::Rows;
 use super::value::{Type, Value};
-use crate::model::{Id, TableKind};
-use crate::name::Name;
+use crate::model::Id;
 use crate::time::{self, DAY, MINUTE, Ms, SECOND};
-use crate::{Account, ColumnType, Kind};
+use crate::{Account, ColumnType};
 
 const REGIONS: [&str; 2] = ["EU", "US"];
 
@@ -15,15 +12,6 @@ pub struct NewestRows {
     heading: Vec<(String, Type)>,
     /// Region, time, and the table's offset from UTC at that time.
     rows: Vec<(&'static str, Ms, Ms)>,
-}
-
-pub fn find(account: &Account, name: &Name) -> Result<Id, SqlError> {
-    if !account.shows_scope(&name.parent(2)) {
-        return Err(SqlError::missing("Schema", name.parent(2)));
-    }
-    let is_dynamic = account.tables.find(name).is_some_and(|table| table.kind == TableKind::Dynamic);
-    let table = visible(account, &account.tables, if is_dynamic { Kind::DynamicTable } else { Kind::Table }, name);
-    table.map(|table| table.id).map_err(|_| SqlError::missing("Object", name))
 }
 
 pub fn rows(account: &Account, table: Id) -> NewestRows {

@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::SqlError;
+use super::lookup::{self, parse_name, visible};
 use super::value::Value;
-use crate::model::{Catalog, Entry};
-use crate::name::{self, Name};
+use crate::name::Name;
 use crate::time::{self, Ms};
 use crate::{Account, Kind, ROLE, USER};
 
@@ -29,7 +29,7 @@ pub fn call(
         }
         ("SYSTEM$PIPE_STATUS", [Value::Text(pipe)]) => pipe_status(account, &parse_name(pipe)?)?.into(),
         ("SYSTEM$LAST_CHANGE_COMMIT_TIME", [Value::Text(table)]) => {
-            let table = &account.tables[account.base_table(super::newest_row::find(account, &parse_name(table)?)?)];
+            let table = &account.tables[account.base_table(lookup::table(account, &parse_name(table)?)?)];
             // Close to nanoseconds since the epoch, and different after every change.
             Value::Int(table.changed.wrapping_mul(1_000_000).wrapping_add((table.version % 1_000_000) as i64))
         }
@@ -40,24 +40,9 @@ pub fn call(
     })
 }
 
-pub fn parse_name(text: &str) -> Result<Name, SqlError> {
-    name::split(text).map(|parts| Name::of(&parts)).ok_or_else(|| SqlError::invalid_identifier(text))
-}
-
-/// An object that exists and that the role may see.
-pub fn visible<'a, T>(
-    account: &Account,
-    catalog: &'a Catalog<T>,
-    kind: Kind,
-    name: &Name,
-) -> Result<&'a Entry<T>, SqlError> {
-    let found = catalog.find(name).filter(|_| account.shows(kind, name));
-    found.ok_or_else(|| SqlError::missing(&format!("{kind:?}"), name))
-}
-
 fn pipe_status(account: &Account, name: &Name) -> Result<String, SqlError> {
     let pipe = visible(account, &account.pipes, Kind::Pipe, name)?;
-    let state = if account.is_in_replica(name) { "READ_ONLY" } else { &pipe.execution_state };
+    let state = &pipe.execution_state;
     let mut status = json!({"executionState": state, "pendingFileCount": pipe.pending.len()});
     if let Some(oldest) = pipe.pending.front() {
         status["oldestFileTimestamp"] = time::iso_text(*oldest).into();

@@ -4,7 +4,9 @@ use super::arguments::Arguments;
 use super::expression::{Bound, Typed};
 use super::syntax::{Expr, Select, Source};
 use super::value::{Column, Type, Value};
-use super::{Output, SqlError, Work, account_usage, copy_history, newest_row, refresh_history, scalars, task_history};
+use super::{
+    Output, SqlError, Work, account_usage, copy_history, lookup, newest_row, refresh_history, scalars, task_history,
+};
 use crate::Account;
 
 type Heading = Vec<(String, Type)>;
@@ -112,7 +114,7 @@ impl Query<'_> {
                 self.use_warehouse()?;
                 return Ok(Box::new(rows));
             }
-            let table = newest_row::find(account, name)?;
+            let table = lookup::table(account, name)?;
             self.use_warehouse()?;
             self.work.scans.push(table);
             return Ok(Box::new(newest_row::rows(account, table)));
@@ -136,10 +138,7 @@ impl Query<'_> {
     }
 
     fn use_warehouse(&mut self) -> Result<(), SqlError> {
-        let warehouse = &self.account.warehouses[self.warehouse.ok_or_else(SqlError::no_warehouse)?];
-        if let Some(failure) = self.account.failure(warehouse.failure) {
-            return Err(SqlError::new(&failure.code, "22000", &failure.message));
-        }
+        self.warehouse.ok_or_else(SqlError::no_warehouse)?;
         self.work.sources += 1;
         Ok(())
     }

@@ -2,10 +2,11 @@
 
 use std::borrow::Borrow;
 
-use super::scalars::visible;
+use super::like::{is_like, pattern};
+use super::lookup::{self, visible};
 use super::syntax::Show;
 use super::value::Column;
-use super::{Output, SqlError, listings, settings};
+use super::{Output, SqlError, account_listings, listings};
 use crate::model::{Catalog, ChannelState, Entry, TableKind};
 use crate::name::Name;
 use crate::{Account, Kind, ROLE, ROW_LIMIT};
@@ -24,22 +25,26 @@ pub fn run(account: &Account, show: &Show) -> Result<Output, SqlError> {
     match (show.subject, scope) {
         ("DATABASES", None) => {
             let names = account.databases.keys().map(|database| Name::of(&[database]));
-            listing.of(settings::DATABASES, names.filter(|name| account.shows_scope(name)), Name::database)
+            listing.of(account_listings::DATABASES, names.filter(|name| account.shows_scope(name)), Name::database)
         }
         ("WAREHOUSES", None) => {
-            listing.of(settings::WAREHOUSES, account.warehouses.iter(), |warehouse| &warehouse.name)
+            listing.of(account_listings::WAREHOUSES, account.warehouses.iter(), |warehouse| &warehouse.name)
         }
         ("GRANTS", Some((_, role))) if role.database() == ROLE => {
-            listing.of(settings::GRANTS, settings::grants(account).into_iter(), |grant| &grant.2)
+            listing.of(account_listings::GRANTS, account_listings::grants(account).into_iter(), |grant| &grant.2)
         }
         ("GRANTS", Some((_, role))) => Err(SqlError::missing("Role", role)),
         ("PARAMETERS", Some(("TASK", name))) => {
             let task = visible(account, &account.tasks, Kind::Task, name)?;
-            listing.of(settings::PARAMETERS, settings::of_task(task).into_iter(), |parameter| parameter.key)
+            listing.of(account_listings::PARAMETERS, account_listings::of_task(task).into_iter(), |parameter| {
+                parameter.key
+            })
         }
         ("PARAMETERS", Some(("TABLE", name))) => {
-            let table = &account.tables[super::newest_row::find(account, name)?];
-            listing.of(settings::PARAMETERS, settings::of_table(table).into_iter(), |parameter| parameter.key)
+            lookup::table(account, name)?;
+            listing.of(account_listings::PARAMETERS, account_listings::of_any_table().into_iter(), |parameter| {
+                parameter.key
+            })
         }
         ("CHANNELS", Some(("TABLE", name))) => {
             let table = visible(account, &account.tables, Kind::Table, name)?.id;
@@ -49,7 +54,7 @@ pub fn run(account: &Account, show: &Show) -> Result<Output, SqlError> {
         ("CHANNELS", Some(("PIPE", name))) => {
             let pipe = visible(account, &account.pipes, Kind::Pipe, name)?;
             let schema = account.tables[pipe.table].name.parent(2);
-            let wanted = |channel: &Entry<ChannelState>| channel.pipe == Some(pipe.id);
+            let wanted = |channel: &Entry<ChannelState>| channel.pipe == pipe.id;
             listing.objects(listings::CHANNELS, &account.channels, Kind::Channel, &schema, wanted)
         }
         (_, Some(("DATABASE" | "SCHEMA", name))) if !account.shows_scope(name) => Err(SqlError::missing_scope()),
@@ -59,7 +64,7 @@ pub fn run(account: &Account, show: &Show) -> Result<Output, SqlError> {
             names.retain(|schema| account.shows_scope(schema));
             names.push(Name::of(&[name.database(), "INFORMATION_SCHEMA"]));
             names.sort();
-            listing.of(settings::SCHEMAS, names.into_iter(), Name::schema)
+            listing.of(account_listings::SCHEMAS, names.into_iter(), Name::schema)
         }
         (_, Some(("ACCOUNT" | "DATABASE" | "SCHEMA", scope))) => listing.within(scope),
         _ => Err(listing.wrong_scope()),
@@ -137,41 +142,4 @@ impl Listing<'_> {
     fn wrong_scope(&self) -> SqlError {
         SqlError::unknown(format_args!("the scope of SHOW {} is missing or unknown", self.show.subject))
     }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Piece {
-    AnyRun,
-    AnyOne,
-    Exactly(char),
-}
-
-fn pattern(text: &str) -> Vec<Piece> {
-    let mut characters = text.chars().flat_map(char::to_uppercase);
-    std::iter::from_fn(|| {
-        Some(match characters.next()? {
-            '%' => Piece::AnyRun,
-            '_' => Piece::AnyOne,
-            '\\' => Piece::Exactly(characters.next().unwrap_or('\\')),
-            other => Piece::Exactly(other),
-        })
-    })
-    .collect()
-}
-
-fn is_like(pattern: &[Piece], name: &str) -> bool {
-    let name: Vec<char> = name.chars().flat_map(char::to_uppercase).collect();
-    let (mut piece, mut position) = (0, 0);
-    let mut last_run = None;
-    while let Some(character) = name.get(position) {
-        match (pattern.get(piece), last_run) {
-            (Some(Piece::AnyRun), _) => (last_run, piece) = (Some((piece + 1, position)), piece + 1),
-            (Some(next), _) if [Piece::AnyOne, Piece::Exactly(*character)].contains(next) => {
-                (piece, position) = (piece + 1, position + 1);
-            }
-            (_, Some((after, start))) => (last_run, piece, position) = (Some((after, start + 1)), after, start + 1),
-            (_, None) => return false,
-        }
-    }
-    pattern[piece..].iter().all(|rest| *rest == Piece::AnyRun)
 }

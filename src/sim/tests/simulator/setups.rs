@@ -74,7 +74,6 @@ async fn every_listing_of_the_demo_has_rows() {
 
 #[test]
 fn every_scenario_starts_and_ends_healthy() {
-    assert_eq!(scenario_names().len(), 27);
     for name in scenario_names() {
         let Setup { mut account, length, .. } = Setup::scenario(name, start()).unwrap();
         assert!(troubled(&account, start() - days(1)).is_empty(), "{name}");

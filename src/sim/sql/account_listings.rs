@@ -2,9 +2,9 @@
 
 use super::value::Type::{Fixed, Ltz, Text};
 use super::value::{Column, Value};
-use crate::model::{Database, TableState, TaskState, Warehouse};
+use crate::model::{Database, EXTENSION_DAYS, RETENTION_DAYS, TASK_TIMEOUT, TaskState, Warehouse};
 use crate::name::{self, Name};
-use crate::time::{HOUR, SECOND};
+use crate::time::SECOND;
 use crate::{Account, ROLE};
 
 const ADMINISTRATOR: &str = "SYSADMIN";
@@ -16,7 +16,6 @@ pub const DATABASES: &[Column<Name>] = &[
     ("is_current", Text, |_, _| "N".into()),
     ("origin", Text, |account, name| match database(account, name) {
         Some(Database { imported: true, .. }) => format!("PROVIDER.SHARES.{name}").into(),
-        Some(Database { replica: true, .. }) => format!("MYORG.PRIMARY.{name}").into(),
         _ => "".into(),
     }),
     ("owner", Text, |_, _| ADMINISTRATOR.into()),
@@ -65,14 +64,13 @@ pub struct Parameter {
     pub key: &'static str,
     value: i64,
     default: i64,
-    owner: &'static str,
 }
 
 pub const PARAMETERS: &[Column<Parameter>] = &[
     ("key", Text, |_, parameter| parameter.key.into()),
     ("value", Text, |_, parameter| Value::Int(parameter.value)),
     ("default", Text, |_, parameter| Value::Int(parameter.default)),
-    ("level", Text, |_, parameter| if parameter.value == parameter.default { "" } else { parameter.owner }.into()),
+    ("level", Text, |_, parameter| if parameter.value == parameter.default { "" } else { "TASK" }.into()),
     ("description", Text, |_, _| "".into()),
     ("type", Text, |_, _| "NUMBER".into()),
 ];
@@ -95,17 +93,14 @@ pub fn of_task(task: &TaskState) -> [Parameter; 3] {
     [
         ("SUSPEND_TASK_AFTER_NUM_FAILURES", task.failure_limit.into(), 10),
         ("TASK_AUTO_RETRY_ATTEMPTS", task.retries.into(), 0),
-        ("USER_TASK_TIMEOUT_MS", task.timeout, HOUR),
+        ("USER_TASK_TIMEOUT_MS", TASK_TIMEOUT, TASK_TIMEOUT),
     ]
-    .map(|(key, value, default)| Parameter { key, value, default, owner: "TASK" })
+    .map(|(key, value, default)| Parameter { key, value, default })
 }
 
-pub fn of_table(table: &TableState) -> [Parameter; 2] {
-    [
-        ("DATA_RETENTION_TIME_IN_DAYS", table.retention_days, 1),
-        ("MAX_DATA_EXTENSION_TIME_IN_DAYS", table.extension_days, 14),
-    ]
-    .map(|(key, value, default)| Parameter { key, value: value.into(), default, owner: "TABLE" })
+pub fn of_any_table() -> [Parameter; 2] {
+    [("DATA_RETENTION_TIME_IN_DAYS", RETENTION_DAYS), ("MAX_DATA_EXTENSION_TIME_IN_DAYS", EXTENSION_DAYS)]
+        .map(|(key, value)| Parameter { key, value, default: value })
 }
 
 /// What the role needs to see all that it sees.
