@@ -1,9 +1,9 @@
 //! Who owns pipelines, where they run, and whether they are watched.
 
-use super::{Check, Sink, Subject, fail, unknown};
+use super::{Check, Sink, Subject};
 use crate::model::{Header, Kind, Object, ObjectId, ObjectName, Span};
 use crate::snowflake::ident::quote_if_needed;
-use crate::sql::consumer::Verdict;
+use crate::sql::consumer::{Verdict, fail, unknown};
 
 const ADMINISTRATORS: [&str; 6] =
     ["ACCOUNTADMIN", "SYSADMIN", "SECURITYADMIN", "USERADMIN", "ORGADMIN", "GLOBALORGADMIN"];

@@ -2,10 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::{Check, Sink, Subject, fail, unknown};
+use super::{Check, Sink, Subject};
 use crate::model::{Kind, Object, ObjectName, Stream, StreamMode, Task};
 use crate::snowflake::ident::literal;
-use crate::sql::consumer::{self, StreamUse, Verdict};
+use crate::sql::consumer::{self, StreamUse, Verdict, fail, unknown};
 
 /// A task that consumes a stream, or might.
 struct Consumer<'a> {
@@ -16,13 +16,13 @@ struct Consumer<'a> {
 
 pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
     let snapshot = subject.snapshot;
-    let catalog = consumer::Catalog {
+    let lookups = consumer::Lookups {
         stream_mode: &|name| snapshot.streams.get(name).map(|stream| stream.mode),
         procedure_body: &|name| subject.catalog.procedure_body(name).map(str::to_owned),
     };
     let mut consumers = HashMap::<ObjectName, Vec<Consumer<'_>>>::default();
     for task in snapshot.tasks.iter() {
-        let Some(review) = consumer::review(task.name(), &task.code.body, &task.code.waits_for, &catalog) else {
+        let Some(review) = consumer::review(task.name(), &task.code.body, &task.code.waits_for, &lookups) else {
             if is_opaque(subject, task) {
                 sink(
                     Check::TaskWaitsForData,
@@ -66,7 +66,7 @@ fn is_opaque(subject: &Subject<'_>, task: &Task) -> bool {
 
 /// A root that waits holds back its whole graph.
 fn waits_for_data(subject: &Subject<'_>, task: &Task, used: &[StreamUse]) -> Verdict {
-    let root = subject.snapshot.tasks.get(subject.lineage.root(task.name())).unwrap_or(task);
+    let root = subject.root(task);
     let consumed: Vec<_> = used.iter().filter(|used| used.consumed.is_some()).map(|used| &used.stream).collect();
     let is_tested = |stream: &&ObjectName| [task, root].iter().any(|task| task.code.waits_for.contains(stream));
     if consumed.iter().any(is_tested) {
@@ -79,7 +79,7 @@ fn waits_for_data(subject: &Subject<'_>, task: &Task, used: &[StreamUse]) -> Ver
     let tests = consumed.iter().map(|stream| format!("SYSTEM$STREAM_HAS_DATA({})", literal(&stream.to_string())));
     let tests = tests.collect::<Vec<_>>().join(" OR ");
     let condition = task.code.condition.as_ref().map_or(tests.clone(), |own| format!("({own}\n) AND ({tests})"));
-    let has_children = subject.lineage.consumers(&task.id()).any(|next| next.kind == crate::model::Kind::Task);
+    let has_children = subject.lineage.consumers(&task.id()).any(|next| next.kind == Kind::Task);
     let fix = if !task.code.waits_for.is_empty() {
         format!("Its condition tests only streams that it does not consume. Make it test {tests}.")
     } else if has_children {
@@ -115,7 +115,7 @@ fn has_one_consumer(subject: &Subject<'_>, stream: &Stream, consumers: &[Consume
             ),
         )
     } else if let Some(doubtful) = consumers.iter().find(|consumer| !consumer.is_certain) {
-        unknown(format!("{} may consume it, but some of that task's SQL cannot be read", doubtful.task))
+        might_consume(doubtful)
     } else if !subject.snapshot.tasks.is_whole() {
         unknown("Some tasks could not be listed, and may consume it")
     } else {
@@ -132,8 +132,12 @@ fn watched(subject: &Subject<'_>, stream: &Stream, consumers: &[Consumer<'_>]) -
     } else if consumers.iter().any(|consumer| consumer.is_certain) {
         Verdict::Pass
     } else if let Some(doubtful) = consumers.first() {
-        unknown(format!("{} may consume it, but some of that task's SQL cannot be read", doubtful.task))
+        might_consume(doubtful)
     } else {
         unknown("No task consumes it. Unless something else does, it will go stale")
     }
+}
+
+fn might_consume(consumer: &Consumer<'_>) -> Verdict {
+    unknown(format!("{} may consume it, but some of that task's SQL cannot be read", consumer.task))
 }

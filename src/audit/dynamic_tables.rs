@@ -2,9 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Check, Sink, Subject, fail, unknown};
+use super::{Check, Sink, Subject};
 use crate::model::{DynamicTable, Kind, Object, ObjectName, RefreshMode, Span, TargetLag};
-use crate::sql::consumer::Verdict;
+use crate::sql::consumer::{Verdict, fail, unknown};
 
 const DEEPEST_CHAIN: usize = 5;
 

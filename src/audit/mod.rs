@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 pub use check::Check;
 
-use crate::model::{Catalog, Kind, Lineage, ObjectId, Policy, Snapshot, spelled};
+use crate::model::{Catalog, Kind, Lineage, Object, ObjectId, Policy, Snapshot, Task, spelled};
 use crate::sql::consumer::Verdict;
 
 /// What is audited.
@@ -26,6 +26,13 @@ pub struct Subject<'a> {
     pub warehouse: Option<&'a str>,
     pub reads_history: bool,
     pub checks_freshness: bool,
+}
+
+impl<'a> Subject<'a> {
+    /// The task itself if it stands alone, or its root is hidden.
+    fn root(&self, task: &'a Task) -> &'a Task {
+        self.snapshot.tasks.get(self.lineage.root(task.name())).unwrap_or(task)
+    }
 }
 
 spelled! {
@@ -87,12 +94,4 @@ fn each_outcome(subject: &Subject<'_>, mut each: impl FnMut(Outcome)) {
     consumers::audit(subject, sink);
     tasks::audit(subject, sink);
     account::audit(subject, sink);
-}
-
-fn fail(message: impl Into<String>, fix: impl Into<String>) -> Verdict {
-    Verdict::Fail { message: message.into(), fix: fix.into() }
-}
-
-fn unknown(message: impl Into<String>) -> Verdict {
-    Verdict::Unknown { message: message.into() }
 }

@@ -1,8 +1,8 @@
 //! Whether tasks run, and whether they stop.
 
-use super::{Check, Sink, Subject, fail, unknown};
+use super::{Check, Sink, Subject};
 use crate::model::{Expect, Kind, Object, Task};
-use crate::sql::consumer::Verdict;
+use crate::sql::consumer::{Verdict, fail, unknown};
 
 pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
     for task in subject.snapshot.tasks.iter() {
@@ -11,13 +11,9 @@ pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
     }
 }
 
-fn root<'a>(subject: &Subject<'a>, task: &'a Task) -> &'a Task {
-    subject.snapshot.tasks.get(subject.lineage.root(task.name())).unwrap_or(task)
-}
-
 /// A task can only be altered while its root is suspended.
 pub fn alter(subject: &Subject<'_>, task: &Task, change: &str) -> String {
-    let (root, statement) = (root(subject, task), format!("ALTER TASK {} {change};", task.name()));
+    let (root, statement) = (subject.root(task), format!("ALTER TASK {} {change};", task.name()));
     if root.is_suspended() {
         statement
     } else {
@@ -30,7 +26,7 @@ fn resumed(subject: &Subject<'_>, task: &Task) -> Verdict {
     let is_replica = subject.snapshot.facts.database(task.name().database()).is_some_and(|known| known.is_replica);
     let should_run =
         |task: &Task| expect(task).map_or(!task.runs_by_hand() && !is_replica, |expect| expect == Expect::Running);
-    let root = root(subject, task);
+    let root = subject.root(task);
     let root_should_run = should_run(root) || (expect(task) == Some(Expect::Running) && !root.runs_by_hand());
     if !should_run(task) || (expect(root) == Some(Expect::Suspended) && !root_should_run) {
         Verdict::Pass
@@ -51,7 +47,7 @@ fn resumed(subject: &Subject<'_>, task: &Task) -> Verdict {
 
 /// A graph goes by its root's limit.
 fn failure_limit(subject: &Subject<'_>, task: &Task) -> Verdict {
-    let task = subject.snapshot.tasks.get(subject.lineage.root(task.name())).unwrap_or(task);
+    let task = subject.root(task);
     match subject.catalog.failure_limit(task.name()) {
         None => unknown("Its parameters could not be read; the role needs MONITOR on the task"),
         Some(0) => fail(

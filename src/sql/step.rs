@@ -74,7 +74,7 @@ impl Step {
             "COPY" if starts_with_any(rest, &["FILES"]) => Action::Other,
             "COPY" => return Self::copy(after(rest, &["INTO"])?, home),
             "TRUNCATE" => {
-                let table = skip_condition(after(rest, &["TABLE"]).unwrap_or(rest));
+                let table = skip_if_exists(after(rest, &["TABLE"]).unwrap_or(rest));
                 return Some(Self { writes: vec![name(table, home)?.0], ..Self::new(Action::Truncate, home) });
             }
             "CALL" if first_word(rest).starts_with("SYSTEM$") => Action::Other,
@@ -126,7 +126,7 @@ impl Step {
         let kind_at = tokens.iter().position(|token| !is_any(token, &MODIFIERS) && !is_any(token, &TEMPORARY))?;
         let (modifiers, kind) = tokens.split_at(kind_at);
         let Some(rest) = after(kind, &["TABLE"]) else { return Some(Self::new(Action::Define, home)) };
-        let (table, rest) = name(skip_condition(rest), home)?;
+        let (table, rest) = name(skip_if_exists(rest), home)?;
         let query = match split_definition(rest).1 {
             Some(query) => Some(parse::query(query)?),
             None => None,
@@ -146,7 +146,7 @@ impl Step {
             return Some(step);
         };
         loop {
-            let (table, more) = name(skip_condition(rest), home)?;
+            let (table, more) = name(skip_if_exists(rest), home)?;
             step.writes.push(table);
             rest = more;
             let [Token::Comma, next @ ..] = rest else { break };
@@ -192,6 +192,6 @@ fn reads(node: &impl Visit, home: &ObjectName, target: Option<&TableFactor>) -> 
     tables::inputs(node, home, target).into_iter().map(|input| input.name).collect()
 }
 
-fn skip_condition(tokens: &[Token]) -> &[Token] {
+fn skip_if_exists(tokens: &[Token]) -> &[Token] {
     after(tokens, &["IF", "EXISTS"]).or_else(|| after(tokens, &["IF", "NOT", "EXISTS"])).unwrap_or(tokens)
 }

@@ -163,6 +163,6 @@ pub fn name<'a>(tokens: &'a [Token], home: &ObjectName) -> Option<(ObjectName, &
 
 /// `IDENTIFIER(:x)` or `TABLE($x)`, which name an object only when they run.
 pub fn is_variable_name(tokens: &[Token]) -> bool {
-    matches!(tokens, [function, Token::LParen, Token::Colon | Token::Placeholder(_), ..] if is_any(function, &["IDENTIFIER", "TABLE"]))
+    matches!(tokens, [function, Token::LParen, Token::Colon | Token::Placeholder(_), ..] if is_any(function, &["TABLE"]))
         || matches!(tokens, [function, Token::LParen, ..] if is_any(function, &["IDENTIFIER"]))
 }

@@ -18,7 +18,7 @@ mod write;
 use crate::model::{ObjectName, StreamMode};
 
 /// What the review needs to know about the rest of the account.
-pub struct Catalog<'a> {
+pub struct Lookups<'a> {
     /// Nothing for a name that is no stream.
     pub stream_mode: &'a dyn Fn(&ObjectName) -> Option<StreamMode>,
     /// Nothing for a procedure that is hidden, or not written in SQL.
@@ -36,6 +36,14 @@ pub enum Verdict {
     Unknown {
         message: String,
     },
+}
+
+pub fn fail(message: impl Into<String>, fix: impl Into<String>) -> Verdict {
+    Verdict::Fail { message: message.into(), fix: fix.into() }
+}
+
+pub fn unknown(message: impl Into<String>) -> Verdict {
+    Verdict::Unknown { message: message.into() }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,15 +67,15 @@ pub struct StreamUse {
 }
 
 /// Nothing for a task that neither reads a stream nor waits for one.
-pub fn review(task: &ObjectName, body: &str, waits_for: &[ObjectName], catalog: &Catalog<'_>) -> Option<Review> {
-    let plan = plan::Plan::new(task, body, catalog);
-    let read = plan.steps.iter().flat_map(|step| &step.reads).filter(|name| (catalog.stream_mode)(name).is_some());
+pub fn review(task: &ObjectName, body: &str, waits_for: &[ObjectName], lookups: &Lookups<'_>) -> Option<Review> {
+    let plan = plan::Plan::new(task, body, lookups);
+    let read = plan.steps.iter().flat_map(|step| &step.reads).filter(|name| (lookups.stream_mode)(name).is_some());
     let mut streams: Vec<_> = read.chain(waits_for).cloned().collect();
     streams.sort();
     streams.dedup();
     if streams.is_empty() {
         return None;
     }
-    let writes = write::trace(&plan.steps, catalog);
-    Some(checks::Consumer { task, plan: &plan, writes, streams, catalog }.review())
+    let writes = write::trace(&plan.steps, lookups);
+    Some(checks::Consumer { task, plan: &plan, writes, streams, lookups }.review())
 }

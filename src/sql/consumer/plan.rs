@@ -1,6 +1,6 @@
 //! The statements that a task runs, with those of the procedures that it calls in their places.
 
-use super::Catalog;
+use super::Lookups;
 use crate::model::ObjectName;
 use crate::sql::script;
 use crate::sql::step::{Action, Arm, Step};
@@ -18,14 +18,14 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(task: &ObjectName, body: &str, catalog: &Catalog<'_>) -> Self {
+    pub fn new(task: &ObjectName, body: &str, lookups: &Lookups<'_>) -> Self {
         let mut plan = Self::default();
-        plan.add(body, &Step::new(Action::Call(task.clone()), task), task, 0, catalog);
+        plan.add(body, &Step::new(Action::Call(task.clone()), task), task, 0, lookups);
         plan
     }
 
     /// `owner` is the task or procedure that has this body.
-    fn add(&mut self, body: &str, caller: &Step, owner: &ObjectName, depth: usize, catalog: &Catalog<'_>) {
+    fn add(&mut self, body: &str, caller: &Step, owner: &ObjectName, depth: usize, lookups: &Lookups<'_>) {
         let call = self.calls;
         for mut step in script::steps(body, owner) {
             if self.steps.len() == MOST_STEPS {
@@ -40,10 +40,10 @@ impl Plan {
                 Action::Call(_) if depth == DEEPEST_CALL || self.calls == MOST_CALLS => {
                     Some("Its procedures call one another too deeply to follow".to_owned())
                 }
-                Action::Call(procedure) => match (catalog.procedure_body)(procedure) {
+                Action::Call(procedure) => match (lookups.procedure_body)(procedure) {
                     Some(body) => {
                         self.calls += 1;
-                        self.add(&body, &step, procedure, depth + 1, catalog);
+                        self.add(&body, &step, procedure, depth + 1, lookups);
                         continue;
                     }
                     None => Some(format!("It calls {procedure}, whose body is hidden from this role or is not SQL")),

@@ -92,7 +92,8 @@ impl Scope {
                 let mut tests: Vec<_> = items.iter().map(|item| equal(left.clone(), term(item))).collect();
                 if tests.len() == 1 { tests.remove(0) } else { Term::call("OR", tests) }.negated_if(*negated)
             }
-            Expr::Like { negated, expr: text, pattern, .. } | Expr::ILike { negated, expr: text, pattern, .. } if matches!(term(pattern), Term::Constant(Constant::Text(pattern)) if !pattern.contains(['%', '_'])) =>
+            Expr::Like { negated, expr: text, pattern, .. } | Expr::ILike { negated, expr: text, pattern, .. }
+                if has_no_wildcard(&term(pattern)) =>
             {
                 let fold =
                     |side| if matches!(expr, Expr::ILike { .. }) { Term::call("UPPER", vec![side]) } else { side };
@@ -202,6 +203,10 @@ fn equal(left: Term, right: Term) -> Term {
         );
     }
     Term::call("=", vec![left, right])
+}
+
+fn has_no_wildcard(pattern: &Term) -> bool {
+    matches!(pattern, Term::Constant(Constant::Text(pattern)) if !pattern.contains(['%', '_']))
 }
 
 fn constant(value: &Value) -> Term {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use sqlparser::ast::Statement;
 
-use super::Catalog;
+use super::Lookups;
 use super::flow::{Flow, Tracer, alias_of};
 use super::path::{Path, condition, paths};
 use super::scope::Scope;
@@ -22,13 +22,13 @@ pub struct Write<'a> {
 }
 
 /// The statements that take rows from streams to where they stay.
-pub fn trace<'a>(steps: &'a [Step], catalog: &Catalog<'_>) -> Vec<Write<'a>> {
-    let mut tracer = Tracer::new(catalog);
+pub fn trace<'a>(steps: &'a [Step], lookups: &Lookups<'_>) -> Vec<Write<'a>> {
+    let mut tracer = Tracer::new(lookups);
     let mut staged_streams: HashMap<&ObjectName, Vec<ObjectName>> = HashMap::new();
     let mut writes = Vec::new();
     for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.consumes()) {
         tracer.home = step.home.clone();
-        let direct = step.reads.iter().filter(|name| (catalog.stream_mode)(name).is_some());
+        let direct = step.reads.iter().filter(|name| (lookups.stream_mode)(name).is_some());
         let mut streams: Vec<_> =
             direct.chain(step.reads.iter().filter_map(|name| staged_streams.get(name)).flatten()).cloned().collect();
         streams.sort();

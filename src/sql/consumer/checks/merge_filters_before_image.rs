@@ -1,7 +1,7 @@
 //! A standard stream gives an update as a delete and an insert. The delete holds the old values, and must do nothing.
 
 use super::{Consumer, target, unknown};
-use crate::sql::consumer::flow::Stream;
+use crate::sql::consumer::flow::StreamRead;
 use crate::sql::consumer::logic::{Change, Possible, Probe};
 use crate::sql::consumer::path::{Effect, Path};
 use crate::sql::consumer::term::BeforeImage;
@@ -35,7 +35,7 @@ pub fn check(consumer: &Consumer<'_>, write: &Write<'_>) -> Verdict {
     }
 }
 
-fn is_kept(consumer: &Consumer<'_>, write: &Write<'_>, path: &Path, stream: &Stream) -> Possible {
+fn is_kept(consumer: &Consumer<'_>, write: &Write<'_>, path: &Path, stream: &StreamRead) -> Possible {
     let only_deletes = path.clauses.iter().all(|clause| clause.effect == Effect::Delete);
     // Deleting the old version is right when another statement inserts the new one.
     if only_deletes && consumer.writes.iter().any(|other| !std::ptr::eq(other, write) && reinserts(other, write)) {

@@ -12,7 +12,7 @@ use sqlparser::ast::Statement;
 use super::path::Effect;
 use super::plan::Plan;
 use super::write::Write;
-use super::{Catalog, Review, StreamUse, Verdict};
+use super::{Lookups, Review, StreamUse, Verdict, unknown};
 use crate::model::{ObjectName, StreamMode};
 use crate::sql::step::Action;
 
@@ -21,7 +21,7 @@ pub struct Consumer<'a> {
     pub plan: &'a Plan,
     pub writes: Vec<Write<'a>>,
     pub streams: Vec<ObjectName>,
-    pub catalog: &'a Catalog<'a>,
+    pub lookups: &'a Lookups<'a>,
 }
 
 impl Consumer<'_> {
@@ -55,9 +55,9 @@ impl Consumer<'_> {
         let merges = self.plan.steps.iter().any(|step| matches!(step.statement(), Some(Statement::Merge(_))));
         if let Some(gap) = &self.plan.gap {
             unknown(gap)
-        } else if let Some(stream) = self.streams.iter().find(|stream| (self.catalog.stream_mode)(stream).is_none()) {
+        } else if let Some(stream) = self.streams.iter().find(|stream| (self.lookups.stream_mode)(stream).is_none()) {
             unknown(format!("It waits for {stream}, which is missing or hidden from this role"))
-        } else if self.streams.iter().any(|stream| (self.catalog.stream_mode)(stream) == Some(StreamMode::Unknown)) {
+        } else if self.streams.iter().any(|stream| (self.lookups.stream_mode)(stream) == Some(StreamMode::Unknown)) {
             unknown("Its stream has a mode that Frostwatch does not know")
         } else if self.writes.iter().any(|write| write.paths.is_none()) {
             unknown("A query on its stream is too intricate to follow")
@@ -91,10 +91,6 @@ fn worst(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
         Verdict::Pass => 2,
     };
     verdicts.into_iter().min_by_key(rank).unwrap_or(Verdict::Pass)
-}
-
-fn unknown(message: impl Into<String>) -> Verdict {
-    Verdict::Unknown { message: message.into() }
 }
 
 fn target<'a>(write: &'a Write<'_>) -> &'a ObjectName {

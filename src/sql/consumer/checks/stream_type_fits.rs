@@ -1,11 +1,11 @@
 //! A stream should give the kinds of change that its consumer acts on, and no others.
 
 use super::Consumer;
-use crate::model::ObjectName;
+use crate::model::{ObjectName, StreamMode};
+use crate::sql::consumer::Verdict;
 use crate::sql::consumer::logic::{Change, Possible, Probe};
 use crate::sql::consumer::path::{Clause, Effect, Path};
 use crate::sql::consumer::write::Write;
-use crate::sql::consumer::{StreamMode, Verdict};
 
 const LOSES_ROWS: &str = "Replacing a stream loses the changes that it holds, unless the new one is created";
 
@@ -16,7 +16,7 @@ pub fn check(consumer: &Consumer<'_>, stream: &ObjectName) -> Verdict {
     let inserts_only =
         blind_spot == Verdict::Pass && !writes.is_empty() && writes.iter().all(|write| only_inserts(write, stream));
     let (task, position) = (consumer.task, format!("{LOSES_ROWS} AT (STREAM => {}).", literal(stream)));
-    match (consumer.catalog.stream_mode)(stream) {
+    match (consumer.lookups.stream_mode)(stream) {
         Some(StreamMode::AppendOnly) if handles => Verdict::Fail {
             message: format!("{task} handles deletes or updates, but this stream is append-only and never gives any"),
             fix: format!("Create the stream again without APPEND_ONLY = TRUE. {position}"),

@@ -5,13 +5,13 @@ mod select;
 
 use std::collections::HashMap;
 
-pub use rows::{Flow, Rows, Shape, Stream};
+pub use rows::{Flow, Rows, Shape, StreamRead};
 use sqlparser::ast::{
     JoinConstraint, JoinOperator, Query, Select, SetExpr, SetOperator, SetQuantifier, TableAlias, TableFactor,
     TableWithJoins,
 };
 
-use super::Catalog;
+use super::Lookups;
 use super::scope::Scope;
 use super::term::TARGET;
 use crate::model::ObjectName;
@@ -25,7 +25,7 @@ const DEEPEST_QUERY: usize = 40;
 
 /// A query gives one flow for each side of each UNION in it.
 pub struct Tracer<'a> {
-    catalog: &'a Catalog<'a>,
+    lookups: &'a Lookups<'a>,
     pub home: ObjectName,
     /// Tables that earlier statements filled from streams.
     pub staged: HashMap<ObjectName, Vec<Flow>>,
@@ -35,9 +35,9 @@ pub struct Tracer<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(catalog: &'a Catalog<'a>) -> Self {
+    pub fn new(lookups: &'a Lookups<'a>) -> Self {
         Self {
-            catalog,
+            lookups,
             home: ObjectName::default(),
             staged: HashMap::new(),
             ctes: Vec::new(),
@@ -154,7 +154,7 @@ impl<'a> Tracer<'a> {
 
     fn plain_table(&mut self, name: Option<ObjectName>) -> Option<Vec<Flow>> {
         let table = self.number()?;
-        let stream = name.and_then(|name| Some(Stream { table, mode: (self.catalog.stream_mode)(&name)?, name }));
+        let stream = name.and_then(|name| Some(StreamRead { table, mode: (self.lookups.stream_mode)(&name)?, name }));
         let rows = Rows { streams: stream.into_iter().collect(), tables: 1, ..Rows::default() };
         Some(vec![Flow { shape: Shape::of_table(table), rows }])
     }

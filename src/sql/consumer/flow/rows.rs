@@ -1,7 +1,6 @@
 //! What is known about the rows and columns that a query gives.
 
-use crate::model::ObjectName;
-use crate::sql::consumer::StreamMode;
+use crate::model::{ObjectName, StreamMode};
 use crate::sql::consumer::logic::{Change, Possible, Probe, compare};
 use crate::sql::consumer::term::{ACTION, BeforeImage, Call, Constant, Term};
 
@@ -20,7 +19,7 @@ pub struct Shape {
 
 #[derive(Clone, Default)]
 pub struct Rows {
-    pub streams: Vec<Stream>,
+    pub streams: Vec<StreamRead>,
     /// How many tables were joined to make them.
     pub tables: usize,
     pub filters: Vec<Term>,
@@ -28,8 +27,9 @@ pub struct Rows {
     pub before_image: BeforeImage,
 }
 
+/// One place where a statement reads a stream.
 #[derive(Clone)]
-pub struct Stream {
+pub struct StreamRead {
     pub table: usize,
     pub name: ObjectName,
     pub mode: StreamMode,
@@ -57,14 +57,14 @@ impl Shape {
     }
 }
 
-impl Stream {
+impl StreamRead {
     pub fn changes(&self) -> &'static [Change] {
         if self.mode == StreamMode::Standard { &Change::ALL } else { &[Change::Insert] }
     }
 }
 
 impl Rows {
-    pub fn standard_streams(&self) -> impl Iterator<Item = &Stream> {
+    pub fn standard_streams(&self) -> impl Iterator<Item = &StreamRead> {
         self.streams.iter().filter(|stream| stream.mode == StreamMode::Standard)
     }
 
