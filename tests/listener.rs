@@ -43,7 +43,7 @@ fn certify(rig: &Rig, name: &str) -> Client {
          -out {name}.crt -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE"
     );
     let made = Command::new("openssl").args(arguments.split(' ')).current_dir(&rig.folder).output();
-    let made = made.expect("openssl is on PATH; scripts/test says how to install it");
+    let made = made.expect("openssl is on PATH; scripts/test installs it");
     assert!(made.status.success(), "{made:?}");
     let certificate = Certificate::from_pem(&read(rig, &format!("{name}.crt"))).expect("a certificate");
     client().add_root_certificate(certificate).build().expect("a client")

@@ -28,7 +28,7 @@ pub struct Browser {
 fn on_path(tool: &str) -> PathBuf {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let found = std::env::split_paths(&path).map(|folder| folder.join(tool)).find(|file| file.is_file());
-    found.unwrap_or_else(|| panic!("{tool} is not on PATH; scripts/test says how to install it"))
+    found.unwrap_or_else(|| panic!("{tool} is not on PATH; scripts/test installs it"))
 }
 
 impl Browser {

@@ -1,7 +1,7 @@
-//! How an object is doing, and how it is named and linked to, the same on every page.
+//! How an object is doing, the same on every page.
 
-use crate::export::{Page, View, object_path};
-use crate::model::{Kind, ObjectId, Span, Status, Time, spelled};
+use crate::export::View;
+use crate::model::{Kind, ObjectId, Status, spelled};
 use crate::signals::{Finding, Severity};
 
 spelled! {
@@ -79,98 +79,17 @@ pub fn is_listed(view: &View, id: &ObjectId) -> bool {
         || id.kind == Kind::Table && view.account.checks.iter().any(|check| check.table == id.name)
 }
 
-pub fn position(view: &View, id: &ObjectId) -> Option<usize> {
+/// Where its finding is among the view's.
+pub fn finding_index(view: &View, id: &ObjectId) -> Option<usize> {
     view.findings.binary_search_by(|finding| finding.id.cmp(id)).ok()
 }
 
 /// A dynamic table with a freshness check is one object with up to two findings. The one asked for comes first.
 pub fn findings_of<'a>(view: &'a View, id: &ObjectId) -> impl Iterator<Item = &'a Finding> + use<'a> {
     let twin = match id.kind {
-        Kind::Table => position(view, &ObjectId::new(Kind::DynamicTable, &id.name)),
-        Kind::DynamicTable => position(view, &ObjectId::new(Kind::Table, &id.name)),
+        Kind::Table => finding_index(view, &ObjectId::new(Kind::DynamicTable, &id.name)),
+        Kind::DynamicTable => finding_index(view, &ObjectId::new(Kind::Table, &id.name)),
         _ => None,
     };
-    position(view, id).into_iter().chain(twin).map(|index| &view.findings[index])
-}
-
-pub struct Link {
-    /// An account has no page of its own.
-    pub href: Option<String>,
-    pub kind: String,
-    /// Database and schema, with the dot that follows them.
-    pub place: String,
-    pub name: String,
-}
-
-impl Link {
-    pub fn to(view: &View, id: &ObjectId) -> Self {
-        let [database, schema, name, pipe] = id.name.parts();
-        let (label, kind) = (&view.account.label, id.kind.in_words());
-        if id.kind == Kind::Account {
-            return Self { href: None, kind, place: String::new(), name: label.clone() };
-        }
-        let kind = if pipe.is_empty() { kind } else { format!("{kind} of {pipe}") };
-        Self { href: Some(object_path(label, id)), kind, place: format!("{database}.{schema}."), name: name.to_owned() }
-    }
-}
-
-/// A finding, as a template shows it.
-pub struct Shown<'a> {
-    pub finding: &'a Finding,
-    pub account: &'a str,
-    pub mark: Mark,
-    pub link: Link,
-    pub cause: Option<Link>,
-    pub since: Option<Time>,
-}
-
-impl<'a> Shown<'a> {
-    pub fn new(view: &'a View, finding: &'a Finding) -> Self {
-        Self {
-            finding,
-            account: &view.account.label,
-            mark: finding.severity.into(),
-            link: Link::to(view, &finding.id),
-            cause: finding.cause.as_ref().map(|cause| Link::to(view, cause)),
-            since: known(finding.since),
-        }
-    }
-
-    pub fn age(&self) -> String {
-        let age = self.finding.as_of - self.finding.since;
-        if age < Span::MINUTE { "just seen".to_owned() } else { format!("first seen {age} ago") }
-    }
-}
-
-pub fn known(time: Time) -> Option<Time> {
-    (time != Time::default()).then_some(time)
-}
-
-/// Says that what a page shows may not be so.
-pub struct Banner {
-    pub title: String,
-    pub text: String,
-}
-
-impl Banner {
-    pub fn first_poll(page: &Page) -> Option<Self> {
-        (!page.is_ready).then(|| Self {
-            title: "The first poll has not ended.".into(),
-            text: "Findings may be missing, or left from before the start. Reload in a moment.".into(),
-        })
-    }
-
-    pub fn frozen(view: &View) -> Option<Self> {
-        let failed: Vec<_> = view.health.iter().filter(|(_, health)| health.status == Status::Failed).collect();
-        let since = failed.iter().map(|(_, health)| health.last_success).min()?;
-        let names: Vec<_> = failed.iter().map(|(collector, _)| collector.as_str().replace('_', " ")).collect();
-        Some(Self {
-            title: format!("Findings in {} are frozen.", view.account.label),
-            text: format!(
-                "Reading fails for {}{}. For what cannot be read, no finding appears or clears.",
-                names.join(", "),
-                since.map(|time| format!(", last read in full at {time}")).unwrap_or_default(),
-            ),
-        })
-    }
+    finding_index(view, id).into_iter().chain(twin).map(|index| &view.findings[index])
 }

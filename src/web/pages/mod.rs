@@ -1,5 +1,6 @@
 //! The pages that people read. Every link is relative, so they work under any path prefix.
 
+mod banner;
 mod chart;
 mod facts;
 mod graph;
@@ -8,6 +9,7 @@ mod object;
 mod paging;
 mod runbooks;
 mod search;
+mod shown;
 mod status;
 
 use std::collections::BTreeMap;

@@ -5,12 +5,14 @@ use std::cmp::Reverse;
 use askama::Template;
 use axum::response::{IntoResponse, Redirect, Response};
 
+use super::banner::Banner;
 use super::chart::{self, Chart};
 use super::facts::Facts;
 use super::graph::Graph;
-use super::mark::{Banner, Link, Mark, Shown, findings_of, is_listed, known};
+use super::mark::{Mark, findings_of, is_listed};
 use super::paging::Paged;
 use super::search::choice;
+use super::shown::{Link, Shown, known};
 use super::{Parameters, Problem, html};
 use crate::export::{Page, View};
 use crate::model::{Failure, Kind, ObjectId, ObjectName, Time};

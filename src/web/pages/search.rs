@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
-use super::mark::position;
+use super::mark::finding_index;
 use super::{Parameters, Problem};
 use crate::export::View;
 use crate::model::{Kind, ObjectName};
@@ -56,7 +56,7 @@ impl<'a> Search<'a> {
         let mut incidents = Vec::new();
         for &view in views {
             let cause_of = |finding: &Finding| {
-                position(view, finding.cause.as_ref()?).filter(|cause| view.findings[*cause].cause.is_none())
+                finding_index(view, finding.cause.as_ref()?).filter(|cause| view.findings[*cause].cause.is_none())
             };
             let mut symptoms = vec![Vec::new(); view.findings.len()];
             for finding in &view.findings {

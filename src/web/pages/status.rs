@@ -5,9 +5,11 @@ use std::sync::Arc;
 use askama::Template;
 use axum::response::Response;
 
-use super::mark::{Banner, Link, Mark, Shown, known};
+use super::banner::Banner;
+use super::mark::Mark;
 use super::paging::Paged;
 use super::search::{Incident, Search, checked_tables};
+use super::shown::{Link, Shown, known};
 use super::{Parameters, Problem, grouped, html};
 use crate::export::{Page, View};
 use crate::model::{Kind, ObjectId, Time};
