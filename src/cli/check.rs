@@ -2,38 +2,33 @@
 
 use anyhow::Result;
 use clap::Args;
-use futures_util::future::join_all;
 
 use super::terminal::{self, indented, plain};
-use super::{ConfigFile, Format, UNKNOWN};
-use crate::clock::Clock;
+use super::{Format, Reporting, UNKNOWN};
 use crate::config::LogFormat;
 use crate::export::status::Document;
 use crate::model::{Kind, Status};
+use crate::recording;
 use crate::signals::{Severity, counted};
-use crate::{daemon, recording};
 
 #[derive(Args)]
 pub struct Arguments {
     #[command(flatten)]
-    file: ConfigFile,
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    reporting: Reporting,
     /// Judge what `frostwatch record` printed, with no configuration and no connection
     #[arg(long, value_name = "FILE")]
     replay: Option<std::path::PathBuf>,
 }
 
 pub async fn check(arguments: Arguments, log_format: Option<LogFormat>) -> Result<u8> {
-    if let Some(file) = &arguments.replay {
-        let replayed = recording::replay(file)?;
+    let Arguments { reporting: Reporting { file, format }, replay } = arguments;
+    if let Some(recording) = &replay {
+        let replayed = recording::replay(recording)?;
         let accounts =
             replayed.iter().map(|account| (account.label.as_str(), account.findings.as_slice(), &account.health));
-        return report(&Document::of(accounts), arguments.format);
+        return report(&Document::of(accounts), format);
     }
-    let pollers = daemon::pollers(&arguments.file.load(log_format)?, &Clock::System)?;
-    let views = join_all(pollers.iter().map(|poller| daemon::poll_once(poller, true))).await;
-    report(&Document::of_views(&views), arguments.format)
+    report(&Document::of_views(&file.poll_once(log_format).await?), format)
 }
 
 fn report(document: &Document<'_>, format: Format) -> Result<u8> {

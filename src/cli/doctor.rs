@@ -1,28 +1,19 @@
 //! `frostwatch doctor`
 
 use anyhow::Result;
-use clap::Args;
 use futures_util::future::join_all;
 
 use super::terminal::{self, indented, plain};
-use super::{ConfigFile, Format};
+use super::{Format, Reporting};
 use crate::clock::Clock;
 use crate::config::LogFormat;
 use crate::daemon;
 use crate::setup::doctor::{Step, Verdict, examine};
 
-#[derive(Args)]
-pub struct Arguments {
-    #[command(flatten)]
-    file: ConfigFile,
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-}
-
-pub async fn doctor(arguments: Arguments, log_format: Option<LogFormat>) -> Result<u8> {
-    let pollers = daemon::pollers(&arguments.file.load(log_format)?, &Clock::System)?;
+pub async fn doctor(reporting: &Reporting, log_format: Option<LogFormat>) -> Result<u8> {
+    let pollers = daemon::pollers(&reporting.file.load(log_format)?, &Clock::System)?;
     let steps: Vec<Step> = join_all(pollers.iter().map(examine)).await.into_iter().flatten().collect();
-    match arguments.format {
+    match reporting.format {
         Format::Json => terminal::print_json(&serde_json::json!({ "results": steps }))?,
         Format::Text => terminal::print(&text(&steps))?,
     }

@@ -1,7 +1,6 @@
 //! The command line: one file a command. Results go to stdout, and logs to stderr.
 
 mod audit;
-mod audit_checklist;
 mod check;
 mod demo;
 mod doctor;
@@ -19,8 +18,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use futures_util::future::join_all;
 
+use crate::clock::Clock;
 use crate::config::{Config, LogFormat};
+use crate::daemon;
+use crate::export::View;
 
 /// Something could not be read, or the usage or configuration is bad.
 const UNKNOWN: u8 = 3;
@@ -45,7 +48,7 @@ enum Command {
     /// Poll once; exits 0 (fine), 1 (warning), 2 (critical) or 3 (something could not be read)
     Check(check::Arguments),
     /// Test the key, login, grants, warehouse and cost; exits 0, 1 (a test fails) or 3
-    Doctor(doctor::Arguments),
+    Doctor(Reporting),
     /// Print the SQL that sets up a role, user and warehouse for this configuration
     Grants(ConfigFile),
     /// Print one poll without names, SQL or errors, for a bug report
@@ -77,6 +80,22 @@ impl ConfigFile {
         config.warnings.iter().for_each(|warning| tracing::warn!("{}", terminal::plain(warning)));
         Ok(config)
     }
+
+    /// One poll of everything in each account.
+    async fn poll_once(&self, log_format: Option<LogFormat>) -> Result<Vec<View>> {
+        let pollers = daemon::pollers(&self.load(log_format)?, &Clock::System)?;
+        Ok(join_all(pollers.iter().map(|poller| daemon::poll_once(poller, true))).await)
+    }
+}
+
+/// The flags of a command that reports on the configured accounts.
+#[derive(Args)]
+struct Reporting {
+    #[command(flatten)]
+    file: ConfigFile,
+    /// How the results are printed
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -111,7 +130,7 @@ async fn execute(Cli { command, log_format }: Cli) -> Result<u8> {
         Command::Run(arguments) => run::run(arguments, log_format).await,
         Command::Demo(arguments) => demo::demo(arguments, log_format).await,
         Command::Check(arguments) => check::check(arguments, log_format).await,
-        Command::Doctor(arguments) => doctor::doctor(arguments, log_format).await,
+        Command::Doctor(reporting) => doctor::doctor(&reporting, log_format).await,
         Command::Grants(file) => grants::grants(&file, log_format),
         Command::Record(file) => record::record(&file, log_format).await,
         Command::Audit(arguments) => audit::audit(arguments, log_format).await,

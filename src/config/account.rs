@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Account, Origin, Poll, connections, dbt, freshness, objects, raw};
+use super::{Account, Origin, Poll, connections, dbt, freshness, identifier, objects, raw};
 use crate::model::Span;
-use crate::snowflake::{Connection, Credential, TokenKind, TokenSource, ident};
+use crate::snowflake::{Connection, Credential, TokenKind, TokenSource};
 
 const DEFAULT_BUDGET: f64 = 2.0;
 
 pub fn all(config: &raw::Config, origin: &Origin<'_>, warnings: &mut Vec<String>) -> Result<Vec<Arc<Account>>> {
-    check_account_keys(config)?;
+    check_account_references(config)?;
     let poll = poll(&config.poll)?;
     let mut accounts = Vec::new();
     for (label, raw) in &config.accounts {
@@ -40,7 +40,7 @@ pub fn all(config: &raw::Config, origin: &Origin<'_>, warnings: &mut Vec<String>
     Ok(accounts)
 }
 
-fn check_account_keys(config: &raw::Config) -> Result<()> {
+fn check_account_references(config: &raw::Config) -> Result<()> {
     let labels = || config.accounts.keys().cloned().collect::<Vec<_>>().join(", ");
     let objects = config.objects.iter().enumerate().map(|(index, entry)| ("objects", index, &entry.account));
     let checks = config.freshness.iter().enumerate().map(|(index, entry)| ("freshness", index, &entry.account));
@@ -77,7 +77,7 @@ fn poll(raw: &raw::Poll) -> Result<Poll> {
 fn one(label: &str, raw: &raw::Account, poll: Poll, origin: &Origin<'_>) -> Result<Account> {
     ensure!(!label.is_empty() && label.len() <= 64, "an account's name must have 1 to 64 characters");
     let raw = match &raw.connection {
-        Some(name) => connections::under(raw, name, origin)?,
+        Some(name) => connections::filled_in(raw, name, origin)?,
         None => raw.clone(),
     };
     let required = |key: &str, value: &Option<String>| {
@@ -114,11 +114,6 @@ fn one(label: &str, raw: &raw::Account, poll: Poll, origin: &Origin<'_>) -> Resu
         policy: Default::default(),
         checks: Vec::new(),
     })
-}
-
-fn identifier(key: &str, text: &str) -> Result<String> {
-    ident::single(text)
-        .with_context(|| format!("{key}: {text:?} is not one name; put double quotes around an unusual one"))
 }
 
 fn credential(raw: &raw::Account, origin: &Origin<'_>) -> Result<Credential> {

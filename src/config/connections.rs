@@ -8,7 +8,7 @@ use super::tree::Table;
 use super::{Origin, file, raw};
 
 /// Fills in what `own` leaves out from the connection called `name`.
-pub fn under(own: &raw::Account, name: &str, origin: &Origin<'_>) -> Result<raw::Account> {
+pub fn filled_in(own: &raw::Account, name: &str, origin: &Origin<'_>) -> Result<raw::Account> {
     let folder = folder(origin);
     let keys = find(&folder, name).with_context(|| format!("connection {name:?}"))?;
     let text = |key: &str| keys.iter().find(|(known, _)| known.eq_ignore_ascii_case(key))?.1.clone().into_string().ok();

@@ -48,6 +48,7 @@ struct Age {
 }
 
 pub fn checks(project: &raw::Dbt, origin: &Origin<'_>, warnings: &mut Vec<String>) -> Result<Vec<FreshnessCheck>> {
+    freshness::check_zone(project.timezone.as_deref())?;
     let path = origin.path(&project.manifest);
     let manifest: Manifest = serde_json::from_str(&file::read_text(&path, LARGEST_MANIFEST)?)
         .with_context(|| format!("{} is not a dbt manifest; `dbt parse` writes one", path.display()))?;
@@ -58,9 +59,6 @@ pub fn checks(project: &raw::Dbt, origin: &Origin<'_>, warnings: &mut Vec<String
             Ok(check) => checks.extend(check),
             Err(problem) => warnings.push(format!("dbt source {id:?} is not checked: {problem:#}")),
         }
-    }
-    if let Some(zone) = &project.timezone {
-        jiff::tz::TimeZone::get(zone).map_err(|_| anyhow!("timezone: {zone:?} is unknown"))?;
     }
     Ok(checks)
 }
@@ -96,5 +94,5 @@ fn check(source: &Source, project: &raw::Dbt) -> Result<Option<FreshnessCheck>> 
         error_after,
         key: String::new(),
     };
-    freshness::completed(check).map(Some)
+    freshness::validated(check).map(Some)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, anyhow, ensure};
 use ring::digest;
 
-use super::raw;
+use super::{identifier, raw};
 use crate::model::{FreshnessCheck, ObjectName};
 use crate::snowflake::ident;
 use crate::sql;
@@ -13,10 +13,8 @@ use crate::sql;
 pub fn check(raw: &raw::Freshness) -> Result<FreshnessCheck> {
     let table = ObjectName::parse(&raw.table)
         .with_context(|| format!("table: {:?} must be DATABASE.SCHEMA.NAME", raw.table))?;
-    let column = ident::single(&raw.column).with_context(|| {
-        format!("column: {:?} is not one name; put double quotes around an unusual one", raw.column)
-    })?;
-    completed(FreshnessCheck {
+    let column = identifier("column", &raw.column)?;
+    validated(FreshnessCheck {
         table,
         label: raw.name.clone().unwrap_or_else(|| column.clone()),
         column: ident::quote(&column),
@@ -29,16 +27,13 @@ pub fn check(raw: &raw::Freshness) -> Result<FreshnessCheck> {
 }
 
 /// Validates a check from either source, and gives it its key.
-pub fn completed(mut check: FreshnessCheck) -> Result<FreshnessCheck> {
+pub fn validated(mut check: FreshnessCheck) -> Result<FreshnessCheck> {
     ensure!(check.warn_after.or(check.error_after).is_some(), "set warn_after, error_after or both");
     ensure!(
         check.error_after.is_none() || check.warn_after <= check.error_after,
         "warn_after must not be longer than error_after"
     );
-    if let Some(zone) = &check.zone {
-        jiff::tz::TimeZone::get(zone)
-            .map_err(|_| anyhow!("timezone: {zone:?} is unknown; use a name like \"Europe/Paris\""))?;
-    }
+    check_zone(check.zone.as_deref())?;
     check.filter = check.filter.filter(|filter| !filter.trim().is_empty());
     if let Some(filter) = &check.filter {
         sql::check_filter(filter).map_err(|problem| anyhow!("filter: {problem}"))?;
@@ -48,6 +43,12 @@ pub fn completed(mut check: FreshnessCheck) -> Result<FreshnessCheck> {
     let hash = digest::digest(&digest::SHA256, reads.map(Option::unwrap_or_default).join("\0").as_bytes());
     check.key = hash.as_ref().iter().take(12).map(|byte| format!("{byte:02x}")).collect();
     Ok(check)
+}
+
+pub fn check_zone(zone: Option<&str>) -> Result<()> {
+    let Some(zone) = zone else { return Ok(()) };
+    ensure!(jiff::tz::TimeZone::get(zone).is_ok(), "timezone: {zone:?} is unknown; use a name like \"Europe/Paris\"");
+    Ok(())
 }
 
 /// Numbers the checks of one table that would otherwise share their series.

@@ -20,7 +20,7 @@ pub use file::{read_secret, read_text};
 use reqwest::Url;
 
 use crate::model::{FreshnessCheck, Policy, Span, spelled};
-use crate::snowflake::Connection;
+use crate::snowflake::{Connection, ident};
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:9976";
 
@@ -186,6 +186,11 @@ pub fn external_url(text: &str) -> Result<String> {
     ensure!(url.password().is_none(), "it goes into every alert, so it must hold no password");
     ensure!(url.query().is_none() && url.fragment().is_none(), "it must end with its path");
     Ok(url.as_str().trim_end_matches('/').to_owned())
+}
+
+fn identifier(key: &str, text: &str) -> Result<String> {
+    ident::single(text)
+        .with_context(|| format!("{key}: {text:?} is not one name; put double quotes around an unusual one"))
 }
 
 fn web(raw: raw::Web, origin: &Origin<'_>) -> Result<Web> {

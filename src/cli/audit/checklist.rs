@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::terminal::{indented, plain};
 use crate::audit::credits::{CAVEAT, Spender};
 use crate::audit::{Grade, Outcome};
+use crate::cli::terminal::{indented, plain};
 use crate::daemon::Audited;
 use crate::model::{Kind, ObjectId};
 
