@@ -120,6 +120,14 @@ fn each_deployment_mounts_a_valid_configuration_with_its_secrets() {
 }
 
 #[test]
+fn a_variable_that_is_passed_on_empty_counts_as_unset() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("frostwatch.toml"), read("config/frostwatch.toml")).unwrap();
+    let empty = ["FROSTWATCH_CONFIG=", "FROSTWATCH_LOG_FORMAT=", "FROSTWATCH__ALERTMANAGER__URLS="];
+    assert!(run(folder.path(), "env", &[&empty[..], &[FROSTWATCH, "grants"]].concat()).contains("CREATE ROLE"));
+}
+
+#[test]
 fn a_changed_configuration_restarts_its_own_deployment_alone() {
     let (before, after) = (render(&[SHARDS]), render(&[SHARDS, "--set=deployments.prod-raw.config.poll.state=30s"]));
     let pod = |manifests, name| &named(manifests, "Deployment", name)["spec"]["template"];

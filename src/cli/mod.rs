@@ -17,7 +17,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::builder::{OsStr, Resettable};
+use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use futures_util::future::join_all;
 
 use crate::clock::Clock;
@@ -106,7 +107,8 @@ enum Format {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let matches = without_empty_variables(Cli::command()).try_get_matches();
+    let cli = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
@@ -123,6 +125,14 @@ pub fn main() -> ExitCode {
         terminal::complain(&error);
         UNKNOWN
     }))
+}
+
+/// Compose and shell scripts pass an unset variable on as an empty one, which clap would take for a value.
+fn without_empty_variables(command: clap::Command) -> clap::Command {
+    let is_empty = |flag: &Arg| flag.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
+    command
+        .mut_args(|flag| if is_empty(&flag) { flag.env(Resettable::<OsStr>::Reset) } else { flag })
+        .mut_subcommands(without_empty_variables)
 }
 
 async fn execute(Cli { command, log_format }: Cli) -> Result<u8> {

@@ -84,6 +84,14 @@ fn variables_override_the_file() {
 }
 
 #[test]
+fn empty_variable_for_a_table_that_is_not_there_changes_nothing() {
+    for key in ["ALERTMANAGER__URLS", "ACCOUNTS__DEV__USER", "OBJECTS__0__IGNORE"] {
+        let config = load(&[("f.toml", ACCOUNT.as_bytes())], &[(&format!("FROSTWATCH__{key}"), "")]).unwrap();
+        assert_eq!((config.alertmanager, config.accounts.len()), (None, 1), "{key}");
+    }
+}
+
+#[test]
 fn each_mistake_is_named_in_one_line() {
     let check = "[[freshness]]\ntable = \"a.b.c\"\ncolumn = \"t\"\nwarn_after = \"1h\"\n";
     let cases = [
@@ -105,6 +113,7 @@ fn each_mistake_is_named_in_one_line() {
         (format!("{check}timezone = \"Paris\""), "timezone: \"Paris\""),
         (format!("{check}filter = \"1=1); DROP TABLE x\""), "filter: "),
         (format!("{}{check}", ACCOUNT.replace("prod", "dev")), "there are several accounts"),
+        ("[alertmanager]\nresend = \"1m\"".into(), "alertmanager: missing key"),
         ("[web]\ntls_key_file = \"k\"".into(), "go together"),
     ];
     for (text, wanted) in cases {

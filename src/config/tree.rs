@@ -70,7 +70,8 @@ fn set(value: &mut Value, steps: &[String], text: &str) -> bool {
         ValueKind::Table(table) => {
             // A variable's name cannot hold a hyphen, as an account's can.
             let key = table.keys().find(|key| key.to_lowercase().replace('-', "_") == *step).unwrap_or(step).clone();
-            if rest.is_empty() && text.is_empty() {
+            // Removing what is not there must not make the tables on the way to it.
+            if text.is_empty() && (rest.is_empty() || !table.contains_key(&key)) {
                 table.shift_remove(&key);
                 return true;
             }
@@ -90,7 +91,8 @@ pub fn deserialize<T: DeserializeOwned>(value: Value) -> Result<T> {
         if problem.starts_with("unknown field `password`") {
             bail!("{path}: the SQL API takes no passwords; use private_key_file or a token");
         }
-        let problem = problem.replace("unknown field", "unknown key").replace("missing field", "missing key");
+        let problem =
+            problem.replace("unknown field", "unknown key").replace("missing configuration field", "missing key");
         Err(if path == "." { anyhow!(problem) } else { anyhow!("{path}: {problem}") })
     })
 }
