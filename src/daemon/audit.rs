@@ -1,13 +1,14 @@
-//! One audit of an account.
+//! Audits an account: once for a person, or again and again for the metrics.
 
 use std::sync::Arc;
 
-use super::catalog::{Reader, subject};
+use super::catalog_reader::Reader;
 use super::planner::Burst;
 use super::poll::Poller;
 use crate::audit::credits::{self, Spender};
-use crate::audit::{self, Outcome};
+use crate::audit::{self, Counts, Outcome, Subject};
 use crate::collect::{self, catalog::unless_refused};
+use crate::config::Account;
 use crate::model::{Catalog, Collector, Lineage, Snapshot};
 use crate::store::Store;
 
@@ -62,4 +63,34 @@ pub async fn audit_once(poller: &Poller, store: Arc<Store>, is_full: bool, progr
     snapshot.definitions = Arc::new(catalog.definitions());
     let outcomes = audit::outcomes(&subject(account, &snapshot, &Lineage::of(&snapshot), &catalog));
     Audited { account: account.label.clone(), outcomes, spenders, unread }
+}
+
+/// On a thread of its own, since parsing every task would hold up the state poll.
+pub async fn count_aside(
+    account: Arc<Account>,
+    snapshot: Snapshot,
+    lineage: Arc<Lineage>,
+    catalog: Catalog,
+) -> Option<Counts> {
+    let (sender, counts) = tokio::sync::oneshot::channel();
+    let work = move || sender.send(audit::counts(&subject(&account, &snapshot, &lineage, &catalog)));
+    std::thread::Builder::new().name("audit".into()).stack_size(16 << 20).spawn(work).ok()?;
+    counts.await.ok()
+}
+
+fn subject<'a>(
+    account: &'a Account,
+    snapshot: &'a Snapshot,
+    lineage: &'a Lineage,
+    catalog: &'a Catalog,
+) -> Subject<'a> {
+    Subject {
+        snapshot,
+        lineage,
+        catalog,
+        policy: &account.policy,
+        warehouse: account.warehouse.as_deref(),
+        reads_history: account.can_read_history(),
+        checks_freshness: !account.checks.is_empty(),
+    }
 }

@@ -2,7 +2,10 @@
 
 mod audit;
 mod budget;
-mod catalog;
+mod catalog_reader;
+mod catalog_tier;
+mod job;
+mod log;
 mod once;
 mod planner;
 mod poll;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::catalog::Reader;
+use super::catalog_reader::Reader;
 use super::planner::Burst;
 use super::poll::Poller;
 use crate::export::View;

@@ -5,12 +5,15 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use futures_util::FutureExt;
+
 use super::planner::{Burst, Freshness};
 use crate::collect::show::Splits;
 use crate::collect::{self, Polled, Source};
 use crate::config::Account;
 use crate::model::{Collector, Facts, Health, History, Kind, Lineage, Listing, Object, Pipe, Report, Snapshot};
 use crate::signals;
+use crate::snowflake::{Client, Error};
 
 /// What every poll of an account needs.
 #[derive(Clone)]
@@ -61,18 +64,12 @@ impl BurstPolled {
     }
 }
 
-async fn timed<T>(collector: Collector, poll: impl Future<Output = Polled<T>>) -> (Arc<T>, Option<Report>) {
-    let started = Instant::now();
-    let Polled { value, error } = poll.await;
-    (Arc::new(value), Some(Report { collector, error, took: started.elapsed().into() }))
-}
-
 /// Runs a collector if it is wanted. If it is not, or it fails outright, the old value stays.
-async fn maybe<T, E: std::fmt::Display>(
+async fn run<T>(
     is_wanted: bool,
     collector: Collector,
     old: &Arc<T>,
-    poll: impl Future<Output = Result<Polled<T>, E>>,
+    poll: impl Future<Output = Result<Polled<T>, Error>>,
 ) -> (Arc<T>, Option<Report>) {
     if !is_wanted {
         return (old.clone(), None);
@@ -85,12 +82,8 @@ async fn maybe<T, E: std::fmt::Display>(
     (value, Some(Report { collector, error, took: started.elapsed().into() }))
 }
 
-async fn infallible<T>(poll: impl Future<Output = T>) -> Result<T, std::convert::Infallible> {
-    Ok(poll.await)
-}
-
 impl Poller {
-    pub fn new(account: Arc<Account>, client: crate::snowflake::Client) -> Self {
+    pub fn new(account: Arc<Account>, client: Client) -> Self {
         let source = Source::new(client, account.databases.clone(), account.history_database.clone());
         Self { account, source: Arc::new(source) }
     }
@@ -130,19 +123,23 @@ impl Poller {
         let answers_before = source.answers();
         let ignores = |kind| move |name: &_| account.policy.ignores(kind, name);
         let [of_streams, of_tasks, of_tables, of_pipes, of_channels] = &mut splits;
-        let channels = infallible(collect::channels::poll(source, of_channels, &old.channels, ignores(Kind::Channel)));
+        let streams = collect::streams::poll(source, of_streams, &old.streams).map(Ok);
+        let tasks = collect::tasks::poll(source, of_tasks, &old.tasks).map(Ok);
+        let tables = collect::dynamic_tables::poll(source, of_tables, &old.dynamic_tables).map(Ok);
+        let pipes = collect::pipes::poll(source, of_pipes, &old.pipes, ignores(Kind::Pipe)).map(Ok);
+        let channels = collect::channels::poll(source, of_channels, &old.channels, ignores(Kind::Channel)).map(Ok);
         let ((streams, a), (tasks, b), (dynamic_tables, c), (pipes, d), (channels, e)) = tokio::join!(
-            timed(Collector::Streams, collect::streams::poll(source, of_streams, &old.streams)),
-            timed(Collector::Tasks, collect::tasks::poll(source, of_tasks, &old.tasks)),
-            timed(Collector::DynamicTables, collect::dynamic_tables::poll(source, of_tables, &old.dynamic_tables)),
-            timed(Collector::Pipes, collect::pipes::poll(source, of_pipes, &old.pipes, ignores(Kind::Pipe))),
-            maybe(account.channels, Collector::Channels, &old.channels, channels),
+            run(true, Collector::Streams, &old.streams, streams),
+            run(true, Collector::Tasks, &old.tasks, tasks),
+            run(true, Collector::DynamicTables, &old.dynamic_tables, tables),
+            run(true, Collector::Pipes, &old.pipes, pipes),
+            run(account.channels, Collector::Channels, &old.channels, channels),
         );
         let mut snapshot = Snapshot { streams, tasks, dynamic_tables, pipes, channels, ..old };
         let (facts, f) = self.parameters(&snapshot, &lineage).await;
         let warehouses = async { collect::warehouses::poll(source).await.map(Polled::whole) };
         let (warehouses, g) =
-            maybe(account.can_read_history(), Collector::Warehouses, &snapshot.warehouses, warehouses).await;
+            run(account.can_read_history(), Collector::Warehouses, &snapshot.warehouses, warehouses).await;
         (snapshot.facts, snapshot.warehouses) = (facts, warehouses);
         snapshot.as_of = source.answered_at().unwrap_or(snapshot.as_of);
         let saw_warehouses = g.as_ref().is_some_and(|report| report.error.is_none());
@@ -158,11 +155,8 @@ impl Poller {
     async fn parameters(&self, snapshot: &Snapshot, lineage: &Lineage) -> (Arc<Facts>, Option<Report>) {
         let doubts = signals::doubts(snapshot, lineage, &self.account.policy);
         let max_age = self.account.poll.catalog;
-        timed(
-            Collector::Parameters,
-            collect::parameters::poll(&self.source, &snapshot.facts, &doubts.tables, &doubts.tasks, max_age),
-        )
-        .await
+        let facts = collect::parameters::poll(&self.source, &snapshot.facts, &doubts.tables, &doubts.tasks, max_age);
+        run(true, Collector::Parameters, &snapshot.facts, facts.map(Ok)).await
     }
 
     /// The tiers that need a warehouse, side by side, so that they share its billed time.
@@ -182,24 +176,16 @@ impl Poller {
         };
         let graph = async { collect::graph_history::poll(source, warehouse).await.map(Polled::whole) };
         let share = burst.loads.unwrap_or(collect::copy_history::Share::All);
-        let loads = infallible(collect::copy_history::poll(source, warehouse, &snapshot, share, error_window));
-        let freshness = infallible(collect::freshness::poll(source, warehouse, &checks, &old.freshness));
+        let loads = collect::copy_history::poll(source, warehouse, &snapshot, share, error_window).map(Ok);
+        let freshness = collect::freshness::poll(source, warehouse, &checks, &old.freshness).map(Ok);
+        let runs = collect::task_history::poll(source, warehouse, &snapshot, &lineage);
+        let refreshes = collect::refresh_history::poll(source, warehouse, &snapshot);
         let ((runs, a), (refreshes, b), (graph, c), (loads, d), (freshness, e)) = tokio::join!(
-            maybe(
-                burst.history,
-                Collector::TaskHistory,
-                &old.runs,
-                collect::task_history::poll(source, warehouse, &snapshot, &lineage)
-            ),
-            maybe(
-                burst.history,
-                Collector::RefreshHistory,
-                &old.refreshes,
-                collect::refresh_history::poll(source, warehouse, &snapshot)
-            ),
-            maybe(burst.history, Collector::GraphHistory, &old.graph, graph),
-            maybe(burst.loads.is_some(), Collector::CopyHistory, &old.loads, loads),
-            maybe(!checks.is_empty(), Collector::Freshness, &old.freshness, freshness),
+            run(burst.history, Collector::TaskHistory, &old.runs, runs),
+            run(burst.history, Collector::RefreshHistory, &old.refreshes, refreshes),
+            run(burst.history, Collector::GraphHistory, &old.graph, graph),
+            run(burst.loads.is_some(), Collector::CopyHistory, &old.loads, loads),
+            run(!checks.is_empty(), Collector::Freshness, &old.freshness, freshness),
         );
         snapshot.history = History { runs, refreshes, graph, loads, freshness };
         // How severe a failure is depends on how many more its task is allowed.

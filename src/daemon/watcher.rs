@@ -3,17 +3,19 @@
 use std::sync::Arc;
 
 use futures_util::FutureExt;
-use futures_util::future::LocalBoxFuture;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
-use super::catalog::{Half, Tier};
+use super::catalog_reader::Reader;
+use super::catalog_tier::{CatalogTier, Ended};
+use super::job::Job;
+use super::log;
 use super::planner::{Burst, Planner};
 use super::poll::{BurstPolled, Poller, StatePolled};
 use crate::clock::Clock;
 use crate::collect::show::Splits;
 use crate::export::{Activity, Board, View};
-use crate::model::{Changes, Health, Lineage, Memory, Report, Snapshot, Status, Time};
+use crate::model::{Changes, Health, Lineage, Memory, Report, Snapshot, Time};
 use crate::signals::{self, Context, Finding, Pace, Tracker, Vitals};
 use crate::store::{Slot, Store};
 
@@ -33,8 +35,6 @@ struct Judgement {
     memory: Arc<Memory>,
 }
 
-type Job<T> = Option<LocalBoxFuture<'static, T>>;
-
 pub struct Watcher {
     shared: Shared,
     poller: Poller,
@@ -48,7 +48,7 @@ pub struct Watcher {
     next_poll: Time,
     state_job: Job<StatePolled>,
     burst_job: Job<(Burst, (BurstPolled, Option<Changes>))>,
-    catalog: Tier,
+    catalog: CatalogTier,
     /// While a burst is under way: findings that were noticed after this wait for it.
     withhold_after: Option<Time>,
     /// When Snowflake first answered this process.
@@ -69,7 +69,7 @@ impl Watcher {
             planner.forget_reads();
             Default::default()
         });
-        let catalog = Tier::restored(&poller, &shared.clock, &shared.store);
+        let catalog = CatalogTier::restored(Reader::in_background(&poller, &shared.clock, &shared.store));
         let mut snapshot = Snapshot { history, memory, definitions: catalog.definitions(), ..Snapshot::default() };
         poller.switch_off_unused(&mut snapshot, &mut health);
         let mut watcher = Self {
@@ -83,8 +83,8 @@ impl Watcher {
             health,
             lineage: Arc::default(),
             splits: Default::default(),
-            state_job: None,
-            burst_job: None,
+            state_job: Job::default(),
+            burst_job: Job::default(),
             catalog,
             withhold_after: None,
             first_answer: None,
@@ -101,15 +101,15 @@ impl Watcher {
         loop {
             self.start_state_poll_if_due();
             // A simulator's clock must stand still until the work of this instant is done.
-            let is_working = self.burst_job.is_some() || self.catalog.is_running();
-            let may_idle = self.state_job.is_none() && (!is_working || !clock.is_simulated());
+            let is_working = self.burst_job.is_running() || self.catalog.is_running();
+            let may_idle = !self.state_job.is_running() && (!is_working || !clock.is_simulated());
             tokio::select! {
-                polled = finished(&mut self.state_job) => self.take_state(polled),
-                (burst, (polled, changes)) = finished(&mut self.burst_job) => {
+                polled = self.state_job.finished() => self.take_state(polled),
+                (burst, (polled, changes)) = self.burst_job.finished() => {
                     self.catalog.take_changes(changes);
                     self.take_burst(&burst, polled);
                 }
-                half = self.catalog.finished() => self.take_catalog(half),
+                ended = self.catalog.finished() => self.take_catalog(ended),
                 () = clock.idle_until(self.next_poll.timestamp()), if may_idle => {}
                 order = orders.changed() => match order {
                     Ok(()) => self.reload(orders.borrow_and_update().clone()),
@@ -127,7 +127,7 @@ impl Watcher {
     fn start_state_poll_if_due(&mut self) {
         let (now, account) = (self.now(), &self.poller.account);
         let was_set_back = self.next_poll - now > account.poll.state * 2;
-        if self.state_job.is_some() || (now < self.next_poll && !was_set_back) {
+        if self.state_job.is_running() || (now < self.next_poll && !was_set_back) {
             return;
         }
         // A burst starts from a state poll, so there is one wherever a burst can fall due.
@@ -138,7 +138,7 @@ impl Watcher {
         ];
         self.next_poll = tiers.into_iter().flatten().map(|every| now.floor(every) + every).min().unwrap_or(now);
         let job = self.poller.clone().state(self.snapshot.clone(), self.lineage.clone(), self.splits.clone());
-        self.state_job = Some(job.boxed_local());
+        self.state_job.start(job);
     }
 
     fn take_state(&mut self, mut polled: StatePolled) {
@@ -150,17 +150,16 @@ impl Watcher {
             self.first_answer.get_or_insert(now);
         }
         self.observe();
-        if self.burst_job.is_some() {
+        if self.burst_job.is_running() {
             // Whatever was waiting for this burst has waited for a state poll, which is the most that it may.
             self.withhold_after = Some(now - self.poller.account.poll.state / 2);
         } else if polled.saw_warehouses {
             self.start_burst(now);
         }
-        // Failures during an outage would put the next pass off until long after it.
-        if has_answered {
+        if has_answered && !self.snapshot.is_blind() {
             self.catalog.start_if_due(&self.snapshot, now);
         }
-        self.activity.is_ready |= self.burst_job.is_none();
+        self.activity.is_ready |= !self.burst_job.is_running();
         self.judge();
     }
 
@@ -172,7 +171,7 @@ impl Watcher {
         self.withhold_after = Some(looked_at.unwrap_or_default());
         let job = self.poller.clone().burst(burst.clone(), self.snapshot.clone(), self.lineage.clone());
         let job = futures_util::future::join(job, self.catalog.changes_job(&burst.warehouse, now));
-        self.burst_job = Some(job.map(|polled| (burst, polled)).boxed_local());
+        self.burst_job.start(job.map(|polled| (burst, polled)));
     }
 
     fn take_burst(&mut self, burst: &Burst, mut polled: BurstPolled) {
@@ -187,9 +186,9 @@ impl Watcher {
         self.judge();
     }
 
-    fn take_catalog(&mut self, half: Half) {
+    fn take_catalog(&mut self, ended: Ended) {
         let (now, known) = (self.now(), self.snapshot.definitions.clone());
-        if let Some(report) = self.catalog.take(half, &mut self.snapshot, now) {
+        if let Some(report) = self.catalog.take(ended, &mut self.snapshot, &self.lineage, now) {
             self.record(vec![report]);
             self.publish();
         } else if known != self.snapshot.definitions {
@@ -200,7 +199,7 @@ impl Watcher {
 
     fn reload(&mut self, poller: Poller) {
         self.catalog.reload(&poller);
-        (self.state_job, self.burst_job, self.withhold_after) = (None, None, None);
+        (self.state_job, self.burst_job, self.withhold_after) = Default::default();
         self.earlier_counts = (self.activity.statements, self.activity.unreadable_values);
         let (old, new) = (&self.poller.account, &poller.account);
         if old.scope() != new.scope() {
@@ -217,14 +216,7 @@ impl Watcher {
     fn record(&mut self, reports: Vec<Report>) {
         let now = self.now();
         for report in reports {
-            let (collector, was_failing) =
-                (report.collector.as_str(), self.health.is(report.collector, Status::Failed));
-            let is_news = self.health.get(report.collector).is_none_or(|known| known.error != report.error);
-            match &report.error {
-                Some(error) if is_news => tracing::warn!(collector, ?error, "a poll failed, and will be tried again"),
-                None if was_failing => tracing::info!(collector, "polls work again"),
-                _ => {}
-            }
+            log::report(&report, &self.health);
             self.health.record(report, now);
         }
     }
@@ -250,10 +242,10 @@ impl Watcher {
         let poll = self.poller.account.poll;
         let pace = Pace { withhold_after: self.withhold_after, patience: poll.history.max(poll.freshness) };
         let findings = self.with_context(|tracker, context| tracker.findings(context, pace));
-        log_changes(&self.findings, &findings);
+        log::findings(&self.findings, &findings);
         self.findings = findings;
         let is_waiting = self.first_answer.is_none_or(|first| self.tracker.is_holding_back(first));
-        self.activity.is_settled |= self.activity.is_ready && self.burst_job.is_none() && !is_waiting;
+        self.activity.is_settled |= self.activity.is_ready && !self.burst_job.is_running() && !is_waiting;
         let (tracker, health, memory) = (self.tracker.clone(), self.health.clone(), self.snapshot.memory.clone());
         self.save("findings", &Judgement { tracker, health, memory });
         self.publish();
@@ -288,25 +280,5 @@ impl Watcher {
             activity: self.activity,
             audit: self.catalog.counts.clone(),
         });
-    }
-}
-
-/// Waits for the job, or for ever if there is none.
-pub async fn finished<T>(job: &mut Job<T>) -> T {
-    let Some(running) = job else { return std::future::pending().await };
-    let outcome = running.await;
-    *job = None;
-    outcome
-}
-
-fn log_changes(before: &[Finding], now: &[Finding]) {
-    let alerts = |findings: &'_ [Finding]| -> foldhash::HashSet<_> {
-        findings.iter().filter(|finding| finding.alerts()).map(|f| (f.id.clone(), f.signal, f.severity)).collect()
-    };
-    let (old, new) = (alerts(before), alerts(now));
-    for (change, (id, signal, severity)) in
-        new.difference(&old).map(|a| ("opened", a)).chain(old.difference(&new).map(|a| ("closed", a)))
-    {
-        tracing::info!(%signal, %severity, object = ?id.name.dotted(), "a finding {change}");
     }
 }

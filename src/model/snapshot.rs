@@ -97,6 +97,11 @@ impl Snapshot {
         [of(&self.streams), of(&self.tasks), of(&self.dynamic_tables), of(&self.pipes), of(&self.channels)]
     }
 
+    /// No stream, task or dynamic table is known, and not for want of any.
+    pub fn is_blind(&self) -> bool {
+        self.counts().iter().take(3).all(|(_, count, is_whole)| *count == 0 && !is_whole)
+    }
+
     /// How long a stream can go unconsumed: by its tables' parameters, else as learned, else Snowflake's default.
     pub fn window(&self, stream: &Stream) -> Span {
         let looked_up = stream.tables().iter().filter_map(|table| self.facts.windows.get(table)?.value).min();
