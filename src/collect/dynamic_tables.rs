@@ -78,6 +78,8 @@ fn query(name: &ObjectName, text: &str, old: Option<&DynamicTable>) -> Arc<Query
     let checksum = crc32fast::hash(text.as_bytes());
     old.map(|old| old.query.clone()).filter(|old| old.checksum == checksum).unwrap_or_else(|| {
         let declared_mode = sql::declared_refresh_mode(text).and_then(|mode| mode.parse().ok()).unwrap_or_default();
-        Arc::new(Query { checksum, inputs: sql::query_inputs(text, name), declared_mode })
+        let mut inputs = sql::query_inputs(text, name);
+        inputs.iter_mut().for_each(Vec::shrink_to_fit);
+        Arc::new(Query { checksum, inputs, declared_mode })
     })
 }

@@ -45,8 +45,10 @@ pub async fn poll(source: &Source, warehouse: &str) -> Result<Graph, Error> {
         };
         let suspended =
             row.json::<SchedulingState>(state).filter(|state| state.state.eq_ignore_ascii_case("SUSPENDED"));
+        let without_spare_room =
+            |named: Vec<NamedInput>| Box::from_iter(named.into_iter().filter_map(input)).into_vec();
         let entry = GraphEntry {
-            inputs: row.json::<Vec<NamedInput>>(inputs).map(|inputs| inputs.into_iter().filter_map(input).collect()),
+            inputs: row.json(inputs).map(without_spare_room),
             reason_code: suspended.and_then(|state| state.reason_code).as_deref().map(clipped),
         };
         source.check_row(&name, row);

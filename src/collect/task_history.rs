@@ -124,7 +124,7 @@ impl Record for RunRow {
             Some(Self {
                 identity: match row.filled(group) {
                     Some(group) => history::identity(&name, group, attempt),
-                    None => history::identity(&name, &run.scheduled.0.to_string(), attempt),
+                    None => history::identity(&name, &{ run.scheduled.0 }.to_string(), attempt),
                 },
                 failure: state.is_failure().then(|| Box::new(failure())),
                 running_query: (state == RunState::Executing).then(query_id).flatten(),

@@ -54,11 +54,12 @@ pub async fn poll(source: &Source, splits: &mut Splits, previous: &Listing<Task>
             if schedule.as_ref().is_some_and(|schedule| !schedule.is_understood()) {
                 source.note_unreadable(name, "schedule");
             }
+            let predecessors = listed.unwrap_or(relations.predecessors);
             Some(Task {
                 warehouse: texts.get(row.filled(warehouse)),
                 suspended: source.word(name, "state", row.text(state), is_suspended),
                 schedule,
-                predecessors: listed.unwrap_or(relations.predecessors).iter().filter_map(resolve).collect(),
+                predecessors: Box::from_iter(predecessors.iter().filter_map(resolve)).into_vec(),
                 finalizes: relations.finalized_root_task.as_ref().and_then(resolve),
                 code: code(name, row.text(body).unwrap_or_default(), row.filled(condition), old),
                 last_committed_on: row.timestamp(committed_on).map(Time::from),

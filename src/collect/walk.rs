@@ -174,5 +174,5 @@ fn plan(times: &[Time], Range(start, end): Range, keeps_latest: bool, pending: &
 }
 
 pub fn timestamp(time: Time) -> String {
-    format!("TO_TIMESTAMP_LTZ({}, 3)", time.0)
+    format!("TO_TIMESTAMP_LTZ({}, 3)", { time.0 })
 }

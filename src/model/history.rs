@@ -109,7 +109,7 @@ pub fn median(spans: impl IntoIterator<Item = Span>) -> Option<Span> {
 pub(super) fn keep_latest<T, K: Ord>(list: &mut Vec<T>, item: T, capacity: usize, key: impl Fn(&T) -> K) -> Option<T> {
     let place = list.partition_point(|kept| key(kept) <= key(&item));
     if list.len() < capacity {
-        list.reserve_exact(usize::from(list.len() == list.capacity()) * (capacity - list.len()).min(4));
+        list.reserve_exact(1);
         list.insert(place, item);
         None
     } else if place == 0 {

@@ -3,7 +3,9 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
 
 use super::{Kind, Object, ObjectId, ObjectName, Runs, Snapshot, Span, TargetLag};
 
@@ -42,8 +44,8 @@ impl Edges {
 #[derive(Debug, Default)]
 pub struct Lineage {
     fingerprint: u64,
-    ids: Vec<ObjectId>,
-    nodes: HashMap<ObjectId, Node>,
+    /// A node is an index into it.
+    ids: IndexSet<ObjectId, RandomState>,
     upstream: Edges,
     downstream: Edges,
     /// For each task that is not a root, its root.
@@ -98,10 +100,7 @@ impl Lineage {
             Kind::Table if snapshot.streams.get(name).is_some() => Kind::Stream,
             kind => kind,
         };
-        *self.nodes.entry(ObjectId::new(kind, name)).or_insert_with_key(|id| {
-            self.ids.push(id.clone());
-            Node(self.ids.len() as u32 - 1)
-        })
+        Node(self.ids.insert_full(ObjectId::new(kind, name)).0 as u32)
     }
 
     fn find_graphs(&mut self, snapshot: &Snapshot) {
@@ -158,8 +157,9 @@ impl Lineage {
 
     /// A freshness check on a dynamic table stands where that table does.
     pub fn node(&self, id: &ObjectId) -> Option<Node> {
-        let as_dynamic = || self.nodes.get(&ObjectId::new(Kind::DynamicTable, &id.name));
-        self.nodes.get(id).or_else(|| (id.kind == Kind::Table).then(as_dynamic).flatten()).copied()
+        let as_dynamic = || self.ids.get_index_of(&ObjectId::new(Kind::DynamicTable, &id.name));
+        let index = self.ids.get_index_of(id).or_else(|| (id.kind == Kind::Table).then(as_dynamic).flatten());
+        index.map(|index| Node(index as u32))
     }
 
     pub fn id(&self, node: Node) -> &ObjectId {

@@ -10,6 +10,7 @@ mod memory;
 mod name;
 mod objects;
 mod policy;
+mod pool;
 mod refreshes;
 mod runs;
 mod schedule;

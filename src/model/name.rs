@@ -3,15 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
+use super::pool;
 use crate::snowflake::ident;
 
 const SEPARATOR: char = '\0';
 
 /// Database, schema and name as Snowflake stores them, and for a channel its pipe.
-/// They share one allocation, because an account can hold 100,000 of them.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+/// They share one allocation with every equal name, because an account can hold 100,000 of them.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct ObjectName(Arc<str>);
 
 impl ObjectName {
@@ -35,7 +36,7 @@ impl ObjectName {
             text.push(SEPARATOR);
         }
         text.pop();
-        Self(text.into())
+        Self(pool::shared(&text))
     }
 
     /// Reads a fully qualified name in SQL's spelling.
@@ -97,6 +98,12 @@ impl ObjectName {
     /// No part quoted, which is what a glob in the configuration is matched against.
     pub fn dotted(&self) -> String {
         self.parts()[..3].join(".")
+    }
+}
+
+impl<'de> Deserialize<'de> for ObjectName {
+    fn deserialize<D: Deserializer<'de>>(stored: D) -> Result<Self, D::Error> {
+        String::deserialize(stored).map(|text| Self(pool::shared(&text)))
     }
 }
 

@@ -36,7 +36,7 @@ pub struct Run {
     ended: Option<Offset>,
 }
 
-/// Milliseconds after the scheduled time, plus one. It keeps a run at 24 bytes.
+/// Milliseconds after the scheduled time, plus one. It keeps a run at 20 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "u32", into = "u32")]
 struct Offset(NonZeroU32);

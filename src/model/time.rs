@@ -1,6 +1,7 @@
 //! Instants and lengths of time, in milliseconds.
 //!
-//! Their arithmetic saturates, because Snowflake and configuration files supply the operands.
+//! Their arithmetic saturates, because Snowflake and configuration files supply the operands. They are packed, so
+//! that the `Option`s and summaries that hold them carry no padding.
 
 use std::fmt;
 use std::ops::{Add, Div, Mul, Sub};
@@ -11,9 +12,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[repr(C, packed)]
 pub struct Time(pub i64);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[repr(C, packed)]
 pub struct Span(pub i64);
 
 impl Time {
