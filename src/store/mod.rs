@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::{Context, Result, bail};
-use flate2::CrcWriter;
+use flate2::{CrcReader, CrcWriter};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -140,12 +140,13 @@ fn read_header(file: &mut impl BufRead) -> Option<(u32, Option<u32>)> {
 fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let mut file = BufReader::new(File::open(path)?);
     let (_, checksum) = read_header(&mut file).context("its first line is wrong")?;
-    let mut json = Vec::new();
-    file.read_to_end(&mut json)?;
-    if checksum != Some(crc32fast::hash(&json)) {
+    // It is streamed, as the text is larger than all that it holds.
+    let mut json = CrcReader::new(file);
+    let value = serde_json::from_reader(BufReader::new(&mut json))?;
+    if checksum != Some(json.crc().sum()) {
         bail!("its checksum is wrong");
     }
-    Ok(serde_json::from_slice(&json)?)
+    Ok(value)
 }
 
 fn write(path: &Path, value: &impl Serialize) -> io::Result<()> {
