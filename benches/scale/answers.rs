@@ -42,9 +42,13 @@ async fn send(request: RequestBuilder) -> String {
 
 /// The CPU to parse each answer into a `Value`, and to drop that.
 pub fn parse(answers: &[String]) -> Duration {
-    let before = cpu_of_this_thread();
-    for answer in answers {
-        black_box(serde_json::from_str::<Value>(answer).expect("JSON"));
-    }
-    cpu_of_this_thread() - before
+    let parse = || {
+        let before = cpu_of_this_thread();
+        for answer in answers {
+            black_box(serde_json::from_str::<Value>(answer).expect("JSON"));
+        }
+        cpu_of_this_thread() - before
+    };
+    // Another thread has another heap. This one's is so full of the simulator's holes that it slows the parse.
+    std::thread::scope(|scope| scope.spawn(parse).join().expect("no panic"))
 }

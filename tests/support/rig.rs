@@ -25,8 +25,10 @@ pub fn monday() -> Timestamp {
     "2026-03-02T10:07:13Z".parse().expect("a timestamp")
 }
 
+/// `FROSTWATCH_BINARY` names another build to run, or a script that runs one under a profiler.
 pub fn frostwatch() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_frostwatch"));
+    let binary = std::env::var_os("FROSTWATCH_BINARY").unwrap_or_else(|| env!("CARGO_BIN_EXE_frostwatch").into());
+    let mut command = Command::new(binary);
     for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("FROSTWATCH") || name == "RUST_LOG") {
         command.env_remove(name);
     }
