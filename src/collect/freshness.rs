@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::tz::TimeZone;
 
-use super::batches::{in_batches, read_row, select_row};
-use super::source::{clipped, is_local_fault};
+use super::batches::{in_batches, is_object_fault, read_row, select_row};
+use super::source::clipped;
 use super::{Polled, Source};
 use crate::model::{FreshnessCheck, Newest, ObjectName, Reading, Readings, Time};
 use crate::snowflake::{Moment, ident};
@@ -46,8 +46,7 @@ pub async fn poll(source: &Source, warehouse: &str, checks: &[&FreshnessCheck], 
                 let not_a_time = || Newest::Unreadable(format!("{} is not a timestamp or a date", check.column));
                 (now, moment.and_then(|moment| instant(moment, check)).map_or_else(not_a_time, Newest::At))
             }
-            // A timeout may be the warehouse's fault, so it fails the collector instead.
-            Err(error) if error.is_statement() && is_local_fault(&error) => {
+            Err(error) if is_object_fault(&error) => {
                 (source.answered_at().unwrap_or_default(), Newest::Unreadable(clipped(&error.to_string())))
             }
             Err(error) => {

@@ -54,7 +54,7 @@ async fn renew<T: Clone>(
         let value = match answer {
             Ok(value) => value,
             // The role may not read it. Signals have a default for that.
-            Err(error) if error.is_statement() => None,
+            Err(error) if error.is_refusal() => None,
             Err(error) => {
                 problems.push(format!("parameters of {name}: {error}"));
                 break;
@@ -90,7 +90,7 @@ async fn window(source: &Source, table: &ObjectName, database: Option<&Database>
     let names = ["DATA_RETENTION_TIME_IN_DAYS", "MAX_DATA_EXTENSION_TIME_IN_DAYS"];
     let days = numbers(source, &format!("TABLE {}", table.sql()), names).await;
     match (database.filter(|database| database.is_imported), days) {
-        (Some(database), Err(error)) if error.is_statement() => {
+        (Some(database), Err(error)) if error.is_refusal() => {
             Ok(database.retention.filter(|span| *span > Span::ZERO).or(Some(Span::DAY)))
         }
         (Some(_), days) => Ok(days?[0].map(Span::days)),

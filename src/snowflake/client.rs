@@ -88,6 +88,8 @@ impl Client {
                 "query_tag": format!("frostwatch:{}", statement.tag),
                 "timezone": "UTC",
                 "multi_statement_count": "1",
+                // A limit that is set on the user or the account would cut answers with no sign.
+                "rows_per_resultset": 0,
             },
         });
         for (key, name) in [("role", self.role.as_deref()), ("warehouse", statement.warehouse)] {

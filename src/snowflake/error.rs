@@ -35,9 +35,14 @@ pub enum Error {
 }
 
 impl Error {
-    /// Snowflake ran the statement and refused it, so the connection itself works.
+    /// The statement reached Snowflake and failed there, so the connection itself works.
     pub fn is_statement(&self) -> bool {
         matches!(self, Self::Statement { .. })
+    }
+
+    /// Snowflake refused the statement for what it says, so sending it again would not help. A timeout is no refusal.
+    pub fn is_refusal(&self) -> bool {
+        self.is_statement() && !self.is_timeout()
     }
 
     /// The object was dropped, or the role may not see it: Snowflake does not say which.

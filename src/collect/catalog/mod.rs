@@ -137,7 +137,7 @@ fn fingerprint(value: impl Hash) -> u32 {
 /// What the role may not read is unknown, and no failure.
 pub fn unless_refused<T>(answer: Result<T, Error>) -> Result<Option<T>, Error> {
     match answer {
-        Err(error) if error.is_statement() && !error.is_timeout() => Ok(None),
+        Err(error) if error.is_refusal() => Ok(None),
         answer => answer.map(Some),
     }
 }

@@ -52,7 +52,9 @@ async fn statement_is_sent_with_its_tag_role_and_warehouse() {
         serde_json::from_str::<Value>(&request.body).unwrap(),
         json!({
             "statement": "SHOW TASKS", "timeout": 30, "role": "WATCHER", "warehouse": "WH",
-            "parameters": { "query_tag": "frostwatch:tasks", "timezone": "UTC", "multi_statement_count": "1" },
+            "parameters": {
+                "query_tag": "frostwatch:tasks", "timezone": "UTC", "multi_statement_count": "1", "rows_per_resultset": 0,
+            },
         })
     );
     assert_eq!(request.header("x-snowflake-authorization-token-type"), "PROGRAMMATIC_ACCESS_TOKEN");
