@@ -336,7 +336,7 @@ groups:
             unless on (job, account) frostwatch_settled == 1
           )
         annotations:
-          summary: 'Account {{ $labels.account }} shows far fewer objects than before'
+          summary: 'Account {{ $labels.account }} is not wholly visible to Frostwatch'
           fix: 'Run `frostwatch grants` and apply it, unless the objects were dropped on purpose.'
           runbook_url: 'http://127.0.0.1:9976/runbooks/visibility_lost'
           page_url: 'http://127.0.0.1:9976/'

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::batches::in_batches;
+use super::batches::{in_batches, is_object_fault};
 use super::source::clipped;
 use super::walk::timestamp;
 use super::{Polled, Source};
@@ -61,6 +61,7 @@ pub async fn poll(
     let mut loads = Loads::clone(&snapshot.history.loads);
     loads.pipes.retain(|pipe, _| snapshot.pipes.may_hold(pipe));
     loads.problems.retain(|table, _| tables.iter().any(|(watched, _)| *watched == table));
+    let mut problems = Vec::new();
     for ((table, (pipes, _)), answer) in in_batches(due, TABLES_A_STATEMENT, has_problem, ask).await {
         match answer {
             Ok(found) => {
@@ -68,14 +69,10 @@ pub async fn poll(
                 loads.pipes.extend(found);
                 loads.problems.remove(table);
             }
-            Err(error) => {
-                let advice =
-                    if error.is_missing_object() { "; grant REFERENCES on it, or ignore its pipes" } else { "" };
-                loads.problems.insert((*table).clone(), format!("loads into {table}: {error}{advice}"));
-            }
+            Err(error) if is_object_fault(&error) => _ = loads.problems.insert((*table).clone(), error.to_string()),
+            Err(error) => problems.push(format!("loads into {table}: {error}")),
         }
     }
-    let problems: Vec<String> = loads.problems.values().cloned().collect();
     Polled::with(loads, &problems)
 }
 

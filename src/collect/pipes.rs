@@ -62,11 +62,12 @@ pub async fn poll(
                 }
                 (pipe.status, pipe.status_refused) = (status, false);
             }
-            Some(Err(error)) => {
-                pipe.status_refused = error.is_statement();
-                let advice = if pipe.status_refused { "; grant MONITOR on it, or ignore it" } else { "" };
-                problems.push(format!("pipe {}: {error}{advice}", pipe.name()));
+            // The old status stays for one more poll, as the pipe may have been dropped or replaced since SHOW.
+            Some(Err(error)) if error.is_denied() => {
+                pipe.status.take_if(|_| pipe.status_refused);
+                pipe.status_refused = true;
             }
+            Some(Err(error)) => problems.push(format!("pipe {}: {error}", pipe.name())),
             None => {}
         }
     }

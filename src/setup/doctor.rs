@@ -184,6 +184,11 @@ impl Exam<'_> {
             refused.map(|pipe| grant(format!("MONITOR ON PIPE {}", pipe.name()))),
         );
 
+        let unread = snapshot.history.loads.problems.iter();
+        let unread =
+            unread.map(|(table, error)| format!("-- {error}\n{}", grant(format!("REFERENCES ON TABLE {table}"))));
+        self.lacks(Verdict::Fail, "table", "will not give the loads of its pipes", unread);
+
         let hidden = snapshot.dynamic_tables.iter().filter(|table| table.suspended.is_none());
         let hidden = hidden.map(|table| grant(format!("MONITOR ON DYNAMIC TABLE {}", table.name())));
         self.lacks(Verdict::Fail, "dynamic table", "will not give a state", hidden);

@@ -76,7 +76,7 @@ catalogue! {
         "Restore the object or the grant on it, or remove its entry from Frostwatch's configuration.";
     CollectorFailing = "collector_failing", Account, "cannot be read, so its findings are frozen",
         "Run `frostwatch doctor`.";
-    VisibilityLost = "visibility_lost", Account, "shows far fewer objects than before",
+    VisibilityLost = "visibility_lost", Account, "is not wholly visible to Frostwatch",
         "Run `frostwatch grants` and apply it, unless the objects were dropped on purpose.";
     BudgetExhausted = "budget_exhausted", Account, "has its history read too seldom, to stay within the credit budget",
         "Use an X-Small warehouse with AUTO_SUSPEND = 60, or raise daily_credit_budget.";

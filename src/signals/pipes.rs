@@ -1,4 +1,4 @@
-//! Pipes that are stopped, behind or failing to load.
+//! Pipes that are stopped, behind, failing to load or hidden from the role.
 
 use super::{Context, Finding, Severity, Signal, counted, holding};
 use crate::model::{Expect, Object, Pipe, PipeStatus, Settings};
@@ -8,9 +8,11 @@ pub fn judge(context: &Context<'_>, pipe: &Pipe, settings: &Settings) -> Vec<Fin
     match &pipe.status {
         Some(status) if status.is_paused() || status.is_broken() => holding([stopped(context, pipe, status, settings)]),
         Some(status) if status.is_on_standby() => Vec::new(),
-        status => {
-            holding([load_errors(context, pipe, settings), status.as_ref().and_then(|s| backlog(pipe, s, settings))])
-        }
+        status => holding([
+            load_errors(context, pipe, settings),
+            status.as_ref().and_then(|status| backlog(pipe, status, settings)),
+            hidden(context, pipe, settings),
+        ]),
     }
 }
 
@@ -71,4 +73,21 @@ fn backlog(pipe: &Pipe, status: &PipeStatus, settings: &Settings) -> Option<Find
                 literal(&pipe.name().to_string())
             ))
     })
+}
+
+/// SHOW can list a pipe whose status or loads the role may not read. That blinds Frostwatch to this pipe alone.
+fn hidden(context: &Context<'_>, pipe: &Pipe, settings: &Settings) -> Option<Finding> {
+    let (message, grant) = if pipe.status_refused && pipe.status.is_none() {
+        ("Frostwatch's role may not read its status".to_owned(), format!("MONITOR ON PIPE {}", pipe.name()))
+    } else {
+        let table = pipe.target.as_ref().filter(|_| !pipe.is_streaming)?;
+        let error = context.snapshot.history.loads.problems.get(table)?;
+        (format!("Its loads into {table} cannot be read: {error}"), format!("REFERENCES ON TABLE {table}"))
+    };
+    let severity = Severity::critical_if(settings.expect == Some(Expect::Running));
+    let finding = Finding::new(Signal::VisibilityLost, severity, pipe.name(), pipe.header.seen_at)
+        .message(message)
+        .fix(format!("-- Set `ignore = true` on the pipe, or:\nGRANT {grant} TO ROLE <role of Frostwatch>;"));
+    // The signal is otherwise about the account as a whole.
+    Some(Finding { id: pipe.id(), ..finding })
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::finding::merge;
 use super::{Context, Finding, Severity, Signal, account, causes};
-use crate::model::{Collector, Kind, ObjectId, Span, Status, Time};
+use crate::model::{Collector, Kind, ObjectId, Pipe, Span, Status, Time};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tracker {
@@ -218,8 +218,8 @@ fn can_judge(context: &Context<'_>, row: &Finding) -> bool {
         Kind::Task => snapshot.tasks.covers(name),
         Kind::DynamicTable => snapshot.dynamic_tables.covers(name),
         Kind::Pipe => {
-            snapshot.pipes.covers(name)
-                && snapshot.pipes.get(name).is_none_or(|pipe| pipe.status.is_some() || answered(Collector::Pipes))
+            let is_read = |pipe: &Pipe| !pipe.status_refused && (pipe.status.is_some() || answered(Collector::Pipes));
+            snapshot.pipes.covers(name) && snapshot.pipes.get(name).is_none_or(is_read)
         }
         Kind::Channel => {
             snapshot.channels.covers(name)

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 const MESSAGE_LENGTH: usize = 400;
 /// A run of this many characters of a secret counts as a leak.
 const LEAK_LENGTH: usize = 6;
+pub const INSUFFICIENT_PRIVILEGES: &str = "003001";
 
 /// A connection that cannot work, found without reaching Snowflake.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -49,6 +50,11 @@ impl Error {
     pub fn is_missing_object(&self) -> bool {
         self.code()
             .is_some_and(|code| matches!(code, "002003" | "002043") || code.starts_with("ERR_PIPE_DOES_NOT_EXIST"))
+    }
+
+    /// A grant could mend it.
+    pub fn is_denied(&self) -> bool {
+        self.is_missing_object() || self.code() == Some(INSUFFICIENT_PRIVILEGES)
     }
 
     pub fn is_auth(&self) -> bool {

@@ -23,6 +23,6 @@ mod transport;
 pub use answer::Answer;
 pub use client::{Client, Identity, Statement};
 pub use connection::{Connection, Credential, TokenKind, TokenSource};
-pub use error::{Error, SetupError};
+pub use error::{Error, INSUFFICIENT_PRIVILEGES, SetupError};
 pub use row::{Column, Row};
 pub use time::{Moment, parse_text_timestamp};

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Pass;
 use crate::collect::show::{self, Show, Splits};
 use crate::model::{Catalog, Header, Kind, Listing, Object, ObjectName};
+use crate::snowflake::INSUFFICIENT_PRIVILEGES;
 use crate::sql;
 
 const SHOW: Show = Show { objects: "VIEWS", takes_limit: true, needs: &[] };
 /// Each level of views that is new costs one more listing. Deeper ones are found by the next pass.
 const MOST_LISTINGS: usize = 8;
-const INSUFFICIENT_PRIVILEGES: &str = "003001";
 
 #[derive(Clone)]
 struct View {
