@@ -10,12 +10,13 @@ use super::show::{self, Show, Splits};
 use super::source::clipped;
 use super::{Polled, Source};
 use crate::model::{Channel, ChannelStatus, Header, Listing, Object, ObjectName, Span, Time};
-use crate::snowflake::{ident, parse_text_timestamp};
+use crate::snowflake::{ident, parse_text_timestamp, table_of_default_pipe};
 
 const SHOW: Show = Show { objects: "CHANNELS", takes_limit: false, needs: &[] };
 const BATCH: usize = 100;
 const AT_ONCE: usize = 8;
 const NO_PIPE: &str = "ERR_PIPE_DOES_NOT_EXIST_OR_NOT_AUTHORIZED";
+const NO_CHANNEL: &str = "ERR_CHANNEL_DOES_NOT_EXIST_OR_IS_NOT_AUTHORIZED";
 
 pub async fn poll(
     source: &Source,
@@ -57,15 +58,19 @@ pub async fn poll(
         match answer {
             Ok(mut found) => statuses.extend(names.iter().map(|name| (name, found.remove(name.name())))),
             // A default pipe only comes to be with its table's first write.
-            Err(error) if error.is_missing_object() && pipe.name().ends_with("-STREAMING") => {
+            Err(error) if error.is_missing_object() && table_of_default_pipe(pipe.name()).is_some() => {
                 statuses.extend(names.iter().map(|name| (name, None)));
             }
-            Err(error) => problems.push(format!("channels of {pipe}: {error}")),
+            Err(error) => {
+                let advice = if error.is_denied() { "; grant OPERATE on it, or ignore its channels" } else { "" };
+                problems.push(format!("channels of {pipe}: {error}{advice}"));
+            }
         }
     }
     for channel in channels.iter_mut() {
         if let Some(json) = statuses.remove(channel.name()) {
-            channel.status = json.and_then(|json| status(&json, channel.header.seen_at, channel.status.as_ref()));
+            let status = json.and_then(|json| status(&json, channel.header.seen_at, channel.status.as_ref()));
+            channel.status = status.filter(|status| !is_absent(channel.name(), status));
         }
     }
     Polled::with(channels, &problems)
@@ -77,13 +82,18 @@ fn beside(channel: &ObjectName, text: &str) -> ObjectName {
     qualified.and_then(|parts| channel.resolve(&parts)).unwrap_or_else(|| channel.sibling(text))
 }
 
+/// A channel whose named pipe is gone is not absent, but broken until it is reopened.
+fn is_absent(channel: &ObjectName, status: &ChannelStatus) -> bool {
+    match status.state_code.as_deref() {
+        Some(NO_PIPE) => channel.pipe().and_then(table_of_default_pipe).is_some(),
+        code => code == Some(NO_CHANNEL),
+    }
+}
+
 fn status(json: &Value, read_at: Time, old: Option<&ChannelStatus>) -> Option<ChannelStatus> {
     let number = |key: &str| json[key].as_u64().or_else(|| json[key].as_str()?.parse().ok());
     let milliseconds = |key: &str| number(key).and_then(|value| i64::try_from(value).ok());
     let state_code = json.as_object()?.get("channel_status_code").and_then(Value::as_str).map(clipped);
-    if matches!(state_code.as_deref(), Some(NO_PIPE | "ERR_CHANNEL_DOES_NOT_EXIST_OR_IS_NOT_AUTHORIZED")) {
-        return None;
-    }
     let rows_rejected = number("rows_errors").or_else(|| number("rows_error_count"));
     let stated = milliseconds("last_error_timestamp")
         .map(Time)
@@ -100,4 +110,20 @@ fn status(json: &Value, read_at: Time, old: Option<&ChannelStatus>) -> Option<Ch
         error: json["last_error_message"].as_str().map(clipped),
         latency: milliseconds("snowflake_avg_processing_latency_ms").map(Span),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn missing_pipe_breaks_a_channel_unless_it_is_the_default_one() {
+        let absent = |(pipe, code): (&str, &str)| {
+            let status = ChannelStatus { state_code: Some(code.into()), ..ChannelStatus::default() };
+            is_absent(&ObjectName::channel("D", "S", "WEB", pipe), &status)
+        };
+        let cases =
+            [("EVENTS", NO_PIPE), ("RAW-STREAMING", NO_PIPE), ("EVENTS", NO_CHANNEL), ("RAW-STREAMING", "SUCCESS")];
+        assert_eq!(cases.map(absent), [false, true, true, false]);
+    }
 }

@@ -8,7 +8,7 @@ use super::show::{self, Show, Splits};
 use super::source::clipped;
 use super::{Polled, Source};
 use crate::model::{Listing, Object, ObjectName, Pipe, PipeStatus, Time};
-use crate::snowflake::{ident, parse_text_timestamp};
+use crate::snowflake::{ident, parse_text_timestamp, table_of_default_pipe};
 use crate::sql;
 
 const SHOW: Show = Show { objects: "PIPES", takes_limit: false, needs: &[] };
@@ -27,7 +27,7 @@ pub async fn poll(
             let checksum = crc32fast::hash(definition.as_bytes());
             let unchanged = old.filter(|old| old.checksum == checksum).map(|old| old.target.clone());
             let target = unchanged.unwrap_or_else(|| sql::copy_target(definition, &header.name));
-            let default_of = header.name.name().strip_suffix("-STREAMING").filter(|_| header.owner.is_none());
+            let default_of = table_of_default_pipe(header.name.name()).filter(|_| header.owner.is_none());
             Some(Pipe {
                 checksum,
                 target: target.or_else(|| default_of.map(|table| header.name.sibling(table))),

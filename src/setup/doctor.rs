@@ -1,5 +1,7 @@
 //! Tests a connection from its key to its cost, and says how to mend what is wrong.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::grants;
@@ -188,6 +190,20 @@ impl Exam<'_> {
         let unread =
             unread.map(|(table, error)| format!("-- {error}\n{}", grant(format!("REFERENCES ON TABLE {table}"))));
         self.lacks(Verdict::Fail, "table", "will not give the loads of its pipes", unread);
+
+        // Snowflake gives one error for a default pipe that does not exist yet and for one that the role may not use.
+        let silent = snapshot
+            .channels
+            .iter()
+            .filter(|channel| channel.status.is_none() && !account.policy.ignores(Kind::Channel, channel.name()));
+        let silent: BTreeSet<_> = silent.filter_map(|channel| channel.table.as_ref()).collect();
+        let silent = silent.into_iter().map(|table| grant(format!("INSERT ON TABLE {table}")));
+        self.lacks(
+            Verdict::Warn,
+            "table",
+            "will not give a status for every channel; unless those are out of use, it takes a write privilege",
+            silent,
+        );
 
         let hidden = snapshot.dynamic_tables.iter().filter(|table| table.suspended.is_none());
         let hidden = hidden.map(|table| grant(format!("MONITOR ON DYNAMIC TABLE {}", table.name())));

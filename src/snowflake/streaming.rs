@@ -121,9 +121,14 @@ fn json_or_plain(reply: &Reply, fields: &[&str]) -> String {
     fields.iter().find_map(|name| reply.field(name)).unwrap_or_else(|| reply.body.trim().trim_matches('"').to_owned())
 }
 
+/// The table whose default pipe would have this name.
+pub fn table_of_default_pipe(pipe: &str) -> Option<&str> {
+    pipe.strip_suffix("-STREAMING")
+}
+
 fn path_segment(name: &str) -> String {
     // Snowflake's own examples write a table's default pipe without quotes.
-    let is_default_pipe = name.strip_suffix("-STREAMING").is_some_and(|table| ident::quote_if_needed(table) == table);
+    let is_default_pipe = table_of_default_pipe(name).is_some_and(|table| ident::quote_if_needed(table) == table);
     let spelled = if is_default_pipe { name.into() } else { ident::quote_if_needed(name) };
     utf8_percent_encode(&spelled, ESCAPED).to_string()
 }

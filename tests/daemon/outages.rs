@@ -1,6 +1,6 @@
 //! Snowflake fails, in part or in whole.
 
-use frostwatch_sim::{Fault, Kind, Pipe, Setup, Speed, Stream, Table};
+use frostwatch_sim::{Channel, Fault, Kind, Pipe, Setup, Speed, Stream, Table};
 use jiff::Timestamp;
 
 use crate::accounts::{ERROR, LOAD, freshness, pipeline};
@@ -202,6 +202,18 @@ async fn stopped_pipe_whose_table_is_gone_fails_no_collector() {
     let (_, status) = Rig::of(account, Speed::default()).await.check().await;
     assert_eq!(findings(&status), ["PIPE pipe_stopped critical"]);
     assert!(!status["collectors"].to_string().contains("failed"), "{status}");
+}
+
+#[tokio::test]
+async fn default_pipe_that_gives_no_status_is_quiet_and_doctor_names_its_table() {
+    let mut account = pipeline(Timestamp::now(), "1 MINUTE");
+    account.add_channel(Channel::new("D.S.RAW", "WEB"));
+    account.break_channel("D.S.RAW", "WEB", "ERR_PIPE_DOES_NOT_EXIST_OR_NOT_AUTHORIZED");
+    let mut rig = Rig::of(account, Speed::default()).await;
+    rig.account_keys += "channels = true\n";
+    assert_eq!(findings(&rig.check().await.1), [""; 0]);
+    let doctor = String::from_utf8(rig.command(&["doctor"]).await.stdout).unwrap();
+    assert!(doctor.contains("GRANT INSERT ON TABLE D.S.RAW"), "{doctor}");
 }
 
 #[tokio::test]
