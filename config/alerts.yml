@@ -207,7 +207,7 @@ groups:
           )
         annotations:
           summary: 'The pipe {{ $labels.database }}.{{ $labels.schema }}.{{ $labels.name }} in {{ $labels.account }} is not loading'
-          fix: 'Mend what SYSTEM$PIPE_STATUS names, then: ALTER PIPE "{{ reReplaceAll "\"" "\"\"" $labels.database }}"."{{ reReplaceAll "\"" "\"\"" $labels.schema }}"."{{ reReplaceAll "\"" "\"\"" $labels.name }}" SET PIPE_EXECUTION_PAUSED = FALSE;'
+          fix: 'Mend what SYSTEM$PIPE_STATUS names, which can take a new pipe. If it is only paused: ALTER PIPE "{{ reReplaceAll "\"" "\"\"" $labels.database }}"."{{ reReplaceAll "\"" "\"\"" $labels.schema }}"."{{ reReplaceAll "\"" "\"\"" $labels.name }}" SET PIPE_EXECUTION_PAUSED = FALSE;'
           runbook_url: 'http://127.0.0.1:9976/runbooks/pipe_stopped'
           page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
       - alert: SnowflakePipeLoadErrors

@@ -57,7 +57,7 @@ catalogue! {
     DynamicTableFullRefresh = "dynamic_table_full_refresh", DynamicTable, "fell back to full refreshes",
         "Rewrite what prevents incremental refresh, or recreate it with REFRESH_MODE = FULL.";
     PipeStopped = "pipe_stopped", Pipe, "is not loading",
-        "Mend what SYSTEM$PIPE_STATUS names, then: ALTER PIPE {object} SET PIPE_EXECUTION_PAUSED = FALSE;";
+        "Mend what SYSTEM$PIPE_STATUS names, which can take a new pipe. If it is only paused: ALTER PIPE {object} SET PIPE_EXECUTION_PAUSED = FALSE;";
     PipeLoadErrors = "pipe_load_errors", Pipe, "fails to load files",
         "Read the errors in COPY_HISTORY, mend the files or the format, and load them with COPY INTO.";
     PipeBacklog = "pipe_backlog", Pipe, "has files that wait too long",

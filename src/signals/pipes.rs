@@ -2,7 +2,7 @@
 
 use super::{Context, Finding, Severity, Signal, counted, holding};
 use crate::model::{Expect, Object, Pipe, PipeStatus, Settings};
-use crate::snowflake::ident::literal;
+use crate::snowflake::ident::{literal, quote_if_needed};
 
 pub fn judge(context: &Context<'_>, pipe: &Pipe, settings: &Settings) -> Vec<Finding> {
     match &pipe.status {
@@ -25,21 +25,34 @@ fn stopped(context: &Context<'_>, pipe: &Pipe, status: &PipeStatus, settings: &S
     let finding = Finding::new(Signal::PipeStopped, severity, pipe.name(), status.read_at)
         .message(format!("Its state is {}{}", status.state_code, waiting.unwrap_or_default()))
         .because(status.error.as_deref());
-    let fix = if status.is_paused() {
-        format!(
-            "-- After 14 days' pause, or a change of owner, it takes SYSTEM$PIPE_FORCE_RESUME, and files may be lost.\n\
-             ALTER PIPE {} SET PIPE_EXECUTION_PAUSED = FALSE;",
-            pipe.name()
-        )
-    } else {
-        format!(
-            "-- Restore what its state names. Recreating the pipe loses its load history, so files can load twice.\n\
-             SELECT SYSTEM$PIPE_STATUS({});",
-            literal(&pipe.name().to_string())
-        )
-    };
     // Snowflake does not say when a pipe stopped, so its last load stands in for that.
-    Some(context.unless_abandoned(pipe, settings, status.last_ingested, finding.fix(fix)))
+    Some(context.unless_abandoned(pipe, settings, status.last_ingested, finding.fix(restart(pipe, status))))
+}
+
+fn restart(pipe: &Pipe, status: &PipeStatus) -> String {
+    let advice = match status.state_code.as_str() {
+        _ if status.is_paused() => {
+            return format!(
+                "-- After 14 days' pause, or a change of owner, it takes SYSTEM$PIPE_FORCE_RESUME, and files may be lost.\n\
+                 ALTER PIPE {} SET PIPE_EXECUTION_PAUSED = FALSE;",
+                pipe.name()
+            );
+        }
+        "STOPPED_STAGE_ALTERED" | "STOPPED_STAGE_DROPPED" | "STOPPED_NOTIFICATION_INTEGRATION_DROPPED" => {
+            "Recreate whatever was dropped, and then the pipe. That loses its grants and its load history, so note\n\
+             -- lastIngestedTimestamp first, and REFRESH the new pipe with it as MODIFIED_AFTER, or files load twice."
+        }
+        "STALLED_INTERNAL_ERROR"
+        | "STOPPED_BY_SNOWFLAKE_ADMIN"
+        | "STOPPED_FEATURE_DISABLED"
+        | "STOPPED_MISSING_PIPE" => "Open a case with Snowflake Support, and give it this:",
+        _ => "Restore what its state names. Recreating the pipe loses its load history, so files can load twice.",
+    };
+    with_status_query(advice, pipe)
+}
+
+fn with_status_query(advice: &str, pipe: &Pipe) -> String {
+    format!("-- {advice}\nSELECT SYSTEM$PIPE_STATUS({});", literal(&pipe.name().to_string()))
 }
 
 fn load_errors(context: &Context<'_>, pipe: &Pipe, settings: &Settings) -> Option<Finding> {
@@ -56,7 +69,7 @@ fn load_errors(context: &Context<'_>, pipe: &Pipe, settings: &Settings) -> Optio
         "-- The pipe does not try a failed file again. Mend these, and load them with COPY INTO:\n\
          SELECT file_name, first_error_message FROM TABLE({}.INFORMATION_SCHEMA.COPY_HISTORY(TABLE_NAME => {}, \
          START_TIME => DATEADD(day, -1, CURRENT_TIMESTAMP()))) WHERE error_count > 0;",
-        crate::snowflake::ident::quote_if_needed(table.database()),
+        quote_if_needed(table.database()),
         literal(&table.to_string())
     )))
 }
@@ -67,10 +80,9 @@ fn backlog(pipe: &Pipe, status: &PipeStatus, settings: &Settings) -> Option<Find
         let files = status.pending_files.map_or("its files".to_owned(), |files| counted(files, "waiting file"));
         Finding::new(Signal::PipeBacklog, Severity::Warning, pipe.name(), status.read_at)
             .message(format!("The oldest of {files} has waited for {waited}"))
-            .fix(format!(
-                "-- Watch pendingFileCount. Many small files load slowly, so send fewer and larger ones.\n\
-                 SELECT SYSTEM$PIPE_STATUS({});",
-                literal(&pipe.name().to_string())
+            .fix(with_status_query(
+                "Watch pendingFileCount. Many small files load slowly, so send fewer and larger ones.",
+                pipe,
             ))
     })
 }

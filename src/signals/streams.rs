@@ -59,17 +59,30 @@ fn near_stale(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Op
     } else {
         format!("Can go stale at any moment: its STALE_AFTER passed {left} ago")
     };
-    let mut fix = match consumers(context, stream).next() {
+    let consume = match consumers(context, stream).next() {
         Some(task) => {
             format!("-- Mend its consumer, then run it:\nEXECUTE TASK {};", context.lineage.root(task.name()))
         }
         None => "-- Consume it in a DML statement, or drop it if nothing needs it.".to_owned(),
     };
-    let days = ((window + Span::days(14)).0 / Span::DAY.0).min(90);
-    for table in stream.tables().iter().filter(|table| !is_imported(context.snapshot, table.database())) {
-        fix += &format!("\n-- To gain time:\nALTER TABLE {table} SET MAX_DATA_EXTENSION_TIME_IN_DAYS = {days};");
-    }
+    let fix = consume + &extend_window(context.snapshot, stream, window);
     Some(Finding::new(Signal::StreamNearStale, severity, stream.name(), now).message(message).fix(fix))
+}
+
+/// Empty where there is no parameter to raise.
+fn extend_window(snapshot: &Snapshot, stream: &Stream, window: Span) -> String {
+    const LONGEST: Span = Span::days(90);
+    let kind = match source_kind(stream) {
+        _ if window >= LONGEST => return String::new(),
+        "STAGE" | "EXTERNAL TABLE" => return String::new(),
+        "VIEW" if stream.base_tables.is_empty() => return String::new(),
+        "DYNAMIC TABLE" => "DYNAMIC TABLE",
+        _ => "TABLE",
+    };
+    let days = (window + Span::days(14)).min(LONGEST).0 / Span::DAY.0;
+    let own = stream.tables().iter().filter(|table| !is_imported(snapshot, table.database()));
+    own.map(|table| format!("\n-- To gain time:\nALTER {kind} {table} SET MAX_DATA_EXTENSION_TIME_IN_DAYS = {days};"))
+        .collect()
 }
 
 pub fn depends_on_window(stream: &Stream, policy: &Policy) -> bool {
@@ -118,8 +131,18 @@ fn recreate(stream: &Stream) -> String {
         StreamMode::AppendOnly => " APPEND_ONLY = TRUE",
         _ => "",
     };
-    let on = stream.source_type.as_deref();
-    let known = ["VIEW", "STAGE", "EXTERNAL TABLE", "DYNAMIC TABLE", "EVENT TABLE"];
-    let on = known.into_iter().find(|known| on.is_some_and(|on| on.eq_ignore_ascii_case(known))).unwrap_or("TABLE");
+    let on = source_kind(stream);
     format!("{WARNING}\nCREATE OR REPLACE STREAM {} COPY GRANTS ON {on} {source}{option};", stream.name())
+}
+
+/// The word that CREATE STREAM has for its source.
+fn source_kind(stream: &Stream) -> &'static str {
+    match stream.source_type.as_deref().unwrap_or_default().to_ascii_uppercase().as_str() {
+        "VIEW" => "VIEW",
+        "STAGE" | "DIRECTORY TABLE" => "STAGE",
+        "EXTERNAL TABLE" => "EXTERNAL TABLE",
+        "DYNAMIC TABLE" => "DYNAMIC TABLE",
+        "EVENT TABLE" => "EVENT TABLE",
+        _ => "TABLE",
+    }
 }

@@ -101,7 +101,9 @@ pub fn queue_drift(task: &Task, runs: &Runs, cursor: &Cursor, settings: &Setting
         since: since.max(cursor.previous.unwrap_or(cursor.read_to)).min(finding.as_of),
         ..finding.message(message)
     };
-    let Some(warehouse) = task.warehouse.as_deref().map(quote_if_needed) else { return Some(finding) };
+    let Some(warehouse) = task.warehouse.as_deref().map(quote_if_needed) else {
+        return Some(finding.fix("It is serverless: shorten its TARGET_COMPLETION_INTERVAL, or give it a warehouse."));
+    };
     Some(finding.fix(format!(
         "-- Move the task to a quieter warehouse, or let this one add clusters (Enterprise Edition):\n\
          ALTER WAREHOUSE {warehouse} SET MAX_CLUSTER_COUNT = <more than now>;"

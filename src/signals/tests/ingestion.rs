@@ -22,6 +22,20 @@ fn pipe_states_are_quiet_for_clones_replicas_parked_pipes_and_new_words() {
 }
 
 #[test]
+fn fix_of_a_stopped_pipe_follows_its_state() {
+    for (state, advice) in [
+        ("PAUSED", "ALTER PIPE D.S.P SET PIPE_EXECUTION_PAUSED = FALSE;"),
+        ("STOPPED_STAGE_ALTERED", "and then the pipe"),
+        ("STOPPED_BY_SNOWFLAKE_ADMIN", "Snowflake Support"),
+        ("STOPPED_MISSING_TABLE", "Restore what its state names"),
+    ] {
+        let mut world = World::new();
+        world.pipe("P", state);
+        assert!(world.finding("P").fix.contains(advice), "{state}");
+    }
+}
+
+#[test]
 fn load_errors_and_backlog_have_their_windows() {
     let mut world = World::new();
     for (bare, at) in [("FAILS", "59m"), ("FAILED", "61m")] {

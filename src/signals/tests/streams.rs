@@ -77,3 +77,22 @@ fn message_names_the_root_that_keeps_its_consumer_from_running() {
             && finding.message.ends_with("D.S.CHILD never runs, because its root D.S.ROOT is suspended.")
     );
 }
+
+#[test]
+fn fixes_name_the_source_by_its_kind() {
+    for (source_type, on, alter) in [
+        ("Table", "TABLE", Some("TABLE")),
+        ("Dynamic Table", "DYNAMIC TABLE", Some("DYNAMIC TABLE")),
+        ("External Table", "EXTERNAL TABLE", None),
+        ("directory table", "STAGE", None),
+        ("View", "VIEW", None),
+    ] {
+        let mut world = World::new();
+        world.stream("NEAR", span("1h"));
+        world.stream("STALE", Span::ZERO).stale = Some(true);
+        world.streams.iter_mut().for_each(|stream| stream.source_type = Some(source_type.into()));
+        assert!(world.finding("STALE").fix.ends_with(&format!(" ON {on} D.S.SOURCE;")), "{source_type}");
+        let wanted = alter.map(|kind| format!("ALTER {kind} D.S.SOURCE SET MAX_DATA_EXTENSION_TIME_IN_DAYS = 28;"));
+        assert_eq!(world.finding("NEAR").fix.lines().find(|line| line.starts_with("ALTER")), wanted.as_deref());
+    }
+}

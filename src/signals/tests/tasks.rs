@@ -180,6 +180,9 @@ fn queue_drift_is_against_the_limit_or_the_usual_and_never_one_slow_start() {
         world.findings(),
         ["DRIFTED", "DRIFTED_FOR_HOURS", "OVER_LIMIT"].map(|bare| format!("{bare} task_queue_drift warning"))
     );
+    assert!(world.finding("OVER_LIMIT").fix.contains("serverless"));
+    world.tasks[0].warehouse = Some("ETL".into());
+    assert!(world.finding("OVER_LIMIT").fix.contains("ALTER WAREHOUSE ETL"));
 }
 
 #[test]
