@@ -1,7 +1,7 @@
 //! Findings about what Frostwatch cannot see.
 
 use super::{Context, Finding, Severity, Signal, counted};
-use crate::model::{Expect, Health, Kind, ObjectName, Span};
+use crate::model::{Expect, Health, Kind, ObjectName, Rule, Span};
 
 const FAILED_POLLS: u32 = 3;
 
@@ -35,11 +35,6 @@ fn about_account(context: &Context<'_>, signal: Signal, severity: Severity) -> F
     Finding::new(signal, severity, &ObjectName::default(), context.snapshot.as_of)
 }
 
-/// Absence can only be judged from whole listings.
-pub fn sees_everything(context: &Context<'_>) -> bool {
-    context.snapshot.counts().iter().all(|(.., whole)| *whole)
-}
-
 fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
     let rules = context.policy.rules();
     let is_ours = |pattern: &str| {
@@ -60,10 +55,10 @@ fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
         unmatched.retain(|index| !matching.contains(index));
     }
     let mut missing: Vec<_> =
-        unmatched.into_iter().map(|index| &rules[index]).filter(|_| sees_everything(context)).collect();
+        unmatched.into_iter().map(|index| &rules[index]).filter(|_| context.sees_everything()).collect();
     missing.sort_by_key(|rule| &rule.pattern);
     missing.dedup_by_key(|rule| &rule.pattern);
-    let finding = |rule: &crate::model::Rule| {
+    let finding = |rule: &Rule| {
         let name = ObjectName::new("", "", &rule.pattern);
         let what = rule.kind.map_or("object".to_owned(), Kind::in_words);
         let finding =

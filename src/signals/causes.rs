@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Context, Finding, Signal, counted};
+use super::{Context, Finding, Severity, Signal, counted};
 use crate::model::{Kind, Node, ObjectId, Span};
 
 /// Gives each symptom its `cause`: the farthest object that explains it, which has no cause itself.
@@ -39,7 +39,7 @@ fn root_of(start: usize, causes: &mut [Option<usize>]) -> Option<usize> {
 
 /// Raises each cause to its symptoms' severity, so that none is hidden, and says what it holds up.
 pub fn escalate(findings: &mut [Finding]) {
-    let mut held_up = HashMap::<ObjectId, (usize, super::Severity)>::default();
+    let mut held_up = HashMap::<ObjectId, (usize, Severity)>::default();
     for finding in findings.iter_mut() {
         let Some(cause) = finding.cause.clone() else { continue };
         finding.fix = format!("Mend {} {} first: this follows from it.", cause.kind.in_words(), cause.name);

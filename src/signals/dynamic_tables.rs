@@ -1,9 +1,10 @@
 //! Dynamic tables that are suspended, failing, late or wasteful.
 
+use super::words::ago;
 use super::{Context, Finding, Severity, Signal, counted, holding};
 use crate::model::{
-    DynamicTable, Expect, Kind, Object, RefreshAction, RefreshMode, RefreshState, Refreshes, Settings, Span, Time,
-    median,
+    DynamicTable, Expect, Kind, Object, RefreshAction, RefreshMode, RefreshState, Refreshes, Settings, Span, TargetLag,
+    Time, median,
 };
 use crate::snowflake::ident::quote_if_needed;
 
@@ -35,7 +36,7 @@ fn suspended(
     }
     let (snapshot, now) = (context.snapshot, table.header.seen_at);
     let since = table.last_suspended_on.or(table.header.created_on);
-    let ago = since.map_or_else(|| "some time".to_owned(), |since| (now - since).to_string());
+    let ago = ago(since, now);
     // A reason that was read before this suspension belongs to an earlier one.
     let entry = snapshot.graph_entry(table).filter(|_| since <= Some(snapshot.history.graph.as_of));
     let reason = entry.and_then(|entry| entry.reason_code.as_deref());
@@ -48,17 +49,17 @@ fn suspended(
     let resume = format!("ALTER DYNAMIC TABLE {} RESUME;", table.name());
     let finding = if for_upstream {
         finding
-            .message(format!("Suspended {ago} ago, along with a table upstream"))
+            .message(format!("Suspended {ago}, along with a table upstream"))
             .fix(format!("-- Resume that one first.\n{resume}"))
     } else if for_errors {
-        let finding = finding.message(format!("Suspended itself {ago} ago after repeated failures"));
+        let finding = finding.message(format!("Suspended itself {ago} after repeated failures"));
         finding
             .failure(refreshes.and_then(|r| r.last_failure.as_deref()))
             .fix(format!("-- Mend the error first.\n{resume}"))
     } else if reason == Some("USER_SUSPENDED") {
-        finding.message(format!("A person suspended it {ago} ago")).fix(resume)
+        finding.message(format!("A person suspended it {ago}")).fix(resume)
     } else {
-        finding.message(format!("Suspended {ago} ago")).because(reason).fix(resume)
+        finding.message(format!("Suspended {ago}")).because(reason).fix(resume)
     };
     let finding = Finding {
         may_be_symptom: for_upstream,
@@ -127,7 +128,7 @@ fn waits_for_a_consumer(context: &Context<'_>, table: &DynamicTable) -> bool {
     };
     let mut consumers =
         context.lineage.consumers(&table.id()).filter_map(|id| context.snapshot.dynamic_tables.get(&id.name));
-    table.target_lag == crate::model::TargetLag::Downstream && consumers.any(is_busy_with_it)
+    table.target_lag == TargetLag::Downstream && consumers.any(is_busy_with_it)
 }
 
 fn reinitialized(table: &DynamicTable, refreshes: &Refreshes) -> Option<Finding> {

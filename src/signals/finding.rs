@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Signal;
-use crate::model::{Failure, ObjectId, ObjectName, Text, Time, spelled};
+use crate::model::{Failure, Kind, ObjectId, ObjectName, Text, Time, spelled};
 
 spelled! {
     pub enum Severity {
@@ -114,7 +114,7 @@ pub fn merge(rows: impl IntoIterator<Item = Finding>) -> Vec<Finding> {
     let mut rows: Vec<Finding> = rows.into_iter().filter(|row| !row.in_grace).collect();
     rows.sort_by(|a, b| (&a.id, a.signal, b.severity).cmp(&(&b.id, b.signal, a.severity)));
     rows.dedup_by(|other, first| {
-        let same_object = other.id == first.id && first.id.kind != crate::model::Kind::Account;
+        let same_object = other.id == first.id && first.id.kind != Kind::Account;
         if same_object && !first.signal.is_suspension() {
             first.severity = first.severity.max(other.severity);
             first.since = first.since.min(other.since);
@@ -124,10 +124,4 @@ pub fn merge(rows: impl IntoIterator<Item = Finding>) -> Vec<Finding> {
         same_object
     });
     rows
-}
-
-/// `1 run`, `3 runs`
-pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(u64::MAX);
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -4,6 +4,7 @@ mod account;
 mod catalogue;
 mod causes;
 mod channels;
+mod doubts;
 mod dynamic_tables;
 mod finding;
 mod freshness;
@@ -14,14 +15,17 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 mod tracker;
+mod words;
 
 pub use account::{HeldBack, Vitals};
 pub use catalogue::Signal;
-pub use finding::{Finding, Severity, counted};
+pub use doubts::doubts;
+pub use finding::{Finding, Severity};
 pub use freshness::would_be_stale;
 pub use tracker::{Pace, Tracker};
+pub use words::counted;
 
-use crate::model::{FreshnessCheck, Lineage, Listing, Object, ObjectName, Policy, Settings, Snapshot, Time};
+use crate::model::{Expect, FreshnessCheck, Lineage, Listing, Object, Policy, Settings, Snapshot, Task, Time};
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -78,6 +82,17 @@ fn holding<const N: usize>(rows: [Option<Finding>; N]) -> Vec<Finding> {
 }
 
 impl Context<'_> {
+    /// Absence can only be judged from whole listings.
+    fn sees_everything(&self) -> bool {
+        self.snapshot.counts().iter().all(|(.., whole)| *whole)
+    }
+
+    fn is_in_replica(&self, task: &Task) -> bool {
+        let database = task.name().database();
+        self.snapshot.facts.database(database).is_some_and(|database| database.is_replica)
+            || self.snapshot.dynamic_tables.first_in(database).is_some_and(|table| table.is_replica)
+    }
+
     /// Turns a finding to `info` if its object had long been stopped when Frostwatch first saw it.
     fn unless_abandoned<T: Object>(
         &self,
@@ -88,32 +103,10 @@ impl Context<'_> {
     ) -> Finding {
         let first_seen = self.snapshot.memory.first_seen(T::KIND, object.name()).unwrap_or(object.header().seen_at);
         let is_old = since.is_some_and(|since| first_seen - since >= settings.limits.abandoned_after);
-        if is_old && settings.expect != Some(crate::model::Expect::Running) {
+        if is_old && settings.expect != Some(Expect::Running) {
             (row.severity, row.wants_look) = (Severity::Info, false);
             row.add_sentence("It looks abandoned.");
         }
         row
-    }
-}
-
-/// The objects whose parameters a signal depends on just now.
-#[derive(Debug, Default)]
-pub struct Doubts {
-    pub tables: Vec<ObjectName>,
-    pub tasks: Vec<ObjectName>,
-}
-
-pub fn doubts(snapshot: &Snapshot, lineage: &Lineage, policy: &Policy) -> Doubts {
-    let sorted = |mut names: Vec<ObjectName>| {
-        names.sort_unstable();
-        names.dedup();
-        names
-    };
-    let streams = snapshot.streams.iter().filter(|stream| streams::depends_on_window(stream, policy));
-    let failing = snapshot.history.runs.summaries.iter().filter(|(_, runs)| runs.streak.length_after(None) > 0);
-    let roots = failing.map(|(name, _)| lineage.root(name));
-    Doubts {
-        tables: sorted(streams.flat_map(|stream| stream.tables()).cloned().collect()),
-        tasks: sorted(roots.filter(|root| snapshot.tasks.get(root).is_some_and(|t| t.is_started())).cloned().collect()),
     }
 }

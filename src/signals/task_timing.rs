@@ -43,7 +43,7 @@ pub fn overdue(context: &Context<'_>, task: &Task, runs: &Runs, cursor: &Cursor)
     // No run starts while the one before is going.
     let idle_since = graph.iter().filter_map(|runs| runs.recent.last()?.ended()).fold(anchor, Time::max);
     let second_slot = schedule.slots(anchor, idle_since).nth(1)?;
-    if now <= second_slot + SLACK || is_in_replica(context, task) {
+    if now <= second_slot + SLACK || context.is_in_replica(task) {
         return None;
     }
     let last = runs.last_scheduled.map_or(format!("at least {}", now - anchor), |last| (now - last).to_string());
@@ -54,12 +54,6 @@ pub fn overdue(context: &Context<'_>, task: &Task, runs: &Runs, cursor: &Cursor)
             .message(format!("Started on the schedule '{}', yet it has not run for {last}", schedule.text()))
             .fix(fix),
     )
-}
-
-pub fn is_in_replica(context: &Context<'_>, task: &Task) -> bool {
-    let (snapshot, database) = (context.snapshot, task.name().database());
-    snapshot.facts.database(database).is_some_and(|database| database.is_replica)
-        || snapshot.dynamic_tables.first_in(database).is_some_and(|table| table.is_replica)
 }
 
 pub fn missed_runs(context: &Context<'_>, task: &Task, runs: &Runs, cursor: &Cursor) -> Option<Finding> {

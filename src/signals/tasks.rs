@@ -1,5 +1,6 @@
 //! Tasks that are suspended or failing. Those that run at the wrong time are in `task_timing`.
 
+use super::words::ago;
 use super::{Context, Finding, Severity, Signal, counted, holding, task_timing};
 use crate::model::{Expect, Failure, Object, Runs, Settings, Span, Task, Time};
 
@@ -21,25 +22,23 @@ pub fn judge(context: &Context<'_>, task: &Task, settings: &Settings) -> Vec<Fin
 fn suspended(context: &Context<'_>, task: &Task, settings: &Settings) -> Option<Finding> {
     let now = task.header.seen_at;
     let since = task.last_suspended_on.or(task.header.created_on);
-    let ago = since.map_or_else(|| "some time".to_owned(), |since| (now - since).to_string());
+    let ago = ago(since, now);
     let reason = task.reason_code.as_deref().filter(|reason| *reason != "USER_SUSPENDED");
     let is_deliberate = task.runs_by_hand() || since.is_some_and(|since| now - since < settings.limits.suspend_grace);
     if settings.expect == Some(Expect::Suspended) || (reason.is_none() && is_deliberate) {
         return None;
     }
     // Replication brings tasks over suspended.
-    if settings.expect != Some(Expect::Running) && task_timing::is_in_replica(context, task) {
+    if settings.expect != Some(Expect::Running) && context.is_in_replica(task) {
         return None;
     }
     let severity = Severity::critical_if(reason.is_some() || settings.expect == Some(Expect::Running));
     let finding = Finding::new(Signal::TaskSuspended, severity, task.name(), now);
     let (finding, advice) = match reason {
         Some("SUSPENDED_DUE_TO_ERRORS") => (gave_up(context, task, &ago, finding), "Mend the error first."),
-        Some(reason) => (finding.message(format!("Snowflake suspended it {ago} ago: {reason}")), advice(reason)),
-        None if task.last_suspended_on.is_none() => {
-            (finding.message(format!("Created {ago} ago and never resumed")), "")
-        }
-        None => (finding.message(format!("A person suspended it {ago} ago")), ""),
+        Some(reason) => (finding.message(format!("Snowflake suspended it {ago}: {reason}")), advice(reason)),
+        None if task.last_suspended_on.is_none() => (finding.message(format!("Created {ago} and never resumed")), ""),
+        None => (finding.message(format!("A person suspended it {ago}")), ""),
     };
     let advice = if advice.is_empty() { String::new() } else { format!("-- {advice}\n") };
     Some(context.unless_abandoned(task, settings, since, finding.fix(advice + &resume(context, task))))
@@ -57,12 +56,10 @@ fn gave_up(context: &Context<'_>, task: &Task, ago: &str, finding: Finding) -> F
         failures.filter(|(_, streak, _)| *streak > 0).max_by_key(|found| found.2.at);
     let finding = Finding { may_be_symptom: true, wants_look: true, ..finding };
     let Some((name, streak, failure)) = last else {
-        return finding.message(format!("Suspended itself {ago} ago after repeated failures"));
+        return finding.message(format!("Suspended itself {ago} after repeated failures"));
     };
     let of = if name == task.name() { String::new() } else { format!(" of {name}") };
-    finding
-        .message(format!("Suspended itself {ago} ago after {}{of}", counted(streak, "failure")))
-        .failure(Some(failure))
+    finding.message(format!("Suspended itself {ago} after {}{of}", counted(streak, "failure"))).failure(Some(failure))
 }
 
 fn advice(reason: &str) -> &'static str {

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::finding::merge;
-use super::{Context, Finding, Severity, Signal, account, causes};
+use super::{Context, Finding, Severity, Signal, causes};
 use crate::model::{Collector, Kind, ObjectId, Pipe, Span, Status, Time};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -105,12 +105,18 @@ impl Tracker {
             open.is_shown = is_ripe && !is_withheld;
         }
         self.show_waiting_causes(context);
-        let mut findings = merge(self.open.iter().filter(|open| open.is_shown).map(|open| open.row.clone()));
-        causes::attribute(&mut findings, context);
+        let mut findings = self.shown(context);
         self.keep_unread_causes(&mut findings, context);
         self.keep_mended_causes(&mut findings, context, pace.patience);
         self.published = findings;
         self.last_findings()
+    }
+
+    /// One finding an object, with its cause.
+    fn shown(&self, context: &Context<'_>) -> Vec<Finding> {
+        let mut findings = merge(self.open.iter().filter(|open| open.is_shown).map(|open| open.row.clone()));
+        causes::attribute(&mut findings, context);
+        findings
     }
 
     /// A cause does not wait out its hold while its symptom pages.
@@ -131,7 +137,7 @@ impl Tracker {
 
     /// After a restart, lineage has gaps until every object has been listed again.
     fn keep_unread_causes(&self, findings: &mut [Finding], context: &Context<'_>) {
-        if account::sees_everything(context) {
+        if context.sees_everything() {
             return;
         }
         let old: HashMap<_, _> = self.published.iter().filter_map(|f| Some((&f.id, f.cause.as_ref()?))).collect();
@@ -147,7 +153,7 @@ impl Tracker {
     /// so that they do not page one by one, and are not hidden behind something that no longer alerts.
     fn keep_mended_causes(&mut self, findings: &mut Vec<Finding>, context: &Context<'_>, patience: Span) {
         let published: HashMap<&ObjectId, &Finding> = self.published.iter().map(|f| (&f.id, f)).collect();
-        let holding: HashSet<&ObjectId> = self
+        let still_true: HashSet<&ObjectId> = self
             .open
             .iter()
             .filter(|open| open.is_shown && open.gone_since.is_none())
@@ -156,13 +162,13 @@ impl Tracker {
         let stopping: HashSet<ObjectId> =
             findings.iter().filter(|f| f.any_signal(Signal::stops_data)).map(|f| f.id.clone()).collect();
         let now = context.snapshot.as_of;
-        let (mut mended, mut adopted, mut over) = (BTreeMap::new(), HashMap::default(), HashSet::default());
+        let (mut mended, mut adopted, mut caught_up) = (BTreeMap::new(), HashMap::default(), HashSet::default());
         for finding in findings.iter().filter(|finding| finding.may_be_symptom && finding.cause.is_none()) {
             let old_cause = published.get(&finding.id).and_then(|old| published.get(old.cause.as_ref()?));
             let Some(cause) = old_cause.filter(|cause| !stopping.contains(&cause.id)) else { continue };
             let mended_at = cause.mended_at.unwrap_or(now);
-            if !holding.contains(&finding.id) {
-                over.insert(finding.id.clone());
+            if !still_true.contains(&finding.id) {
+                caught_up.insert(finding.id.clone());
             } else if finding.as_of - mended_at < patience + causes::allowed_lag(finding, context)
                 && !context.policy.ignores(cause.id.kind, &cause.id.name)
             {
@@ -179,12 +185,11 @@ impl Tracker {
             let root = finding.cause.as_ref().unwrap_or(&finding.id);
             finding.cause = adopted.get(root).cloned().or(finding.cause.take());
         }
-        let had_symptoms = findings.iter().any(|f| f.cause.as_ref().is_some_and(|cause| over.contains(cause)));
-        self.open.retain(|open| !over.contains(&open.row.id));
-        findings.retain(|finding| !over.contains(&finding.id) && !mended.contains_key(&finding.id));
+        let had_symptoms = findings.iter().any(|f| f.cause.as_ref().is_some_and(|cause| caught_up.contains(cause)));
+        self.open.retain(|open| !caught_up.contains(&open.row.id));
+        findings.retain(|finding| !caught_up.contains(&finding.id) && !mended.contains_key(&finding.id));
         if had_symptoms {
-            *findings = merge(self.open.iter().filter(|open| open.is_shown).map(|open| open.row.clone()));
-            causes::attribute(findings, context);
+            *findings = self.shown(context);
             return self.keep_mended_causes(findings, context, patience);
         }
         findings.extend(mended.into_values());
@@ -226,6 +231,6 @@ fn can_judge(context: &Context<'_>, row: &Finding) -> bool {
                 && snapshot.channels.get(name).is_none_or(|one| one.status.is_some() || answered(Collector::Channels))
         }
         Kind::Table => true,
-        Kind::Account => row.signal != Signal::ObjectMissing || account::sees_everything(context),
+        Kind::Account => row.signal != Signal::ObjectMissing || context.sees_everything(),
     }
 }
