@@ -4,6 +4,7 @@ mod batches;
 pub mod catalog;
 pub mod channels;
 pub mod copy_history;
+mod databases;
 pub mod dynamic_tables;
 pub mod freshness;
 pub mod graph_history;

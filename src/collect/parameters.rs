@@ -3,10 +3,9 @@
 use foldhash::HashMap;
 use futures_util::{StreamExt, stream};
 
-use super::show::Pages;
-use super::{Polled, Source};
+use super::{Polled, Source, databases};
 use crate::model::{Database, Facts, LookedUp, ObjectName, Span, Time};
-use crate::snowflake::Error;
+use crate::snowflake::{Error, Row};
 
 const AT_ONCE: usize = 8;
 /// Values that are merely old are renewed this many a poll, so that no poll takes long.
@@ -24,7 +23,7 @@ pub async fn poll(
     let mut facts = Facts { databases: old.databases.clone(), ..Facts::default() };
     let mut problems = Vec::new();
     if old.databases.as_ref().is_none_or(|known| now - known.read_at >= max_age) {
-        match databases(source).await {
+        match databases::poll(source).await {
             Ok(value) => facts.databases = Some(LookedUp { read_at: now, value }),
             Err(error) => problems.push(error.to_string()),
         }
@@ -65,26 +64,6 @@ async fn renew<T: Clone>(
     known
 }
 
-async fn databases(source: &Source) -> Result<Vec<Database>, Error> {
-    let mut pages = Pages::new(source, "SHOW DATABASES", true);
-    let mut databases = Vec::new();
-    while let Some(answer) = pages.next().await? {
-        let [name, kind, origin, retention] = answer.columns(["name", "kind", "origin", "retention_time"]);
-        let read = |row: &crate::snowflake::Row<'_>| {
-            let kind = row.filled(kind).unwrap_or_default().to_ascii_uppercase();
-            let has_origin = row.filled(origin).is_some();
-            databases.push(Database {
-                database: row.text(name).unwrap_or_default().to_owned(),
-                is_imported: kind.contains("IMPORTED") || (has_origin && kind.is_empty()),
-                is_replica: has_origin && kind == "STANDARD",
-                retention: row.integer(retention).map(Span::days),
-            });
-        };
-        pages.read(answer, read).await?;
-    }
-    Ok(databases)
-}
-
 /// How long a stream on the table can go unconsumed. A shared table gets no extension.
 async fn window(source: &Source, table: &ObjectName, database: Option<&Database>) -> Result<Option<Span>, Error> {
     let names = ["DATA_RETENTION_TIME_IN_DAYS", "MAX_DATA_EXTENSION_TIME_IN_DAYS"];
@@ -94,9 +73,10 @@ async fn window(source: &Source, table: &ObjectName, database: Option<&Database>
             Ok(database.retention.filter(|span| *span > Span::ZERO).or(Some(Span::DAY)))
         }
         (Some(_), days) => Ok(days?[0].map(Span::days)),
-        (None, days) => Ok(days
-            .map(|[retention, extension]| extension.max(retention).filter(|_| extension.is_some()))?
-            .map(Span::days)),
+        (None, days) => {
+            let [retention, extension] = days?;
+            Ok(extension.map(|extension| Span::days(retention.map_or(extension, |days| days.max(extension)))))
+        }
     }
 }
 
@@ -110,7 +90,7 @@ async fn numbers<const N: usize>(source: &Source, object: &str, names: [&str; N]
     let answer = source.free("parameters", &format!("SHOW PARAMETERS IN {object}")).await?;
     let [key, value] = answer.columns(["key", "value"]);
     let mut numbers = [None; N];
-    let read = |row: &crate::snowflake::Row<'_>| {
+    let read = |row: &Row<'_>| {
         if let Some(at) = names.iter().position(|name| row.text(key).is_some_and(|key| key.eq_ignore_ascii_case(name)))
         {
             numbers[at] = row.integer(value);

@@ -2,7 +2,7 @@
 
 use super::Source;
 use crate::model::{ObjectName, Span, Warehouse};
-use crate::snowflake::Error;
+use crate::snowflake::{Error, Row};
 
 const SIZES: [&str; 10] =
     ["XSMALL", "SMALL", "MEDIUM", "LARGE", "XLARGE", "2XLARGE", "3XLARGE", "4XLARGE", "5XLARGE", "6XLARGE"];
@@ -24,7 +24,7 @@ pub async fn poll(source: &Source) -> Result<Vec<Warehouse>, Error> {
         "generation",
     ]);
     let mut warehouses = Vec::new();
-    let read = |row: &crate::snowflake::Row<'_>| {
+    let read = |row: &Row<'_>| {
         let name = row.text(name).unwrap_or_default();
         let holds = |column, word: &str| row.text(column).is_some_and(|text| text.to_ascii_uppercase().contains(word));
         let factor = if holds(kind, "SNOWPARK") {

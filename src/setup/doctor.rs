@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::grants;
-use crate::collect::Source;
+use super::role::{current_role, has_monitor_execution};
 use crate::config::Account;
 use crate::daemon::{self, Planner, Poller};
 use crate::export::View;
 use crate::model::{Kind, Newest, Object, Span, Status, spelled};
 use crate::signals::counted;
-use crate::snowflake::ident::{quote, quote_if_needed};
-use crate::snowflake::{Error, Identity, Row};
+use crate::snowflake::ident::quote_if_needed;
+use crate::snowflake::{Error, Identity};
 
 /// Snowflake refuses a JWT whose clock is further off.
 const MOST_SKEW: Span = Span::seconds(30);
@@ -59,31 +59,6 @@ pub async fn examine(poller: &Poller) -> Vec<Step> {
         }
     }
     exam.steps
-}
-
-async fn current_role(source: &Source) -> Result<String, Error> {
-    let answer = source.free("doctor", "SELECT CURRENT_ROLE() AS \"ROLE\"").await?;
-    let (column, mut role) = (answer.column("ROLE"), String::new());
-    answer.for_each(|row| row.text(column).unwrap_or_default().clone_into(&mut role)).await?;
-    Ok(role)
-}
-
-/// Follows the roles that the role inherits.
-async fn has_monitor_execution(source: &Source, role: &str) -> Result<bool, Error> {
-    let (mut roles, mut next, mut found) = (vec![role.to_owned()], 0, role == "ACCOUNTADMIN");
-    while let Some(role) = roles.get(next).filter(|_| !found && next < 50) {
-        let answer = source.free("doctor", &format!("SHOW GRANTS TO ROLE {}", quote(role))).await?;
-        let [privilege, on, name] = answer.columns(["privilege", "granted_on", "name"]);
-        let read = |row: &Row<'_>| {
-            found |= row.text(privilege) == Some("MONITOR EXECUTION");
-            let inherited =
-                row.text(name).filter(|_| row.text(on) == Some("ROLE")).and_then(crate::snowflake::ident::single);
-            roles.extend(inherited.filter(|inherited| !roles.contains(inherited)));
-        };
-        answer.for_each(read).await?;
-        next += 1;
-    }
-    Ok(found)
 }
 
 impl Exam<'_> {
@@ -218,8 +193,7 @@ impl Exam<'_> {
         });
         let unreadable = unreadable.map(|check| {
             let is_dynamic = snapshot.dynamic_tables.get(&check.table).is_some();
-            let kind = if is_dynamic { "SELECT ON DYNAMIC TABLE" } else { "SELECT ON TABLE" };
-            grants::readable(&check.table, role).join(" ").replacen("SELECT ON TABLE", kind, 1)
+            grants::readable(if is_dynamic { "DYNAMIC TABLE" } else { "TABLE" }, &check.table, role).join(" ")
         });
         self.lacks(
             Verdict::Fail,

@@ -43,7 +43,7 @@ pub fn script(account: &Account) -> String {
     sections.extend(account.databases.iter().map(|name| database(&quote_if_needed(name), &role, account.channels)));
     let tables: BTreeSet<&ObjectName> = account.checks.iter().map(|check| &check.table).collect();
     if !tables.is_empty() {
-        let mut lines: Vec<String> = tables.into_iter().flat_map(|table| readable(table, &role)).collect();
+        let mut lines: Vec<String> = tables.into_iter().flat_map(|table| readable("TABLE", table, &role)).collect();
         let mut seen = BTreeSet::new();
         lines.retain(|line| seen.insert(line.clone()));
         sections.push(format!(
@@ -55,12 +55,12 @@ pub fn script(account: &Account) -> String {
 }
 
 /// What it takes to select from a table.
-pub fn readable(table: &ObjectName, role: &str) -> [String; 3] {
+pub fn readable(kind: &str, table: &ObjectName, role: &str) -> [String; 3] {
     let [database, schema] = [table.database(), table.schema()].map(quote_if_needed);
     [
         format!("GRANT USAGE ON DATABASE {database} TO ROLE {role};"),
         format!("GRANT USAGE ON SCHEMA {database}.{schema} TO ROLE {role};"),
-        format!("GRANT SELECT ON TABLE {table} TO ROLE {role};"),
+        format!("GRANT SELECT ON {kind} {table} TO ROLE {role};"),
     ]
 }
 

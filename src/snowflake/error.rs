@@ -18,9 +18,9 @@ pub enum Error {
     /// Snowflake ran the statement, and it failed.
     #[error("{code}: {}", one_line(message))]
     Statement { code: String, message: String },
-    /// Snowflake, or something on the way to it, refused the request.
+    /// Snowflake, or something on the way to it, answered the request with an error status.
     #[error("HTTP {status}{}{}{}", after(", ", code), after(": ", message), after("; ", advice))]
-    Refused { status: u16, code: String, message: String, advice: &'static str },
+    Http { status: u16, code: String, message: String, advice: &'static str },
     #[error("cannot reach {host}: {cause}; {advice}")]
     Unreachable { host: String, cause: String, advice: &'static str },
     #[error("no answer within {0} s; check Snowflake's status and the warehouse's load")]
@@ -58,16 +58,16 @@ impl Error {
     }
 
     pub fn is_auth(&self) -> bool {
-        matches!(self, Self::Refused { status: 401, .. } | Self::Credential(_))
+        matches!(self, Self::Http { status: 401, .. } | Self::Credential(_))
     }
 
     pub fn is_timeout(&self) -> bool {
-        matches!(self, Self::Timeout(_) | Self::Refused { status: 408, .. }) || self.code() == Some("000630")
+        matches!(self, Self::Timeout(_) | Self::Http { status: 408, .. }) || self.code() == Some("000630")
     }
 
-    pub fn code(&self) -> Option<&str> {
+    fn code(&self) -> Option<&str> {
         match self {
-            Self::Statement { code, .. } | Self::Refused { code, .. } if !code.is_empty() => Some(code),
+            Self::Statement { code, .. } | Self::Http { code, .. } if !code.is_empty() => Some(code),
             _ => None,
         }
     }

@@ -98,7 +98,7 @@ impl Reply {
             500.. => "check Snowflake's status and any proxy",
             _ => "",
         };
-        Error::Refused { status: self.status, code, message: self.summary(), advice }
+        Error::Http { status: self.status, code, message: self.summary(), advice }
     }
 }
 

@@ -15,8 +15,7 @@ use super::reply::Reply;
 use super::transport::{Purpose, Request, Transport, within};
 use super::{Error, auth, ident};
 
-const BATCH: usize = 500;
-const BATCH_TIMEOUT: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 /// Snowflake does not say how long a scoped token lasts, so one is also renewed when it is refused.
 const TOKEN_REUSE_SECONDS: i64 = 30 * 60;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
@@ -42,20 +41,16 @@ impl Streaming {
     pub async fn channel_statuses(&self, pipe: [&str; 3], channels: &[&str]) -> Result<Map<String, Value>, Error> {
         let [database, schema, pipe] = pipe.map(path_segment);
         let path = format!("/v2/streaming/databases/{database}/schemas/{schema}/pipes/{pipe}:bulk-channel-status");
-        let mut statuses = Map::new();
-        for batch in channels.chunks(BATCH) {
-            let attempts = async {
-                match self.read_batch(&path, batch).await {
-                    Err(error) if error.is_auth() => self.read_batch(&path, batch).await,
-                    outcome => outcome,
-                }
-            };
-            statuses.extend(within(BATCH_TIMEOUT, attempts).await?);
-        }
-        Ok(statuses)
+        let attempts = async {
+            match self.read(&path, channels).await {
+                Err(error) if error.is_auth() => self.read(&path, channels).await,
+                outcome => outcome,
+            }
+        };
+        within(TIMEOUT, attempts).await
     }
 
-    async fn read_batch(&self, path: &str, channels: &[&str]) -> Result<Map<String, Value>, Error> {
+    async fn read(&self, path: &str, channels: &[&str]) -> Result<Map<String, Value>, Error> {
         #[derive(Deserialize)]
         struct Statuses {
             channel_statuses: Map<String, Value>,
@@ -64,7 +59,7 @@ impl Streaming {
         url.set_path(path);
         let purpose = Purpose::Ingest { json: json!({ "channel_names": channels }).to_string(), token };
         let outcome = self.transport.send(Request { url, purpose }).await;
-        if let Err(Error::Refused { status: 401 | 403, .. } | Error::Unreachable { .. }) = outcome {
+        if let Err(Error::Http { status: 401 | 403, .. } | Error::Unreachable { .. }) = outcome {
             *self.access.lock().await = None;
         }
         let reply = outcome?;

@@ -1,7 +1,7 @@
 //! ACCOUNT_USAGE, for changes that SHOW does not reveal, such as a parameter that is set on a schema.
 
 use crate::collect::Source;
-use crate::collect::source::is_warehouse_fault;
+use crate::collect::source::is_local_fault;
 use crate::collect::walk::timestamp;
 use crate::model::{Changes, ObjectName, Time};
 use crate::snowflake::{Error, Row};
@@ -20,7 +20,7 @@ pub async fn poll(source: &Source, warehouse: &str, mut changes: Changes, now: T
         Ok(altered) => changes.note_answer(now, altered),
         Err(error) => {
             tracing::debug!(%error, "cannot read ACCOUNT_USAGE; changes that SHOW hides wait for the full pass");
-            changes.note_failure(now, error.is_timeout() || (error.is_statement() && !is_warehouse_fault(&error)));
+            changes.note_failure(now, is_local_fault(&error));
         }
     }
     changes
