@@ -1,6 +1,7 @@
 //! Accepts connections, and closes those that are slow, idle or too many.
 
 mod progress;
+mod sliced;
 #[cfg(test)]
 mod tests;
 
@@ -8,12 +9,16 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use axum::Router;
+use axum::http::header::CONTENT_LENGTH;
+use axum::response::Response;
 use foldhash::HashMap;
+use futures_util::TryFutureExt;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
 use progress::{Phase, Progress, Watched};
+use sliced::{Sliced, Unsent};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{AbortHandle, Id, JoinSet};
@@ -120,28 +125,33 @@ pub async fn serve(listener: TcpListener, routes: Router, tls: Option<Tls>, limi
 }
 
 async fn connect(stream: TcpStream, tls: Option<TlsAcceptor>, routes: Router, progress: Progress) {
-    // It fails only on a connection that is already gone, which the first read finds out.
-    _ = stream.set_nodelay(true);
-    let Some(tls) = tls else { return converse(stream, routes, progress).await };
+    let unsent = Unsent::default();
+    let stream = Sliced::new(stream, unsent.clone());
+    let Some(tls) = tls else { return converse(stream, routes, progress, unsent).await };
     match tls.accept(stream).await {
         Ok(stream) => {
             progress.enter(Phase::Head);
-            converse(stream, routes, progress).await;
+            converse(stream, routes, progress, unsent).await;
         }
         Err(error) => tracing::debug!("a TLS handshake failed: {error}"),
     }
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router, progress: Progress) {
+async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router, progress: Progress, unsent: Unsent) {
     let stream = TokioIo::new(Watched { stream, progress: progress.clone() });
     let routes = TowerToHyperService::new(routes);
     let service = service_fn(move |request| {
         progress.enter(Phase::Working);
-        routes.call(request)
+        let unsent = unsent.clone();
+        routes.call(request).inspect_ok(move |response| unsent.set(content_length(response).unwrap_or(0)))
     });
     let mut http = http1::Builder::new();
     http.header_read_timeout(None).max_header_size(LARGEST_HEAD).writev(true);
     if let Err(error) = http.serve_connection(stream, service).await {
         tracing::debug!("a connection failed: {error}");
     }
+}
+
+fn content_length(response: &Response) -> Option<usize> {
+    response.headers().get(CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
 }
