@@ -28,6 +28,7 @@ impl RunState {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "StoredRun", into = "StoredRun")]
+#[repr(C, packed)]
 pub struct Run {
     pub scheduled: Time,
     pub state: RunState,
@@ -36,7 +37,7 @@ pub struct Run {
     ended: Option<Offset>,
 }
 
-/// Milliseconds after the scheduled time, plus one. It keeps a run at 20 bytes.
+/// Milliseconds after the scheduled time, plus one. It keeps a run at 18 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "u32", into = "u32")]
 struct Offset(NonZeroU32);
@@ -92,7 +93,7 @@ impl Run {
     pub fn has_ended(&self) -> bool {
         match self.state {
             RunState::Scheduled | RunState::Executing => false,
-            RunState::Unknown => self.ended.is_some(),
+            RunState::Unknown => self.ended().is_some(),
             _ => true,
         }
     }
@@ -100,6 +101,27 @@ impl Run {
     /// Its place among the task's runs. A retry can share its first attempt's scheduled time.
     pub fn rank(&self) -> Time {
         if self.is_retry { self.ended().unwrap_or(self.scheduled) } else { self.scheduled }
+    }
+}
+
+/// One run's wait, in 8 bytes.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(from = "(Time, Span)", into = "(Time, Span)")]
+struct EarlierWait {
+    hours_since_epoch: i32,
+    millis: u32,
+}
+
+impl From<(Time, Span)> for EarlierWait {
+    fn from((scheduled, wait): (Time, Span)) -> Self {
+        let hours = scheduled.0.div_euclid(Span::HOUR.0).clamp(i32::MIN.into(), i32::MAX.into());
+        Self { hours_since_epoch: hours as i32, millis: wait.0.clamp(0, u32::MAX.into()) as u32 }
+    }
+}
+
+impl From<EarlierWait> for (Time, Span) {
+    fn from(earlier: EarlierWait) -> Self {
+        (Time(0) + Span::HOUR * earlier.hours_since_epoch.into(), Span(earlier.millis.into()))
     }
 }
 
@@ -114,7 +136,7 @@ pub struct Runs {
     /// The scheduled time and query id of the oldest unfinished run.
     pub running_query: Option<(Time, String)>,
     /// One wait from each of the hours before `recent`, so that a lasting drift does not soon become the norm.
-    earlier_waits: Vec<(Time, Span)>,
+    earlier_waits: Vec<EarlierWait>,
     /// The latest scheduled time of a run in any state.
     pub last_scheduled: Option<Time>,
     pub last_success: Option<Time>,
@@ -157,20 +179,21 @@ impl Runs {
         }
         Failure::keep_later(&mut self.last_failure, failure);
         let Some(old) = keep_latest(&mut self.recent, run, Self::RECENT, Run::rank) else { return };
-        let hour = old.scheduled.floor(Span::HOUR);
-        if let Some(wait) = old.wait().filter(|_| self.earlier_waits.iter().all(|(kept, _)| *kept != hour)) {
-            keep_latest(&mut self.earlier_waits, (hour, wait), Self::EARLIER_HOURS, |(hour, _)| *hour);
+        let Some(earlier) = old.wait().map(|wait| EarlierWait::from((old.scheduled, wait))) else { return };
+        if self.earlier_waits.iter().all(|kept| kept.hours_since_epoch != earlier.hours_since_epoch) {
+            keep_latest(&mut self.earlier_waits, earlier, Self::EARLIER_HOURS, |kept| kept.hours_since_epoch);
         }
     }
 
     /// The runs that have started, newest first.
     pub fn started(&self) -> impl Iterator<Item = &Run> {
-        self.unfinished.iter().chain(self.recent.iter().rev()).filter(|run| run.started.is_some())
+        self.unfinished.iter().chain(self.recent.iter().rev()).filter(|run| run.wait().is_some())
     }
 
     /// Newest first.
     pub fn waits(&self) -> impl Iterator<Item = Span> {
-        self.started().filter_map(Run::wait).chain(self.earlier_waits.iter().rev().map(|(_, wait)| *wait))
+        let earlier = self.earlier_waits.iter().rev().map(|earlier| Span(earlier.millis.into()));
+        self.started().filter_map(Run::wait).chain(earlier)
     }
 
     pub fn usual_duration(&self) -> Option<Span> {
@@ -201,5 +224,23 @@ impl Runs {
             }
         }
         missed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waits_before_the_recent_runs_are_stored_one_an_hour() {
+        let mut runs = Runs::default();
+        for number in 0..Runs::RECENT as i64 + 4 {
+            let scheduled = Time(0) + Span::hours(500_000) + Span::minutes(10 + 30 * number);
+            let started = Some(scheduled + Span(1500 + number));
+            runs.add(Run::new(scheduled, RunState::Succeeded, started, started), None);
+        }
+        let stored = serde_json::to_value(&runs).unwrap();
+        assert_eq!(stored["earlier_waits"].to_string(), "[[1800000000000,1500],[1800003600000,1502]]");
+        assert!(serde_json::from_value::<Runs>(stored).unwrap().waits().eq(runs.waits()));
     }
 }
