@@ -85,7 +85,7 @@ impl ConfigFile {
     /// One poll of everything in each account.
     async fn poll_once(&self, log_format: Option<LogFormat>) -> Result<Vec<View>> {
         let pollers = daemon::pollers(&self.load(log_format)?, &Clock::System)?;
-        Ok(join_all(pollers.iter().map(|poller| daemon::poll_once(poller, true))).await)
+        Ok(join_all(pollers.iter().map(daemon::poll_once)).await)
     }
 }
 

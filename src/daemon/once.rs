@@ -10,8 +10,7 @@ use crate::export::View;
 use crate::model::{Catalog, Changes, Collector, Health, Lineage, Report, Snapshot};
 use crate::signals::{self, Context, Vitals};
 
-/// Reads the free tier, and with `history` all that needs a warehouse too.
-pub async fn poll_once(poller: &Poller, history: bool) -> View {
+pub async fn poll_once(poller: &Poller) -> View {
     let (mut snapshot, mut health) = (Snapshot::default(), Health::default());
     poller.switch_off_unused(&mut snapshot, &mut health);
     let mut state = poller.clone().state(snapshot.clone(), Arc::default(), Default::default()).await;
@@ -19,7 +18,7 @@ pub async fn poll_once(poller: &Poller, history: bool) -> View {
     let mut lineage = Arc::new(Lineage::default()).updated(&snapshot);
     let mut reports = state.reports;
     let has_answered = state.has_answered;
-    if let Some(burst) = Burst::once(&poller.account, &snapshot).filter(|_| history && has_answered) {
+    if let Some(burst) = Burst::once(&poller.account, &snapshot).filter(|_| has_answered) {
         let mut polled = poller.clone().burst(burst, snapshot.clone(), lineage.clone()).await;
         polled.apply_to(&mut snapshot);
         reports.extend(polled.reports);

@@ -51,7 +51,7 @@ pub async fn examine(poller: &Poller) -> Vec<Step> {
         Ok(role) => {
             exam.ok("login", format!("Snowflake accepts the user, with the role {}", quote_if_needed(&role)));
             exam.monitor_execution(&role, has_monitor_execution(&poller.source, &role).await);
-            let (view, role) = (daemon::poll_once(poller, true).await, quote_if_needed(&role));
+            let (view, role) = (daemon::poll_once(poller).await, quote_if_needed(&role));
             exam.visibility(&view);
             exam.missing_grants(&view, &role);
             exam.collectors(&view);
