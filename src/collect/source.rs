@@ -7,7 +7,7 @@ use std::time::Duration;
 use foldhash::HashSet;
 
 use crate::model::{ObjectName, Text, Time};
-use crate::snowflake::{Answer, Client, Error, Row, Statement};
+use crate::snowflake::{Answer, Client, Error, Row, Statement, line_of_at_most};
 
 const FREE_TIMEOUT: Duration = Duration::from_secs(60);
 /// A statement bills for as long as it runs, so this also bounds what one can cost.
@@ -138,13 +138,7 @@ impl Interner {
 
 /// Text from Snowflake as one line of bounded length.
 pub fn clipped(text: &str) -> String {
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
-    let mut characters = words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1);
-    let mut line: String = characters.by_ref().take(LONGEST_TEXT).collect();
-    if characters.next().is_some() {
-        line.push('…');
-    }
-    line
+    line_of_at_most(text, LONGEST_TEXT)
 }
 
 /// The warehouse is at fault, so every statement on it would fail alike.
@@ -163,7 +157,7 @@ mod tests {
 
     #[test]
     fn text_becomes_one_bounded_line() {
-        assert_eq!(clipped(" SQL error:\n\tline 1\u{1b}[2J "), "SQL error: line 1 [2J");
+        assert_eq!(clipped(" SQL error:\n\tline 1\u{1b}[2J \u{202e}"), "SQL error: line 1 [2J");
         assert_eq!(clipped(&"é".repeat(5000)).chars().count(), LONGEST_TEXT + 1);
     }
 }

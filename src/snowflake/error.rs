@@ -77,13 +77,17 @@ fn after(separator: &str, text: &str) -> String {
     if text.is_empty() { String::new() } else { format!("{separator}{}", text.trim_end_matches('.')) }
 }
 
-/// Bounded, and free of line breaks and of characters that steer a terminal.
 pub(super) fn one_line(text: &str) -> String {
+    line_of_at_most(text, MESSAGE_LENGTH)
+}
+
+/// Free of line breaks and of characters that steer a terminal.
+pub fn line_of_at_most(text: &str, most_characters: usize) -> String {
     let is_gap =
         |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut characters =
         text.split(is_gap).filter(|word| !word.is_empty()).flat_map(|word| " ".chars().chain(word.chars())).skip(1);
-    let mut line: String = characters.by_ref().take(MESSAGE_LENGTH).collect();
+    let mut line: String = characters.by_ref().take(most_characters).collect();
     if characters.next().is_some() {
         line.push('…');
     }
