@@ -128,8 +128,8 @@ impl Account {
             return;
         }
         if let Some(input) = behind().find(|input| input.last_failed) {
-            let message = format!("Skipped refreshing because an input dynamic table, {}, failed.", input.name);
-            self.refreshes[number].failure = Some(self.failure_id("091930", &message));
+            let message = format!("Some inputs failed to refresh: [{}].", input.name);
+            self.refreshes[number].failure = Some(self.failure_id("002753", &message));
             return self.close_refresh(number, RefreshState::UpstreamFailed);
         }
         if behind().next().is_some() {
@@ -238,7 +238,7 @@ impl Account {
         let Some(gone) = table.inputs.iter().find(|input| self.tables[**input].dropped) else { return table.fault };
         let name = &self.tables[*gone].name;
         let message = format!("SQL compilation error:\nObject '{name}' does not exist or not authorized.");
-        Some(self.failure_id("002003", &message))
+        Some(self.failure_id("002037", &message))
     }
 
     fn usual_action(&self, id: Id) -> Action {
