@@ -10,6 +10,11 @@ use crate::snowflake::ident::{self, quote_if_needed};
 const DEFAULT_ROLE: &str = "FROSTWATCH";
 /// The resource monitor is a last resort behind Frostwatch's own budget, so it leaves some room.
 const QUOTA_OVER_BUDGET: f64 = 1.5;
+const ABOUT_DATABASES: &str = "\
+-- REFERENCES shows a table's name, parameters and loads, and none of its rows.
+-- A schema with future grants of its own ignores the database's: repeat those below there with IN SCHEMA.
+-- A stream on a share needs IMPORTED PRIVILEGES on the imported database, which also lets the role read it.
+";
 
 /// The role as it is written in SQL.
 pub fn role(account: &Account) -> String {
@@ -35,6 +40,7 @@ pub fn script(account: &Account) -> String {
             grants.collect::<String>()
         ));
     }
+    sections.push(ABOUT_DATABASES.to_owned());
     if account.databases.is_empty() {
         let choice = "-- The configuration names no `databases`. Run this part once for each one that you want watched.\n\
                       SET watched_database = 'MY_DATABASE';\n";
@@ -96,12 +102,7 @@ fn warehouse(name: &str, budget: f64, role: &str) -> String {
 }
 
 fn database(name: &str, role: &str, channels: bool) -> String {
-    let mut sql = format!(
-        "-- REFERENCES shows a table's name, parameters and loads, and none of its rows.\n\
-         -- A schema with future grants of its own ignores the database's: repeat these there with IN SCHEMA.\n\
-         -- A stream on a share needs IMPORTED PRIVILEGES on the imported database, which also lets the role read it.\n\
-         GRANT USAGE ON DATABASE {name} TO ROLE {role};\n"
-    );
+    let mut sql = format!("GRANT USAGE ON DATABASE {name} TO ROLE {role};\n");
     let grants = [
         ("USAGE", "SCHEMAS"),
         ("SELECT", "STREAMS"),
