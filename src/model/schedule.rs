@@ -131,6 +131,12 @@ mod tests {
     }
 
     #[test]
+    fn cron_knows_the_last_friday_and_does_not_guess_at_a_bare_l() {
+        slots("USING CRON 0 9 * * 5L UTC", "2026-02-01T00:00", ["2026-02-27T09:00", "2026-03-27T09:00"]);
+        assert!(!Schedule::from("USING CRON 0 9 * * L UTC".to_owned()).is_understood());
+    }
+
+    #[test]
     fn cron_joins_day_and_weekday_with_or() {
         slots("using cron 0 0 10 * MON UTC", "2026-06-07T00:00", ["2026-06-08T00:00", "2026-06-10T00:00"]);
     }
