@@ -1,7 +1,9 @@
 //! All the objects of one kind, and how much of the account they cover.
 
 use std::fmt;
+use std::hash::BuildHasher;
 
+use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
 use super::{Channel, DynamicTable, Header, Kind, ObjectId, ObjectName, Pipe, Stream, Task};
@@ -80,6 +82,9 @@ pub struct Listing<T> {
     items: Vec<T>,
     /// Where the last poll could not look. The objects there are those of an earlier poll, if any.
     unread: Vec<Scope>,
+    /// Positions in `items`, by name.
+    #[serde(skip)]
+    index: HashTable<u32>,
 }
 
 #[derive(Deserialize)]
@@ -97,7 +102,7 @@ impl<T: Object> From<Unsorted<T>> for Listing<T> {
 /// Nothing has been read yet.
 impl<T> Default for Listing<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), unread: vec![Scope::Account] }
+        Self { items: Vec::new(), unread: vec![Scope::Account], index: HashTable::new() }
     }
 }
 
@@ -109,11 +114,15 @@ impl<T: Object> Listing<T> {
             items.dedup_by(|later, first| later.name() == first.name());
         }
         items.shrink_to_fit();
-        Self { items, unread }
+        let mut index = HashTable::with_capacity(items.len());
+        let hash_at = |position: &u32| hash(items[*position as usize].name());
+        (0..items.len() as u32).for_each(|position| _ = index.insert_unique(hash_at(&position), position, hash_at));
+        Self { items, unread, index }
     }
 
     pub fn get(&self, name: &ObjectName) -> Option<&T> {
-        self.items.binary_search_by(|item| item.name().cmp(name)).ok().map(|index| &self.items[index])
+        let item = |position: &u32| &self.items[*position as usize];
+        self.index.find(hash(name), |position| item(position).name() == name).map(item)
     }
 
     pub fn first_in(&self, database: &str) -> Option<&T> {
@@ -157,4 +166,8 @@ impl<T: Object> Listing<T> {
     pub fn iter_mut(&mut self) -> std::slice::IterMut<'_, T> {
         self.items.iter_mut()
     }
+}
+
+fn hash(name: &ObjectName) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(name)
 }

@@ -1,6 +1,7 @@
 //! What an object is called.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize};
@@ -11,8 +12,10 @@ use crate::snowflake::ident;
 const SEPARATOR: char = '\0';
 
 /// Database, schema and name as Snowflake stores them, and for a channel its pipe.
-/// They share one allocation with every equal name, because an account can hold 100,000 of them.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+///
+/// An account can hold 100,000 of them, so equal names share one allocation. Its address stands for the name in
+/// `==` and in hashes, which then need not fetch the text. A hash that outlives the process must be of [`Self::key`].
+#[derive(Clone, Eq, PartialOrd, Ord, Serialize)]
 pub struct ObjectName(Arc<str>);
 
 impl ObjectName {
@@ -61,6 +64,11 @@ impl ObjectName {
         Self::new(self.database(), self.schema(), name)
     }
 
+    /// All of it, as it is stored.
+    pub fn key(&self) -> &str {
+        &self.0
+    }
+
     /// Database, schema, name and pipe; the ones that it lacks are empty.
     pub fn parts(&self) -> [&str; 4] {
         let mut rest = &*self.0;
@@ -101,6 +109,24 @@ impl ObjectName {
     }
 }
 
+impl PartialEq for ObjectName {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Hash for ObjectName {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.as_ptr().hash(hasher);
+    }
+}
+
+impl Default for ObjectName {
+    fn default() -> Self {
+        Self::joined(&[])
+    }
+}
+
 impl<'de> Deserialize<'de> for ObjectName {
     fn deserialize<D: Deserializer<'de>>(stored: D) -> Result<Self, D::Error> {
         String::deserialize(stored).map(|text| Self(pool::shared(&text)))
@@ -132,6 +158,15 @@ mod tests {
         assert_eq!(resolve("orders"), r#"RAW."in gest".ORDERS"#);
         assert_eq!(resolve(r#"core."Orders""#), r#"RAW.CORE."Orders""#);
         assert_eq!(resolve("marts..orders"), "MARTS.PUBLIC.ORDERS");
+    }
+
+    #[test]
+    fn equal_names_are_one_key_however_they_were_made() {
+        let stored = |json: &str| serde_json::from_str::<ObjectName>(json).unwrap();
+        let elsewhere = std::thread::spawn(|| ObjectName::new("A", "B", "C")).join().unwrap();
+        let names = [elsewhere, ObjectName::parse("a.b.c").unwrap(), stored(r#""A\u0000B\u0000C""#)];
+        assert_eq!(foldhash::HashSet::from_iter(names).len(), 1);
+        assert_eq!(ObjectName::default(), stored(r#""""#));
     }
 
     #[test]

@@ -124,7 +124,7 @@ impl Pass<'_> {
 /// A task is suspended to be altered, and gets a new version when it is resumed. A run moves none of these.
 fn signs_of_change(task: &Task) -> impl Hash {
     let times = [task.header.created_on, task.last_committed_on, task.last_suspended_on];
-    (task.name(), &task.header.owner, times.map(|time| time.map(|time| time.0)), &task.code.body)
+    (task.name().key(), &task.header.owner, times.map(|time| time.map(|time| time.0)), &task.code.body)
 }
 
 /// It is stored, so it must not depend on a seed.

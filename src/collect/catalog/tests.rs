@@ -149,6 +149,13 @@ fn change(account: &mut Account, (what, schema, task, value, is_late): (u8, u8, 
     };
 }
 
+#[test]
+fn fingerprint_is_the_one_that_earlier_releases_stored() {
+    let mut task = Task::default();
+    task.header.name = ObjectName::new("D", "S", "T");
+    assert_eq!(fingerprint(signs_of_change(&task)), 416_193_738);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 32, ..crate::testing::seeded() })]
 
