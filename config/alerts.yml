@@ -336,7 +336,7 @@ groups:
             unless on (job, account) frostwatch_settled == 1
           )
         annotations:
-          summary: 'Account {{ $labels.account }} is not wholly visible to Frostwatch'
+          summary: 'Account {{ $labels.account }} is not wholly visible to Frostwatch{{ if $labels.name }}: the pipe {{ $labels.database }}.{{ $labels.schema }}.{{ $labels.name }}{{ end }}'
           fix: 'Run `frostwatch grants` and apply it, unless the objects were dropped on purpose.'
           runbook_url: 'http://127.0.0.1:9976/runbooks/visibility_lost'
           page_url: 'http://127.0.0.1:9976/'

@@ -69,6 +69,10 @@ fn annotations(signal: Signal, links: &Links) -> [(&'static str, String); 4] {
     let dotted = ["database", "schema", "name"].map(label).join(".");
     let summary = match (signal, entry.kind) {
         (Signal::ObjectMissing, _) => format!("Account {} {}: {}", label("account"), entry.summary, label("name")),
+        (Signal::VisibilityLost, _) => {
+            let pipe = format!("{{{{ if $labels.name }}}}: the pipe {dotted}{{{{ end }}}}");
+            format!("Account {} {}{pipe}", label("account"), entry.summary)
+        }
         (_, Kind::Account) => format!("Account {} {}", label("account"), entry.summary),
         (_, kind) => format!("The {} {dotted} in {} {}", kind.in_words(), label("account"), entry.summary),
     };
