@@ -7,23 +7,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bytes::Bytes;
 use tokio::sync::watch;
 
+use super::View;
 use super::chunk::{self, Chunk};
-use super::{View, metrics};
+use super::metrics::{self, Rendered};
 
 pub struct Board {
     /// Every account that is expected, with what it last published.
-    accounts: Mutex<BTreeMap<String, Option<Posted>>>,
+    accounts: Mutex<BTreeMap<String, Option<Arc<Rendered>>>>,
     headers: Vec<Arc<Chunk>>,
     is_read_plain: AtomicBool,
     process: prometheus::Registry,
     page: watch::Sender<Arc<Page>>,
-}
-
-#[derive(Clone)]
-struct Posted {
-    view: Arc<View>,
-    /// The chunks of each metric.
-    series: Arc<[Vec<Arc<Chunk>>]>,
 }
 
 /// All accounts at one moment.
@@ -76,10 +70,11 @@ impl Board {
     pub fn publish(&self, view: View) {
         let label = view.account.label.clone();
         let previous = self.accounts.lock().unwrap_or_else(PoisonError::into_inner).get(&label).cloned().flatten();
-        let series = metrics::render(&view, &previous.map(|posted| posted.series).unwrap_or_default()).into();
+        let rendered = Arc::new(metrics::render(view, previous.as_deref()));
+        drop(previous);
         self.change(|accounts| {
             if let Some(place) = accounts.get_mut(&label) {
-                *place = Some(Posted { view: Arc::new(view), series });
+                *place = Some(rendered);
             }
         });
         // Only now that the old page is gone, so that two texts are never held at once.
@@ -88,13 +83,13 @@ impl Board {
         }
     }
 
-    fn change(&self, change: impl FnOnce(&mut BTreeMap<String, Option<Posted>>)) {
+    fn change(&self, change: impl FnOnce(&mut BTreeMap<String, Option<Arc<Rendered>>>)) {
         let mut accounts = self.accounts.lock().unwrap_or_else(PoisonError::into_inner);
         change(&mut accounts);
         let mut chunks = Vec::new();
         // The format wants all of a metric's series together, whichever account they belong to.
         for (index, header) in self.headers.iter().enumerate() {
-            let series = accounts.values().flatten().filter_map(|posted| posted.series.get(index));
+            let series = accounts.values().flatten().filter_map(|posted| posted.chunks.get(index));
             let mut series = series.flatten().peekable();
             chunks.extend(series.peek().map(|_| header.clone()));
             chunks.extend(series.cloned());

@@ -16,3 +16,4 @@ mod outages;
 mod restarts;
 mod scale;
 mod scenarios;
+mod series;

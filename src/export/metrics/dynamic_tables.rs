@@ -37,7 +37,8 @@ pub const METRICS: &[Metric<DynamicTable>] = &[
                 series.put_with(&[state.as_str(), action.as_str()], *count);
             }
         },
-    ),
+    )
+    .of_history(),
     metric(
         "snowflake_dynamic_table_refresh_duration_seconds",
         &[],
@@ -47,8 +48,10 @@ pub const METRICS: &[Metric<DynamicTable>] = &[
                 refreshes(view, table).and_then(|refreshes| refreshes.recent.iter().rev().find_map(|one| one.duration)),
             );
         },
-    ),
+    )
+    .of_history(),
     metric("snowflake_dynamic_table_refresh_seconds_total", &[], "Time spent refreshing.", |view, table, series| {
         series.put(refreshes(view, table).map(|refreshes| refreshes.time_spent));
-    }),
+    })
+    .of_history(),
 ];

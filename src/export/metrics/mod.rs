@@ -43,6 +43,14 @@ impl Declaration {
 struct Metric<T> {
     declaration: Declaration,
     write: fn(&View, &T, &mut Series<'_>),
+    follows_history: bool,
+}
+
+impl<T> Metric<T> {
+    /// Its series depend only on run or refresh summaries, so they are not written again until those are read again.
+    const fn of_history(self) -> Self {
+        Self { follows_history: true, ..self }
+    }
 }
 
 const fn metric<T>(
@@ -51,7 +59,7 @@ const fn metric<T>(
     help: &'static str,
     write: fn(&View, &T, &mut Series<'_>),
 ) -> Metric<T> {
-    Metric { declaration: Declaration { name, labels, help }, write }
+    Metric { declaration: Declaration { name, labels, help }, write, follows_history: false }
 }
 
 /// In the order of `render`'s metrics.
@@ -67,10 +75,21 @@ pub fn declarations() -> impl Iterator<Item = Declaration> {
         .chain(of(own::METRICS))
 }
 
-/// One account's series, as the chunks of each metric.
-pub(super) fn render(view: &View, previous: &[Vec<Arc<Chunk>>]) -> Vec<Vec<Arc<Chunk>>> {
+/// One account's view, and its series as the chunks of each metric.
+pub(super) struct Rendered {
+    pub view: Arc<View>,
+    pub chunks: Vec<Vec<Arc<Chunk>>>,
+}
+
+pub(super) fn render(view: View, previous: Option<&Rendered>) -> Rendered {
     let snapshot = &view.snapshot;
-    let mut renderer = Renderer { view, previous, chunks: Vec::new(), text: Vec::new() };
+    let mut renderer = Renderer {
+        view: &view,
+        previous: previous.map_or(&[], |previous| &previous.chunks),
+        keeps_history: previous.is_some_and(|previous| has_same_history(&previous.view, &view)),
+        chunks: Vec::new(),
+        text: Vec::new(),
+    };
     renderer.listing(streams::METRICS, &snapshot.streams);
     renderer.listing(tasks::METRICS, &snapshot.tasks);
     renderer.listing(dynamic_tables::METRICS, &snapshot.dynamic_tables);
@@ -81,12 +100,26 @@ pub(super) fn render(view: &View, previous: &[Vec<Arc<Chunk>>]) -> Vec<Vec<Arc<C
     series::label(&mut account, "account", &view.account.label);
     renderer.begin(own::METRICS);
     renderer.batch(own::METRICS, &account, &[(0..account.len(), &())]);
-    renderer.chunks
+    Rendered { chunks: renderer.chunks, view: Arc::new(view) }
+}
+
+/// Whether the same summaries are shown for the same objects.
+fn has_same_history(old: &View, new: &View) -> bool {
+    fn names<T: Object>(listing: &Listing<T>) -> impl Iterator<Item = &ObjectName> {
+        listing.iter().map(Object::name)
+    }
+    let (before, now) = (&old.snapshot, &new.snapshot);
+    Arc::ptr_eq(&old.account, &new.account)
+        && Arc::ptr_eq(&before.history.runs, &now.history.runs)
+        && Arc::ptr_eq(&before.history.refreshes, &now.history.refreshes)
+        && names(&before.tasks).eq(names(&now.tasks))
+        && names(&before.dynamic_tables).eq(names(&now.dynamic_tables))
 }
 
 struct Renderer<'a> {
     view: &'a View,
     previous: &'a [Vec<Arc<Chunk>>],
+    keeps_history: bool,
     chunks: Vec<Vec<Arc<Chunk>>>,
     text: Vec<u8>,
 }
@@ -127,12 +160,22 @@ impl Renderer<'_> {
     }
 
     fn begin<T>(&mut self, metrics: &[Metric<T>]) {
-        self.chunks.extend(metrics.iter().map(|_| Vec::new()));
+        for metric in metrics {
+            let kept = self.previous.get(self.chunks.len()).filter(|_| self.keeps(metric));
+            self.chunks.push(kept.cloned().unwrap_or_default());
+        }
+    }
+
+    fn keeps<T>(&self, metric: &Metric<T>) -> bool {
+        self.keeps_history && metric.follows_history
     }
 
     /// Adds a chunk to each of the metrics that were last begun, unless it would be empty.
     fn batch<T>(&mut self, metrics: &[Metric<T>], labels: &[u8], objects: &[(Range<usize>, &T)]) {
-        for (index, Metric { declaration, write }) in (self.chunks.len() - metrics.len()..).zip(metrics) {
+        for (index, metric @ Metric { declaration, write, .. }) in (self.chunks.len() - metrics.len()..).zip(metrics) {
+            if self.keeps(metric) {
+                continue;
+            }
             self.text.clear();
             for (own_labels, object) in objects {
                 write(self.view, object, &mut Series::new(&mut self.text, declaration, &labels[own_labels.clone()]));

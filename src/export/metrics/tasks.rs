@@ -25,13 +25,16 @@ pub const METRICS: &[Metric<Task>] = &[
                 series.put_with(&[state.as_str()], *count);
             }
         },
-    ),
+    )
+    .of_history(),
     metric("snowflake_task_queue_seconds", &[], "How long the latest run waited to start.", |view, task, series| {
         series.put(runs(view, task).and_then(|runs| runs.waits().next()));
-    }),
+    })
+    .of_history(),
     metric("snowflake_task_duration_seconds", &[], "How long the latest ended run took.", |view, task, series| {
         series.put(runs(view, task).and_then(|runs| runs.started().find_map(|run| run.duration())));
-    }),
+    })
+    .of_history(),
     metric(
         "snowflake_task_last_success_timestamp_seconds",
         &[],
@@ -39,7 +42,8 @@ pub const METRICS: &[Metric<Task>] = &[
         |view, task, series| {
             series.put(runs(view, task).and_then(|runs| runs.last_success));
         },
-    ),
+    )
+    .of_history(),
     metric(
         "snowflake_task_consecutive_failures",
         &[],
@@ -47,7 +51,8 @@ pub const METRICS: &[Metric<Task>] = &[
         |view, task, series| {
             series.put(runs(view, task).map(|runs| runs.streak.length_after(None)));
         },
-    ),
+    )
+    .of_history(),
     metric(
         "snowflake_task_missed_runs_total",
         &[],
