@@ -21,6 +21,8 @@ const USER_AGENT: &str = concat!("frostwatch/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Snowflake answers within 45 s, if only to say that the statement still runs.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(60);
+/// As many as one collector uses at once. Each keeps a buffer of up to 800 kB once it has carried a long answer.
+const IDLE_CONNECTIONS: usize = 8;
 /// Four tries, with 2 to 3 s of pauses in all.
 const BACKOFF: ExponentialBuilder =
     ExponentialBuilder::new().with_jitter().with_min_delay(Duration::from_millis(250)).with_max_times(3);
@@ -65,6 +67,7 @@ impl Transport {
             .user_agent(USER_AGENT)
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
+            .pool_max_idle_per_host(IDLE_CONNECTIONS)
             .read_timeout(SILENCE_TIMEOUT)
             .tls_built_in_root_certs(address.url.scheme() == "https");
         if address.is_loopback() {
