@@ -339,7 +339,7 @@ groups:
           summary: 'Account {{ $labels.account }} is not wholly visible to Frostwatch{{ if $labels.name }}: the pipe {{ $labels.database }}.{{ $labels.schema }}.{{ $labels.name }}{{ end }}'
           fix: 'Run `frostwatch grants` and apply it, unless the objects were dropped on purpose.'
           runbook_url: 'http://127.0.0.1:9976/runbooks/visibility_lost'
-          page_url: 'http://127.0.0.1:9976/'
+          page_url: 'http://127.0.0.1:9976/{{ if $labels.name }}object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}{{ end }}'
       - alert: SnowflakeBudgetExhausted
         expr: |-
           max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="budget_exhausted", cause="", severity!="info"})

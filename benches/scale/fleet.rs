@@ -40,6 +40,9 @@ impl Fleet {
         setup.account.keep_history(minutes(150));
         let mut rig = Rig::new(setup, Speed::Manual).await;
         rig.tables = format!("[poll]\n{intervals}");
+        if let Some(binary) = std::env::var_os("FROSTWATCH_BINARY") {
+            rig.binary = binary.into();
+        }
         rig.start().await;
         let first_polls = process::cpu_since_start(rig.daemon().process.id());
         Self { objects, rig, first_polls, peak_before_restart: 0.0 }

@@ -23,7 +23,7 @@ pub fn alter(subject: &Subject<'_>, task: &Task, change: &str) -> String {
 
 fn resumed(subject: &Subject<'_>, task: &Task) -> Verdict {
     let expect = |task: &Task| subject.policy.settings(Kind::Task, task.name()).expect;
-    let is_replica = subject.snapshot.facts.database(task.name().database()).is_some_and(|known| known.is_replica);
+    let is_replica = subject.snapshot.is_in_replica(task);
     let should_run =
         |task: &Task| expect(task).map_or(!task.runs_by_hand() && !is_replica, |expect| expect == Expect::Running);
     let root = subject.root(task);

@@ -9,7 +9,7 @@ use crate::config::LogFormat;
 use crate::export::status::Document;
 use crate::model::{Kind, Status};
 use crate::recording;
-use crate::signals::{Severity, counted};
+use crate::signals::{Severity, Signal, counted};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -36,7 +36,8 @@ fn report(document: &Document<'_>, format: Format) -> Result<u8> {
         Format::Json => terminal::print_json(document)?,
         Format::Text => terminal::print(&text(document))?,
     }
-    let is_blind = document.collectors.iter().any(|collector| collector.status == Status::Failed);
+    let is_blind = document.collectors.iter().any(|collector| collector.status == Status::Failed)
+        || document.findings.iter().any(|entry| (entry.signal, entry.kind) == (Signal::VisibilityLost, Kind::Pipe));
     Ok(match document.findings.iter().map(|finding| finding.severity).max() {
         Some(Severity::Critical) => 2,
         _ if is_blind => UNKNOWN,

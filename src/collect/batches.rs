@@ -2,7 +2,7 @@
 
 use futures_util::{StreamExt, stream};
 
-use super::source::is_local_fault;
+use super::faults::is_local_fault;
 use crate::snowflake::{Answer, Column, Error, Row};
 
 const AT_ONCE: usize = 8;
@@ -49,11 +49,6 @@ pub async fn in_batches<'a, I: 'a, T>(
     results
 }
 
-/// For an item that was asked about alone: the error is its own. A timeout may be the warehouse's.
-pub fn is_object_fault(error: &Error) -> bool {
-    error.is_refusal() && is_local_fault(error)
-}
-
 /// `SELECT a AS "C0", b AS "C1"`
 pub fn select_row(expressions: impl Iterator<Item = String>) -> String {
     let columns: Vec<String> =
@@ -74,15 +69,4 @@ pub async fn read_row<T: Send>(
     let mut cells = Vec::new();
     answer.for_each(|row| cells = columns.iter().map(|column| read(row, *column)).collect()).await?;
     Ok(cells)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn timeout_or_missing_warehouse_is_no_fault_of_the_object() {
-        let blames = |code: &str| is_object_fault(&Error::Statement { code: code.into(), message: String::new() });
-        assert_eq!(["002003", "000904", "000630", "000606"].map(blames), [true, true, false, false]);
-    }
 }

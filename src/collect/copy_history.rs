@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::batches::{in_batches, is_object_fault};
+use super::batches::in_batches;
+use super::faults::is_object_fault;
 use super::source::clipped;
 use super::walk::timestamp;
 use super::{Polled, Source};
@@ -57,22 +58,28 @@ pub async fn poll(
         Share::All => &tables,
     };
     let ask = async |batch: &[&Target<'_>]| failed_loads(source, warehouse, batch, snapshot.as_of).await;
-    let has_problem = |(table, _): &Target<'_>| snapshot.history.loads.problems.contains_key(table);
-    let mut loads = Loads::clone(&snapshot.history.loads);
+    let old = &snapshot.history.loads;
+    let has_problem = |(table, _): &Target<'_>| old.problems.contains_key(table) || old.denied.contains_key(table);
+    let mut loads = Loads::clone(old);
     loads.pipes.retain(|pipe, _| snapshot.pipes.may_hold(pipe));
-    loads.problems.retain(|table, _| tables.iter().any(|(watched, _)| *watched == table));
-    let mut problems = Vec::new();
+    for errors in [&mut loads.problems, &mut loads.denied] {
+        errors.retain(|table, _| tables.iter().any(|(watched, _)| *watched == table));
+    }
     for ((table, (pipes, _)), answer) in in_batches(due, TABLES_A_STATEMENT, has_problem, ask).await {
+        loads.problems.remove(table);
         match answer {
             Ok(found) => {
                 loads.pipes.retain(|pipe, _| !pipes.contains(&pipe));
                 loads.pipes.extend(found);
-                loads.problems.remove(table);
+                loads.denied.remove(table);
             }
-            Err(error) if is_object_fault(&error) => _ = loads.problems.insert((*table).clone(), error.to_string()),
-            Err(error) => problems.push(format!("loads into {table}: {error}")),
+            Err(error) if error.is_denied() && is_object_fault(&error) => {
+                loads.denied.insert((*table).clone(), error.to_string());
+            }
+            Err(error) => _ = loads.problems.insert((*table).clone(), format!("loads into {table}: {error}")),
         }
     }
+    let problems: Vec<String> = loads.problems.values().cloned().collect();
     Polled::with(loads, &problems)
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::show::{self, Show, Splits};
-use super::source::{Interner, clipped};
+use super::source::{Interner, clipped, without_spare_room};
 use super::{Polled, Source};
 use crate::model::{DynamicTable, Listing, ObjectName, Query, TargetLag, Time};
 use crate::sql;
@@ -78,8 +78,7 @@ fn query(name: &ObjectName, text: &str, old: Option<&DynamicTable>) -> Arc<Query
     let checksum = crc32fast::hash(text.as_bytes());
     old.map(|old| old.query.clone()).filter(|old| old.checksum == checksum).unwrap_or_else(|| {
         let declared_mode = sql::declared_refresh_mode(text).and_then(|mode| mode.parse().ok()).unwrap_or_default();
-        let mut inputs = sql::query_inputs(text, name);
-        inputs.iter_mut().for_each(Vec::shrink_to_fit);
+        let inputs = sql::query_inputs(text, name).map(without_spare_room);
         Arc::new(Query { checksum, inputs, declared_mode })
     })
 }

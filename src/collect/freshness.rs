@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::tz::TimeZone;
 
-use super::batches::{in_batches, is_object_fault, read_row, select_row};
+use super::batches::{in_batches, read_row, select_row};
+use super::faults::is_object_fault;
 use super::source::clipped;
 use super::{Polled, Source};
 use crate::model::{FreshnessCheck, Newest, ObjectName, Reading, Readings, Time};

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::Source;
-use super::source::clipped;
+use super::source::{clipped, without_spare_room};
 use crate::model::{Graph, GraphEntry, ObjectName};
 use crate::snowflake::{Error, Row, ident};
 use crate::sql::Input;
@@ -45,10 +45,8 @@ pub async fn poll(source: &Source, warehouse: &str) -> Result<Graph, Error> {
         };
         let suspended =
             row.json::<SchedulingState>(state).filter(|state| state.state.eq_ignore_ascii_case("SUSPENDED"));
-        let without_spare_room =
-            |named: Vec<NamedInput>| Box::from_iter(named.into_iter().filter_map(input)).into_vec();
         let entry = GraphEntry {
-            inputs: row.json(inputs).map(without_spare_room),
+            inputs: row.json::<Vec<_>>(inputs).map(|named| without_spare_room(named.into_iter().filter_map(input))),
             reason_code: suspended.and_then(|state| state.reason_code).as_deref().map(clipped),
         };
         source.check_row(&name, row);

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::batches::{in_batches, read_row, select_row};
+use super::faults::is_object_fault;
 use super::show::{self, Show, Splits};
 use super::source::clipped;
 use super::{Polled, Source};
@@ -36,6 +37,7 @@ pub async fn poll(
                 is_default: default_of.is_some(),
                 status: old.and_then(|old| old.status.clone()),
                 status_refused: old.is_some_and(|old| old.status_refused),
+                status_denied: old.is_some_and(|old| old.status_denied),
                 header,
             })
         }
@@ -60,14 +62,17 @@ pub async fn poll(
                 if !status.as_ref().is_some_and(PipeStatus::is_understood) {
                     source.note_unreadable(&pipe.header.name, "executionState");
                 }
-                (pipe.status, pipe.status_refused) = (status, false);
+                (pipe.status, pipe.status_refused, pipe.status_denied) = (status, false, false);
             }
             // The old status stays for one more poll, as the pipe may have been dropped or replaced since SHOW.
             Some(Err(error)) if error.is_denied() => {
-                pipe.status.take_if(|_| pipe.status_refused);
-                pipe.status_refused = true;
+                pipe.status.take_if(|_| pipe.status_denied);
+                (pipe.status_refused, pipe.status_denied) = (true, true);
             }
-            Some(Err(error)) => problems.push(format!("pipe {}: {error}", pipe.name())),
+            Some(Err(error)) => {
+                pipe.status_refused |= is_object_fault(&error);
+                problems.push(format!("pipe {}: {error}", pipe.name()));
+            }
             None => {}
         }
     }

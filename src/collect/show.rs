@@ -49,7 +49,7 @@ pub async fn list<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Se
         [] => vec![Scope::Account],
         databases => databases.iter().cloned().map(Scope::Database).collect(),
     };
-    let (mut items, mut unread, mut problems) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut items, mut unread, mut problems, mut denials) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let (mut pending, mut any_listed, mut account_error) = (roots.clone(), false, None);
     let (silences, known_splits) = (Cell::new(0), splits.clone());
     while !pending.is_empty() {
@@ -87,16 +87,15 @@ pub async fn list<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Se
                     account_error = Some(error);
                 }
                 Some(Err(error)) => {
-                    problems.push(if scope == Scope::Account {
-                        error.to_string()
-                    } else {
-                        format!("{scope}: {error}")
-                    });
+                    let list = if error.is_denied() { &mut denials } else { &mut problems };
+                    list.push(if scope == Scope::Account { error.to_string() } else { format!("{scope}: {error}") });
                     unread.push(scope);
                 }
             }
         }
     }
+    // Only the first problem is named, and a lasting want of a grant must not hide a new one.
+    problems.extend(denials);
     if let Some(error) = account_error.filter(|_| !any_listed) {
         (problems, unread) = (vec![error.to_string()], vec![Scope::Account]);
     }

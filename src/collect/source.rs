@@ -136,19 +136,14 @@ impl Interner {
     }
 }
 
+/// For a list that every object keeps.
+pub fn without_spare_room<T>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    Box::from_iter(items).into_vec()
+}
+
 /// Text from Snowflake as one line of bounded length.
 pub fn clipped(text: &str) -> String {
     line_of_at_most(text, LONGEST_TEXT)
-}
-
-/// The warehouse is at fault, so every statement on it would fail alike.
-pub fn is_warehouse_fault(error: &Error) -> bool {
-    matches!(error, Error::Statement { code, message } if code == "000606" || message.starts_with("Warehouse '"))
-}
-
-/// One object in the statement is at fault, or the statement is too slow, so another could succeed.
-pub fn is_local_fault(error: &Error) -> bool {
-    (error.is_statement() && !is_warehouse_fault(error)) || error.is_timeout()
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::show::{self, Show, Splits};
-use super::source::Interner;
+use super::source::{Interner, without_spare_room};
 use super::{Polled, Source};
 use crate::model::{Listing, ObjectName, Schedule, Task, TaskCode, Time};
 use crate::snowflake::ident;
@@ -59,7 +59,7 @@ pub async fn poll(source: &Source, splits: &mut Splits, previous: &Listing<Task>
                 warehouse: texts.get(row.filled(warehouse)),
                 suspended: source.word(name, "state", row.text(state), is_suspended),
                 schedule,
-                predecessors: Box::from_iter(predecessors.iter().filter_map(resolve)).into_vec(),
+                predecessors: without_spare_room(predecessors.iter().filter_map(resolve)),
                 finalizes: relations.finalized_root_task.as_ref().and_then(resolve),
                 code: code(name, row.text(body).unwrap_or_default(), row.filled(condition), old),
                 last_committed_on: row.timestamp(committed_on).map(Time::from),

@@ -1,4 +1,4 @@
-//! Audits an account: once for a person, or again and again for the metrics.
+//! One audit of an account.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use super::catalog_reader::Reader;
 use super::planner::Burst;
 use super::poll::Poller;
 use crate::audit::credits::{self, Spender};
-use crate::audit::{self, Counts, Outcome, Subject};
+use crate::audit::{self, Outcome, Subject};
 use crate::collect::{self, catalog::unless_refused};
 use crate::config::Account;
 use crate::model::{Catalog, Collector, Lineage, Snapshot};
@@ -65,20 +65,7 @@ pub async fn audit_once(poller: &Poller, store: Arc<Store>, is_full: bool, progr
     Audited { account: account.label.clone(), outcomes, spenders, unread }
 }
 
-/// On a thread of its own, since parsing every task would hold up the state poll.
-pub async fn count_aside(
-    account: Arc<Account>,
-    snapshot: Snapshot,
-    lineage: Arc<Lineage>,
-    catalog: Catalog,
-) -> Option<Counts> {
-    let (sender, counts) = tokio::sync::oneshot::channel();
-    let work = move || sender.send(audit::counts(&subject(&account, &snapshot, &lineage, &catalog)));
-    std::thread::Builder::new().name("audit".into()).stack_size(16 << 20).spawn(work).ok()?;
-    counts.await.ok()
-}
-
-fn subject<'a>(
+pub fn subject<'a>(
     account: &'a Account,
     snapshot: &'a Snapshot,
     lineage: &'a Lineage,

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 
-use super::audit;
+use super::STACK;
+use super::audit::subject;
 use super::catalog_reader::Reader;
 use super::job::Job;
 use super::poll::Poller;
-use crate::audit::Counts;
+use crate::audit::{self, Counts};
+use crate::config::Account;
 use crate::model::{Catalog, Changes, Collector, Definitions, Lineage, Report, Snapshot, Time, Warehouse};
 
 pub struct CatalogTier {
@@ -27,6 +29,7 @@ pub struct Ended(Stage, Option<String>);
 
 enum Stage {
     Definitions(Catalog),
+    /// With the warehouses, if the state poll does not read them.
     Parameters(Catalog, Arc<Vec<Warehouse>>),
     Audit(Counts),
 }
@@ -88,8 +91,11 @@ impl CatalogTier {
             }
             Stage::Parameters(catalog, warehouses) => {
                 self.catalog = catalog.clone();
-                let snapshot = Snapshot { warehouses, ..snapshot.clone() };
-                let counts = audit::count_aside(self.reader.account().clone(), snapshot, lineage.clone(), catalog);
+                let mut snapshot = snapshot.clone();
+                if !self.reader.account().can_read_history() {
+                    snapshot.warehouses = warehouses;
+                }
+                let counts = count_aside(self.reader.account().clone(), snapshot, lineage.clone(), catalog);
                 self.job.start(counts.map(|counts| {
                     let failed = counts.is_none().then(|| "the audit ended early; see the log".to_owned());
                     Ended(Stage::Audit(counts.unwrap_or_default()), error.or(failed))
@@ -107,8 +113,8 @@ impl CatalogTier {
     fn start_parameters(&mut self, snapshot: &Snapshot, earlier: Option<String>) {
         let (reader, mut catalog, changes) = (self.reader.clone(), self.catalog.clone(), self.changes.clone());
         // This stage can outlast many polls, so it keeps no more of this one alive than it reads.
-        let Snapshot { as_of, tasks, dynamic_tables, warehouses, .. } = snapshot.clone();
-        let mut snapshot = Snapshot { as_of, tasks, dynamic_tables, warehouses, ..Snapshot::default() };
+        let Snapshot { as_of, tasks, dynamic_tables, .. } = snapshot.clone();
+        let mut snapshot = Snapshot { as_of, tasks, dynamic_tables, ..Snapshot::default() };
         self.job.start(async move {
             let error = reader.parameters(&mut snapshot, &mut catalog, &changes, |_, _| {}).await;
             Ended(Stage::Parameters(catalog, snapshot.warehouses), earlier.or(error))
@@ -141,4 +147,17 @@ impl CatalogTier {
             self.changes = changes;
         }
     }
+}
+
+/// On a thread of its own, since parsing every task would hold up the state poll.
+async fn count_aside(
+    account: Arc<Account>,
+    snapshot: Snapshot,
+    lineage: Arc<Lineage>,
+    catalog: Catalog,
+) -> Option<Counts> {
+    let (sender, counts) = tokio::sync::oneshot::channel();
+    let work = move || sender.send(audit::counts(&subject(&account, &snapshot, &lineage, &catalog)));
+    std::thread::Builder::new().name("audit".into()).stack_size(STACK).spawn(work).ok()?;
+    counts.await.ok()
 }

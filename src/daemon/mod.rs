@@ -31,6 +31,8 @@ use crate::snowflake::Client;
 
 /// How long accounts get to cancel their statements at the end.
 const GRACE: Duration = Duration::from_secs(3);
+/// For the threads that parse SQL, which recurses.
+const STACK: usize = 16 << 20;
 
 /// Opens every account's credentials, and sends nothing.
 pub fn pollers(config: &Config, clock: &Clock) -> Result<Vec<Poller>> {
@@ -72,7 +74,7 @@ impl Daemon {
                 drop(restored);
                 watcher.run(received).await;
             };
-            let thread = std::thread::Builder::new().name("account".into()).stack_size(16 << 20);
+            let thread = std::thread::Builder::new().name("account".into()).stack_size(STACK);
             self.watched.insert(label, (orders, thread.spawn(move || runtime.block_on(life().instrument(span)))?));
             // Nothing is served until the stored findings are, or a scrape could resolve them.
             let _ = is_restored.recv();

@@ -65,7 +65,7 @@ impl BurstPolled {
 }
 
 /// Runs a collector if it is wanted. If it is not, or it fails outright, the old value stays.
-async fn run<T>(
+async fn collect_if<T>(
     is_wanted: bool,
     collector: Collector,
     old: &Arc<T>,
@@ -129,17 +129,17 @@ impl Poller {
         let pipes = collect::pipes::poll(source, of_pipes, &old.pipes, ignores(Kind::Pipe)).map(Ok);
         let channels = collect::channels::poll(source, of_channels, &old.channels, ignores(Kind::Channel)).map(Ok);
         let ((streams, a), (tasks, b), (dynamic_tables, c), (pipes, d), (channels, e)) = tokio::join!(
-            run(true, Collector::Streams, &old.streams, streams),
-            run(true, Collector::Tasks, &old.tasks, tasks),
-            run(true, Collector::DynamicTables, &old.dynamic_tables, tables),
-            run(true, Collector::Pipes, &old.pipes, pipes),
-            run(account.channels, Collector::Channels, &old.channels, channels),
+            collect_if(true, Collector::Streams, &old.streams, streams),
+            collect_if(true, Collector::Tasks, &old.tasks, tasks),
+            collect_if(true, Collector::DynamicTables, &old.dynamic_tables, tables),
+            collect_if(true, Collector::Pipes, &old.pipes, pipes),
+            collect_if(account.channels, Collector::Channels, &old.channels, channels),
         );
         let mut snapshot = Snapshot { streams, tasks, dynamic_tables, pipes, channels, ..old };
         let (facts, f) = self.parameters(&snapshot, &lineage).await;
         let warehouses = async { collect::warehouses::poll(source).await.map(Polled::whole) };
         let (warehouses, g) =
-            run(account.can_read_history(), Collector::Warehouses, &snapshot.warehouses, warehouses).await;
+            collect_if(account.can_read_history(), Collector::Warehouses, &snapshot.warehouses, warehouses).await;
         (snapshot.facts, snapshot.warehouses) = (facts, warehouses);
         snapshot.as_of = source.answered_at().unwrap_or(snapshot.as_of);
         let saw_warehouses = g.as_ref().is_some_and(|report| report.error.is_none());
@@ -156,7 +156,7 @@ impl Poller {
         let doubts = signals::doubts(snapshot, lineage, &self.account.policy);
         let max_age = self.account.poll.catalog;
         let facts = collect::parameters::poll(&self.source, &snapshot.facts, &doubts.tables, &doubts.tasks, max_age);
-        run(true, Collector::Parameters, &snapshot.facts, facts.map(Ok)).await
+        collect_if(true, Collector::Parameters, &snapshot.facts, facts.map(Ok)).await
     }
 
     /// The tiers that need a warehouse, side by side, so that they share its billed time.
@@ -181,11 +181,11 @@ impl Poller {
         let runs = collect::task_history::poll(source, warehouse, &snapshot, &lineage);
         let refreshes = collect::refresh_history::poll(source, warehouse, &snapshot);
         let ((runs, a), (refreshes, b), (graph, c), (loads, d), (freshness, e)) = tokio::join!(
-            run(burst.history, Collector::TaskHistory, &old.runs, runs),
-            run(burst.history, Collector::RefreshHistory, &old.refreshes, refreshes),
-            run(burst.history, Collector::GraphHistory, &old.graph, graph),
-            run(burst.loads.is_some(), Collector::CopyHistory, &old.loads, loads),
-            run(!checks.is_empty(), Collector::Freshness, &old.freshness, freshness),
+            collect_if(burst.history, Collector::TaskHistory, &old.runs, runs),
+            collect_if(burst.history, Collector::RefreshHistory, &old.refreshes, refreshes),
+            collect_if(burst.history, Collector::GraphHistory, &old.graph, graph),
+            collect_if(burst.loads.is_some(), Collector::CopyHistory, &old.loads, loads),
+            collect_if(!checks.is_empty(), Collector::Freshness, &old.freshness, freshness),
         );
         snapshot.history = History { runs, refreshes, graph, loads, freshness };
         // How severe a failure is depends on how many more its task is allowed.

@@ -89,7 +89,7 @@ impl Board {
         let mut chunks = Vec::new();
         // The format wants all of a metric's series together, whichever account they belong to.
         for (index, header) in self.headers.iter().enumerate() {
-            let series = accounts.values().flatten().filter_map(|posted| posted.chunks.get(index));
+            let series = accounts.values().flatten().filter_map(|rendered| rendered.chunks.get(index));
             let mut series = series.flatten().peekable();
             chunks.extend(series.peek().map(|_| header.clone()));
             chunks.extend(series.cloned());
@@ -97,10 +97,10 @@ impl Board {
         let process = prometheus::TextEncoder::new().encode_to_string(&self.process.gather()).unwrap_or_default();
         chunks.push(Chunk::of(process.as_bytes(), None));
         self.page.send_replace(Arc::new(Page {
-            views: accounts.values().flatten().map(|posted| posted.view.clone()).collect(),
+            views: accounts.values().flatten().map(|rendered| rendered.view.clone()).collect(),
             is_ready: accounts
                 .values()
-                .all(|posted| posted.as_ref().is_some_and(|posted| posted.view.activity.is_ready)),
+                .all(|rendered| rendered.as_ref().is_some_and(|rendered| rendered.view.activity.is_ready)),
             metrics_gzipped: chunk::gzip(&chunks),
             metrics: chunks,
         }));

@@ -2,7 +2,7 @@
 
 mod board;
 mod chunk;
-pub mod metrics;
+mod metrics;
 pub mod push;
 #[cfg(test)]
 mod reference;

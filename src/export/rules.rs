@@ -66,12 +66,12 @@ fn expression(signal: Signal) -> String {
 fn annotations(signal: Signal, links: &Links) -> [(&'static str, String); 4] {
     let entry = signal.entry();
     let label = |name: &str| format!("{{{{ $labels.{name} }}}}");
+    let if_named = |text: &str| format!("{{{{ if $labels.name }}}}{text}{{{{ end }}}}");
     let dotted = ["database", "schema", "name"].map(label).join(".");
     let summary = match (signal, entry.kind) {
         (Signal::ObjectMissing, _) => format!("Account {} {}: {}", label("account"), entry.summary, label("name")),
         (Signal::VisibilityLost, _) => {
-            let pipe = format!("{{{{ if $labels.name }}}}: the pipe {dotted}{{{{ end }}}}");
-            format!("Account {} {}{pipe}", label("account"), entry.summary)
+            format!("Account {} {}{}", label("account"), entry.summary, if_named(&format!(": the pipe {dotted}")))
         }
         (_, Kind::Account) => format!("Account {} {}", label("account"), entry.summary),
         (_, kind) => format!("The {} {dotted} in {} {}", kind.in_words(), label("account"), entry.summary),
@@ -83,10 +83,11 @@ fn annotations(signal: Signal, links: &Links) -> [(&'static str, String); 4] {
         .into_iter()
         .chain((entry.kind == Kind::Channel).then_some("pipe"));
     let query: Vec<String> = keys.map(|key| format!("{key}={{{{ urlquery $labels.{key} }}}}")).collect();
-    let page = if entry.kind == Kind::Account {
-        format!("{}/", links.pages)
-    } else {
-        format!("{}/object?{}", links.pages, query.join("&"))
+    let object = format!("object?{}", query.join("&"));
+    let page = match (signal, entry.kind) {
+        (Signal::VisibilityLost, _) => format!("{}/{}", links.pages, if_named(&object)),
+        (_, Kind::Account) => format!("{}/", links.pages),
+        _ => format!("{}/{object}", links.pages),
     };
     [("summary", summary), ("fix", fix), ("runbook_url", links.runbook(signal.as_str())), ("page_url", page)]
 }

@@ -1,5 +1,6 @@
 //! What only a warehouse can tell. It costs credits to read, so all of it is kept across restarts.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -138,8 +139,11 @@ pub struct GraphEntry {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Loads {
     pub pipes: HashMap<ObjectName, LoadErrors>,
-    /// By table: why its loads could not be read when it was last its turn.
-    pub problems: std::collections::BTreeMap<ObjectName, String>,
+    /// By table: why its loads could not be read when it was last its turn, unless that was for want of a grant.
+    pub problems: BTreeMap<ObjectName, String>,
+    /// By table: the error, if it was.
+    #[serde(default)]
+    pub denied: BTreeMap<ObjectName, String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -215,7 +215,11 @@ pub struct Pipe {
     /// The streaming pipe that Snowflake makes for a table.
     pub is_default: bool,
     pub status: Option<PipeStatus>,
+    /// The statement for its status failed, for whatever reason.
     pub status_refused: bool,
+    /// It failed for want of a grant.
+    #[serde(default)]
+    pub status_denied: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

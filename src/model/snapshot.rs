@@ -97,6 +97,12 @@ impl Snapshot {
         [of(&self.streams), of(&self.tasks), of(&self.dynamic_tables), of(&self.pipes), of(&self.channels)]
     }
 
+    pub fn is_in_replica(&self, task: &Task) -> bool {
+        let database = task.name().database();
+        self.facts.database(database).is_some_and(|database| database.is_replica)
+            || self.dynamic_tables.first_in(database).is_some_and(|table| table.is_replica)
+    }
+
     /// No stream, task or dynamic table is known, and not for want of any.
     pub fn is_blind(&self) -> bool {
         self.counts().iter().take(3).all(|(_, count, is_whole)| *count == 0 && !is_whole)

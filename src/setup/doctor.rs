@@ -9,10 +9,10 @@ use super::role::{current_role, has_monitor_execution};
 use crate::config::Account;
 use crate::daemon::{self, Planner, Poller};
 use crate::export::View;
-use crate::model::{Kind, Newest, Object, Span, Status, spelled};
+use crate::model::{Collector, Kind, Newest, Object, Span, Status, spelled};
 use crate::signals::counted;
 use crate::snowflake::ident::quote_if_needed;
-use crate::snowflake::{Error, Identity};
+use crate::snowflake::{Error, Identity, table_of_default_pipe};
 
 /// Snowflake refuses a JWT whose clock is further off.
 const MOST_SKEW: Span = Span::seconds(30);
@@ -105,7 +105,9 @@ impl Exam<'_> {
                  -- If it is not, set the key from `openssl rsa -in KEY_FILE -pubout`:\n\
                  ALTER USER {user} SET RSA_PUBLIC_KEY = '<public key>';\n-- `account` must be what this gives:\n{spelling}"
             ),
-            _ if error.is_auth() => "Issue a new token, and check that `authenticator` names its kind.".to_owned(),
+            _ if error.is_auth() => "Issue a new token, and check that `authenticator` names its kind. \
+                 By default an access token lasts 15 days, and needs a network policy on its user."
+                .to_owned(),
             _ if error.to_string().contains("Role") => {
                 format!("GRANT ROLE {} TO USER {user};", grants::role(self.account))
             }
@@ -153,7 +155,7 @@ impl Exam<'_> {
         let unseen = unseen.map(|name| grant(format!("USAGE ON DATABASE {}", quote_if_needed(name))));
         self.lacks(Verdict::Fail, "database", "in `databases` cannot be seen", unseen);
 
-        let refused = snapshot.pipes.iter().filter(|pipe| pipe.status_refused);
+        let refused = snapshot.pipes.iter().filter(|pipe| pipe.status_denied);
         self.lacks(
             Verdict::Fail,
             "pipe",
@@ -161,16 +163,18 @@ impl Exam<'_> {
             refused.map(|pipe| grant(format!("MONITOR ON PIPE {}", pipe.name()))),
         );
 
-        let unread = snapshot.history.loads.problems.iter();
+        let unread = snapshot.history.loads.denied.iter();
         let unread =
             unread.map(|(table, error)| format!("-- {error}\n{}", grant(format!("REFERENCES ON TABLE {table}"))));
         self.lacks(Verdict::Fail, "table", "will not give the loads of its pipes", unread);
 
         // Snowflake gives one error for a default pipe that does not exist yet and for one that the role may not use.
-        let silent = snapshot
-            .channels
-            .iter()
-            .filter(|channel| channel.status.is_none() && !account.policy.ignores(Kind::Channel, channel.name()));
+        let silent = snapshot.channels.iter().filter(|channel| {
+            view.health.is(Collector::Channels, Status::Ok)
+                && channel.status.is_none()
+                && channel.name().pipe().and_then(table_of_default_pipe).is_some()
+                && !account.policy.ignores(Kind::Channel, channel.name())
+        });
         let silent: BTreeSet<_> = silent.filter_map(|channel| channel.table.as_ref()).collect();
         let silent = silent.into_iter().map(|table| grant(format!("INSERT ON TABLE {table}")));
         self.lacks(

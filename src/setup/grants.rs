@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::config::Account;
 use crate::model::ObjectName;
-use crate::snowflake::Credential;
 use crate::snowflake::ident::{self, quote_if_needed};
+use crate::snowflake::{Credential, TokenKind};
 
 const DEFAULT_ROLE: &str = "FROSTWATCH";
 /// The resource monitor is a last resort behind Frostwatch's own budget, so it leaves some room.
@@ -76,6 +76,10 @@ fn identity(account: &Account, role: &str) -> String {
         Credential::KeyPair { .. } => {
             "-- Then give the user its key: the lines between BEGIN and END from `openssl rsa -in KEY_FILE -pubout`.\n\
              -- ALTER USER <user> SET RSA_PUBLIC_KEY = '<public key>';\n"
+        }
+        Credential::Token { kind: TokenKind::AccessToken, .. } => {
+            "-- Then give the user a network policy, and issue its token for this role alone: by default Snowflake\n\
+             -- demands both. The token expires after 15 days unless you ask for more.\n"
         }
         Credential::Token { .. } => "-- Then issue the user's token, as your authenticator requires.\n",
     };

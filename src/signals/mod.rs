@@ -25,7 +25,7 @@ pub use freshness::would_be_stale;
 pub use tracker::{Pace, Tracker};
 pub use words::counted;
 
-use crate::model::{Expect, FreshnessCheck, Lineage, Listing, Object, Policy, Settings, Snapshot, Task, Time};
+use crate::model::{Expect, FreshnessCheck, Lineage, Listing, Object, Policy, Settings, Snapshot, Time};
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -85,12 +85,6 @@ impl Context<'_> {
     /// Absence can only be judged from whole listings.
     fn sees_everything(&self) -> bool {
         self.snapshot.counts().iter().all(|(.., whole)| *whole)
-    }
-
-    fn is_in_replica(&self, task: &Task) -> bool {
-        let database = task.name().database();
-        self.snapshot.facts.database(database).is_some_and(|database| database.is_replica)
-            || self.snapshot.dynamic_tables.first_in(database).is_some_and(|table| table.is_replica)
     }
 
     /// Turns a finding to `info` if its object had long been stopped when Frostwatch first saw it.

@@ -89,11 +89,11 @@ fn backlog(pipe: &Pipe, status: &PipeStatus, settings: &Settings) -> Option<Find
 
 /// SHOW can list a pipe whose status or loads the role may not read. That blinds Frostwatch to this pipe alone.
 fn hidden(context: &Context<'_>, pipe: &Pipe, settings: &Settings) -> Option<Finding> {
-    let (message, grant) = if pipe.status_refused && pipe.status.is_none() {
+    let (message, grant) = if pipe.status_denied && pipe.status.is_none() {
         ("Frostwatch's role may not read its status".to_owned(), format!("MONITOR ON PIPE {}", pipe.name()))
     } else {
         let table = pipe.target.as_ref().filter(|_| !pipe.is_streaming)?;
-        let error = context.snapshot.history.loads.problems.get(table)?;
+        let error = context.snapshot.history.loads.denied.get(table)?;
         (format!("Its loads into {table} cannot be read: {error}"), format!("REFERENCES ON TABLE {table}"))
     };
     let severity = Severity::critical_if(settings.expect == Some(Expect::Running));

@@ -43,7 +43,7 @@ pub fn overdue(context: &Context<'_>, task: &Task, runs: &Runs, cursor: &Cursor)
     // No run starts while the one before is going.
     let idle_since = graph.iter().filter_map(|runs| runs.recent.last()?.ended()).fold(anchor, Time::max);
     let second_slot = schedule.slots(anchor, idle_since).nth(1)?;
-    if now <= second_slot + SLACK || context.is_in_replica(task) {
+    if now <= second_slot + SLACK || context.snapshot.is_in_replica(task) {
         return None;
     }
     let last = runs.last_scheduled.map_or(format!("at least {}", now - anchor), |last| (now - last).to_string());

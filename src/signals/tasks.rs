@@ -29,7 +29,7 @@ fn suspended(context: &Context<'_>, task: &Task, settings: &Settings) -> Option<
         return None;
     }
     // Replication brings tasks over suspended.
-    if settings.expect != Some(Expect::Running) && context.is_in_replica(task) {
+    if settings.expect != Some(Expect::Running) && context.snapshot.is_in_replica(task) {
         return None;
     }
     let severity = Severity::critical_if(reason.is_some() || settings.expect == Some(Expect::Running));

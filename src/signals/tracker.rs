@@ -223,7 +223,7 @@ fn can_judge(context: &Context<'_>, row: &Finding) -> bool {
         Kind::Task => snapshot.tasks.covers(name),
         Kind::DynamicTable => snapshot.dynamic_tables.covers(name),
         Kind::Pipe => {
-            let is_read = |pipe: &Pipe| !pipe.status_refused && (pipe.status.is_some() || answered(Collector::Pipes));
+            let is_read = |pipe: &Pipe| !pipe.status_denied && (pipe.status.is_some() || answered(Collector::Pipes));
             snapshot.pipes.covers(name) && snapshot.pipes.get(name).is_none_or(is_read)
         }
         Kind::Channel => {

@@ -29,6 +29,8 @@ pub struct Faults {
     share: f64,
     mix: Vec<Fault>,
     refused: Vec<String>,
+    cancelled: Vec<String>,
+    streaming_outage: bool,
     rng: fastrand::Rng,
     pub(crate) credentials_expired: bool,
     pub(crate) times_cleared: u64,
@@ -42,6 +44,8 @@ impl Faults {
             share: 0.0,
             mix: Vec::new(),
             refused: Vec::new(),
+            cancelled: Vec::new(),
+            streaming_outage: false,
             rng: fastrand::Rng::with_seed(seed),
             credentials_expired: false,
             times_cleared: 0,
@@ -78,6 +82,18 @@ impl Faults {
         self
     }
 
+    /// Cancels every statement whose text contains `text`.
+    pub fn cancel(&mut self, text: &str) -> &mut Self {
+        self.cancelled.push(text.to_owned());
+        self
+    }
+
+    /// Every request to the streaming API gets a 503.
+    pub fn streaming_outage(&mut self) -> &mut Self {
+        self.streaming_outage = true;
+        self
+    }
+
     /// Ends every fault, and the requests that hang.
     pub fn clear(&mut self) -> &mut Self {
         *self = Self { times_cleared: self.times_cleared + 1, ..Self::new(self.rng.u64(..)) };
@@ -88,8 +104,12 @@ impl Faults {
         self.refused.iter().any(|text| statement.contains(text))
     }
 
-    pub(crate) fn draw(&mut self, applies: impl Fn(Fault) -> bool) -> Option<Fault> {
-        if self.outage {
+    pub(crate) fn cancels(&self, statement: &str) -> bool {
+        self.cancelled.iter().any(|text| statement.contains(text))
+    }
+
+    pub(crate) fn draw(&mut self, path: &str, applies: impl Fn(Fault) -> bool) -> Option<Fault> {
+        if self.outage || (self.streaming_outage && path.starts_with("/v2/streaming/")) {
             return Some(Fault::Status(503));
         }
         if let Some(position) = self.queued.iter().position(|fault| applies(*fault)) {

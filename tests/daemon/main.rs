@@ -12,6 +12,7 @@ mod commands;
 mod cost;
 mod counting;
 mod freshness;
+mod grants;
 mod outages;
 mod restarts;
 mod scale;

@@ -1,6 +1,6 @@
 //! Snowflake fails, in part or in whole.
 
-use frostwatch_sim::{Channel, Fault, Kind, Pipe, Setup, Speed, Stream, Table};
+use frostwatch_sim::{Fault, Setup, Speed, Stream, Table};
 use jiff::Timestamp;
 
 use crate::accounts::{ERROR, LOAD, freshness, pipeline};
@@ -8,7 +8,6 @@ use crate::rig::{Rig, TOKEN, eventually, findings, minutes, monday};
 
 const SUSPENDED: &str = "LOAD task_suspended critical";
 const BLIND: &str = "collector_failing critical";
-const HIDDEN: &str = "PIPE visibility_lost warning";
 
 async fn with_a_suspended_task() -> Rig {
     let mut rig = Rig::of(pipeline(monday(), "1 MINUTE"), Speed::Manual).await;
@@ -128,92 +127,6 @@ async fn broken_warehouse_fails_its_collectors_and_blames_no_table() {
     let freshness =
         status["collectors"].as_array().unwrap().iter().find(|one| one["collector"] == "freshness").unwrap();
     assert!(freshness["error"].as_str().unwrap().contains("000606"), "{freshness}");
-}
-
-#[tokio::test]
-async fn pipe_without_a_grant_is_reported_and_hides_no_other() {
-    let rig = Rig::new(Setup::demo(Timestamp::now()), Speed::default()).await;
-    let pipes = rig.sim.with(|account| account.names(Kind::Pipe));
-    let [refused, stopped, ..] = &Vec::from_iter(pipes.iter().filter(|pipe| pipe.ends_with("_PIPE")))[..] else {
-        panic!("{pipes:?}")
-    };
-    let bare = |pipe: &str| pipe.rsplit('.').next().unwrap().to_owned();
-    rig.sim.faults(|faults| faults.refuse(&bare(refused)));
-    rig.sim.with(|account| _ = account.stop_pipe(stopped, "STALLED_EXECUTION_ERROR"));
-    let (_, status) = rig.check().await;
-    assert!(findings(&status).contains(&format!("{} pipe_stopped critical", bare(stopped))));
-    assert!(findings(&status).contains(&format!("{} visibility_lost warning", bare(refused))));
-    assert!(!status["collectors"].to_string().contains("failed"), "{status}");
-}
-
-async fn with_a_pipe() -> Rig {
-    let mut account = pipeline(monday(), "1 MINUTE");
-    account.add_table(Table::new("D.S.LANDING")).add_pipe(Pipe::new("D.S.PIPE", "LANDING"));
-    let mut rig = Rig::of(account, Speed::Manual).await;
-    rig.start().await;
-    rig
-}
-
-#[tokio::test]
-async fn pipe_that_loses_its_grant_warns_by_itself_and_has_no_status() {
-    let rig = with_a_pipe().await;
-    assert_eq!(rig.daemon().sum("snowflake_pipe_running").await, 1.0);
-    rig.sim.faults(|faults| faults.refuse("SYSTEM$PIPE_STATUS"));
-    rig.run_for(minutes(1)).await;
-    assert_eq!(rig.daemon().findings().await, [""; 0]);
-    rig.run_for(minutes(5)).await;
-    assert_eq!(rig.daemon().findings().await, [HIDDEN]);
-    assert_eq!(rig.daemon().series("snowflake_pipe_running").await, []);
-    rig.sim.faults(|faults| faults.clear());
-    rig.run_for(minutes(1)).await;
-    assert_eq!(rig.daemon().findings().await, [""; 0]);
-}
-
-#[tokio::test]
-async fn stopped_pipe_is_not_mended_by_losing_its_grant() {
-    let rig = with_a_pipe().await;
-    rig.sim.with(|account| _ = account.stop_pipe("D.S.PIPE", "STALLED_EXECUTION_ERROR"));
-    rig.run_for(minutes(1)).await;
-    rig.sim.faults(|faults| faults.refuse("SYSTEM$PIPE_STATUS"));
-    rig.run_for(minutes(5)).await;
-    assert_eq!(rig.daemon().findings().await, ["PIPE pipe_stopped critical"]);
-}
-
-#[tokio::test]
-async fn load_table_without_a_grant_warns_on_its_pipe_and_fails_no_collector() {
-    let rig = with_a_pipe().await;
-    rig.sim.with(|account| _ = account.revoke("D.S.LANDING"));
-    rig.run_for(minutes(60)).await;
-    assert_eq!(rig.daemon().findings().await, [HIDDEN]);
-    let doctor = String::from_utf8(rig.command(&["doctor"]).await.stdout).unwrap();
-    for text in [doctor, rig.daemon().get("/api/v1/status").await] {
-        assert!(text.contains("GRANT REFERENCES ON TABLE D.S.LANDING"), "{text}");
-    }
-    rig.sim.with(|account| _ = account.grant("D.S.LANDING"));
-    rig.run_for(minutes(15)).await;
-    assert_eq!(rig.daemon().findings().await, [""; 0]);
-}
-
-#[tokio::test]
-async fn stopped_pipe_whose_table_is_gone_fails_no_collector() {
-    let mut account = pipeline(Timestamp::now(), "1 MINUTE");
-    account.add_table(Table::new("D.S.GONE")).add_pipe(Pipe::new("D.S.PIPE", "GONE"));
-    account.stop_pipe("D.S.PIPE", "STOPPED_MISSING_TABLE").revoke("D.S.GONE");
-    let (_, status) = Rig::of(account, Speed::default()).await.check().await;
-    assert_eq!(findings(&status), ["PIPE pipe_stopped critical"]);
-    assert!(!status["collectors"].to_string().contains("failed"), "{status}");
-}
-
-#[tokio::test]
-async fn default_pipe_that_gives_no_status_is_quiet_and_doctor_names_its_table() {
-    let mut account = pipeline(Timestamp::now(), "1 MINUTE");
-    account.add_channel(Channel::new("D.S.RAW", "WEB"));
-    account.break_channel("D.S.RAW", "WEB", "ERR_PIPE_DOES_NOT_EXIST_OR_NOT_AUTHORIZED");
-    let mut rig = Rig::of(account, Speed::default()).await;
-    rig.account_keys += "channels = true\n";
-    assert_eq!(findings(&rig.check().await.1), [""; 0]);
-    let doctor = String::from_utf8(rig.command(&["doctor"]).await.stdout).unwrap();
-    assert!(doctor.contains("GRANT INSERT ON TABLE D.S.RAW"), "{doctor}");
 }
 
 #[tokio::test]

@@ -13,6 +13,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub const TOKEN: &str = "pat-5f0c1d9e7a3b";
+const BINARY: &str = env!("CARGO_BIN_EXE_frostwatch");
 /// Only a test that has already gone wrong waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -25,9 +26,11 @@ pub fn monday() -> Timestamp {
     "2026-03-02T10:07:13Z".parse().expect("a timestamp")
 }
 
-/// `FROSTWATCH_BINARY` names another build to run, or a script that runs one under a profiler.
 pub fn frostwatch() -> Command {
-    let binary = std::env::var_os("FROSTWATCH_BINARY").unwrap_or_else(|| env!("CARGO_BIN_EXE_frostwatch").into());
+    without_settings(BINARY.as_ref())
+}
+
+fn without_settings(binary: &Path) -> Command {
     let mut command = Command::new(binary);
     for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("FROSTWATCH") || name == "RUST_LOG") {
         command.env_remove(name);
@@ -144,6 +147,8 @@ pub struct Rig {
     pub account_keys: String,
     pub tables: String,
     pub listen: String,
+    /// What `start` runs.
+    pub binary: PathBuf,
     is_manual: bool,
     daemon: Option<Daemon>,
 }
@@ -161,6 +166,7 @@ impl Rig {
             account_keys: format!("warehouse = \"{MONITOR_WAREHOUSE}\"\n{}", setup.account_config),
             tables: setup.config,
             listen: "127.0.0.1:0".to_owned(),
+            binary: BINARY.into(),
             is_manual,
             daemon: None,
         }
@@ -203,7 +209,7 @@ impl Rig {
     /// Starts the daemon, or kills it and starts it again. On the manual clock it has polled once by the return.
     pub async fn start(&mut self) {
         self.kill();
-        let mut command = frostwatch();
+        let mut command = without_settings(&self.binary);
         command.arg("run").arg("--config").arg(self.configure());
         if self.is_manual {
             command.args(["--simulator-clock", &self.sim.url()]);

@@ -1,7 +1,7 @@
 //! ACCOUNT_USAGE, for changes that SHOW does not reveal, such as a parameter that is set on a schema.
 
 use crate::collect::Source;
-use crate::collect::source::is_local_fault;
+use crate::collect::faults::is_local_fault;
 use crate::collect::walk::timestamp;
 use crate::model::{Changes, ObjectName, Time};
 use crate::snowflake::{Error, Row};

@@ -28,7 +28,7 @@ pub async fn admit(State(shared): State<Arc<Shared>>, mut request: Request, next
         world.account.truth.traffic.requests += 1;
         let refusal = refusal(&mut world, &request);
         let faults = world.account.faults();
-        let fault = faults.draw(|fault| match fault {
+        let fault = faults.draw(request.uri().path(), |fault| match fault {
             Fault::LostPartition => is_later_partition,
             Fault::Pending => is_statement,
             _ => true,

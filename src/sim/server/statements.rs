@@ -125,7 +125,7 @@ pub async fn fetch(
 pub async fn cancel(State(shared): State<Arc<Shared>>, Path(handle): Path<String>) -> Response {
     let world = &mut *shared.world();
     let Some(execution) = world.results.find(|execution| execution.handle == handle) else { return not_found(&handle) };
-    let cancelled = SqlError::new("000604", "57014", "SQL execution canceled");
+    let cancelled = SqlError::cancelled();
     let body = failure(execution, &cancelled);
     if std::mem::take(&mut execution.pending) > 0 {
         execution.outcome = Err(cancelled);

@@ -41,6 +41,10 @@ impl SqlError {
         Self::new("003001", "42501", "SQL access control error:\nInsufficient privileges to operate on account")
     }
 
+    pub fn cancelled() -> Self {
+        Self::new("000604", "57014", "SQL execution canceled")
+    }
+
     pub(super) fn no_warehouse() -> Self {
         let message = "No active warehouse selected in the current session.  Select an active warehouse with the \
                        'use warehouse' command.";

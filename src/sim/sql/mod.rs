@@ -56,6 +56,9 @@ fn run(account: &mut Account, statement: &Statement, text: &str, warehouse: Opti
     if account.faults().refuses(text) {
         return Err(SqlError::insufficient_privileges());
     }
+    if account.faults().cancels(text) {
+        return Err(SqlError::cancelled());
+    }
     let selects = match statement {
         Statement::Show(show) => return show::run(account, show),
         Statement::Select(selects) => selects,

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::http::header::CONTENT_LENGTH;
+use axum::http::{Method, Request};
 use axum::response::Response;
 use foldhash::HashMap;
 use futures_util::TryFutureExt;
@@ -140,10 +141,12 @@ async fn connect(stream: TcpStream, tls: Option<TlsAcceptor>, routes: Router, pr
 async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router, progress: Progress, unsent: Unsent) {
     let stream = TokioIo::new(Watched { stream, progress: progress.clone() });
     let routes = TowerToHyperService::new(routes);
-    let service = service_fn(move |request| {
+    let service = service_fn(move |request: Request<_>| {
         progress.enter(Phase::Working);
-        let unsent = unsent.clone();
-        routes.call(request).inspect_ok(move |response| unsent.set(content_length(response).unwrap_or(0)))
+        let (unsent, has_body) = (unsent.clone(), request.method() != Method::HEAD);
+        routes
+            .call(request)
+            .inspect_ok(move |response| unsent.set(content_length(response).filter(|_| has_body).unwrap_or(0)))
     });
     let mut http = http1::Builder::new();
     http.header_read_timeout(None).max_header_size(LARGEST_HEAD).writev(true);

@@ -84,7 +84,7 @@ impl Facts {
 
     fn pipe(&mut self, view: &View, pipe: &Pipe) {
         self.add("Loads", pipe.target.as_ref());
-        self.add("State", pipe.status_refused.then_some("hidden from Frostwatch's role"));
+        self.add("State", pipe.status_denied.then_some("hidden from Frostwatch's role"));
         if let Some(status) = &pipe.status {
             self.add("State", Some(&status.state_code));
             self.add("Waiting files", status.pending_files.map(grouped));
