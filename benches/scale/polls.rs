@@ -50,7 +50,9 @@ pub async fn measure(fleet: &Fleet, table: &mut Table) -> Cost {
     let most = if objects == 1_000 { Target::AtMost(30.0) } else { at(100_000, 400.0) };
     table.add(objects, "Peak memory", (megabytes, " MB"), most, "gzipped scrapes, as from Prometheus");
     let series = fleet.rig.daemon().get("/metrics").await.lines().filter(|line| !line.starts_with('#')).count();
-    while !fleet.poll().await.read_history() {}
+    for _ in 0..2 {
+        while !fleet.poll().await.read_history() {}
+    }
     table.add(objects, "Peak memory, plain scrapes", (fleet.peak_megabytes(), " MB"), most, "");
     let each = (series as f64 / objects as f64, "");
     table.add(objects, "Series an object", each, Target::AtMost(8.0), &format!("{series} series"));

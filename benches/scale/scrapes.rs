@@ -56,6 +56,9 @@ fn time<const N: usize>(servers: [SocketAddr; N], encoding: Encoding, rounds: us
 
 pub async fn compare(fleet: &Fleet, with_node_exporter: bool, table: &mut Table) {
     let (own, folder) = (fleet.rig.daemon().address, fleet.rig.folder.path());
+    // The daemon holds the text from the poll after the first plain scrape.
+    page(own, Encoding::Plain);
+    fleet.poll().await;
     let (plain, gzipped) = (page(own, Encoding::Plain), page(own, Encoding::Gzipped));
     for (name, bytes) in [("metrics", &plain), ("metrics.gz", &gzipped), ("metrics.prom", &plain)] {
         fs::write(folder.join(name), bytes).expect("a file");

@@ -1,8 +1,8 @@
 //! Where accounts publish and requests read. A request never renders a metric.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use tokio::sync::watch;
@@ -11,11 +11,14 @@ use super::View;
 use super::chunk::{self, Chunk};
 use super::metrics::{self, Rendered};
 
+/// Longer than any scrape interval, so that only a look by hand lets go of the text again.
+const TEXT_HELD_FOR: Duration = Duration::from_secs(600);
+
 pub struct Board {
     /// Every account that is expected, with what it last published.
     accounts: Mutex<BTreeMap<String, Option<Arc<Rendered>>>>,
     headers: Vec<Arc<Chunk>>,
-    is_read_plain: AtomicBool,
+    read_plain_at: Mutex<Option<Instant>>,
     process: prometheus::Registry,
     page: watch::Sender<Arc<Page>>,
 }
@@ -35,7 +38,7 @@ impl Default for Board {
         Self {
             accounts: Mutex::default(),
             headers,
-            is_read_plain: AtomicBool::new(false),
+            read_plain_at: Mutex::default(),
             process: metrics::process_registry(),
             page: watch::Sender::default(),
         }
@@ -49,9 +52,9 @@ impl Board {
 
     /// The length of the metrics page without compression, and its parts.
     pub fn plain_metrics(&self) -> (usize, impl Iterator<Item = Bytes> + use<>) {
-        self.is_read_plain.store(true, Relaxed);
+        *self.read_plain_at.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
         let chunks = self.page().metrics.clone();
-        (chunks.iter().map(|chunk| chunk.plain_length()).sum(), chunks.into_iter().map(|chunk| chunk.plain().clone()))
+        (chunks.iter().map(|chunk| chunk.plain_length()).sum(), chunks.into_iter().map(|chunk| chunk.plain()))
     }
 
     pub fn subscribe(&self) -> watch::Receiver<Arc<Page>> {
@@ -77,10 +80,11 @@ impl Board {
                 *place = Some(rendered);
             }
         });
-        // Only now that the old page is gone, so that two texts are never held at once.
-        if self.is_read_plain.load(Relaxed) {
-            self.plain_metrics().1.for_each(drop);
-        }
+        // Only now that the old page is gone, so that two texts are never held at once. And only on this thread,
+        // since what is freed in the heap of the one that serves is of no use to a poll.
+        let read_at = *self.read_plain_at.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_wanted = read_at.is_some_and(|at| at.elapsed() < TEXT_HELD_FOR);
+        self.page().metrics.iter().for_each(|chunk| chunk.hold_text(is_wanted));
     }
 
     fn change(&self, change: impl FnOnce(&mut BTreeMap<String, Option<Arc<Rendered>>>)) {

@@ -1,10 +1,10 @@
 //! Pieces of the metrics page. Each is compressed on its own, so an unchanged one is never compressed again.
 //!
-//! Prometheus asks for gzip, which is a twentieth of the text, so the text is only held once somebody asks for it.
+//! Prometheus asks for gzip, which is a twentieth of the text, so the text is only held while somebody asks for it.
 
 use std::cell::RefCell;
 use std::hash::BuildHasher;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use bytes::Bytes;
 use crc32fast::Hasher;
@@ -28,7 +28,7 @@ pub struct Chunk {
     /// Whole deflate blocks that end on a byte, none of them marked as the last.
     deflated: Box<[u8]>,
     digest: Digest,
-    plain: OnceLock<Bytes>,
+    text: Mutex<Option<Bytes>>,
 }
 
 /// Stands for the text when two chunks are compared.
@@ -44,24 +44,33 @@ impl Chunk {
     pub fn of(text: &[u8], previous: Option<&Arc<Self>>) -> Arc<Self> {
         let digest = Digest { length: text.len(), checksum: crc32fast::hash(text), hash: HASHER.hash_one(text) };
         let unchanged = previous.filter(|previous| previous.digest == digest).cloned();
-        unchanged.unwrap_or_else(|| Arc::new(Self { deflated: deflate(text), digest, plain: OnceLock::new() }))
+        unchanged.unwrap_or_else(|| Arc::new(Self { deflated: deflate(text), digest, text: Mutex::default() }))
     }
 
     pub fn plain_length(&self) -> usize {
         self.digest.length
     }
 
-    pub fn plain(&self) -> &Bytes {
-        self.plain.get_or_init(|| {
-            let mut text = Vec::with_capacity(self.digest.length);
-            INFLATER.with_borrow_mut(|inflater| {
-                inflater.reset(false);
-                // These are the bytes that `deflate` gave, so this cannot fail.
-                let _ = inflater.decompress_vec(&self.deflated, &mut text, FlushDecompress::Sync);
-            });
-            text.into()
-        })
+    /// The text that is held, or else one that is made for this caller alone.
+    pub fn plain(&self) -> Bytes {
+        let held = self.text.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        held.unwrap_or_else(|| inflate(&self.deflated, self.digest.length))
     }
+
+    pub fn hold_text(&self, is_wanted: bool) {
+        let text = is_wanted.then(|| self.plain());
+        *self.text.lock().unwrap_or_else(PoisonError::into_inner) = text;
+    }
+}
+
+fn inflate(deflated: &[u8], length: usize) -> Bytes {
+    let mut text = Vec::with_capacity(length);
+    INFLATER.with_borrow_mut(|inflater| {
+        inflater.reset(false);
+        // These are the bytes that `deflate` gave, so this cannot fail.
+        let _ = inflater.decompress_vec(deflated, &mut text, FlushDecompress::Sync);
+    });
+    text.into()
 }
 
 fn deflate(text: &[u8]) -> Box<[u8]> {
@@ -102,6 +111,16 @@ mod tests {
         flate2::read::GzDecoder::new(&*gzip(&chunks)).read_to_string(&mut text).unwrap();
         assert_eq!(text, texts.concat());
         assert!(chunks.iter().zip(&texts).all(|(chunk, text)| chunk.plain() == text));
+    }
+
+    #[test]
+    fn text_is_only_held_while_it_is_wanted() {
+        let chunk = Chunk::of(b"a 1\n", None);
+        assert!(chunk.plain().is_unique());
+        chunk.hold_text(true);
+        assert!(!chunk.plain().is_unique() && chunk.plain() == "a 1\n");
+        chunk.hold_text(false);
+        assert!(chunk.plain().is_unique());
     }
 
     #[test]

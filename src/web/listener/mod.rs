@@ -9,17 +9,13 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use axum::Router;
-use axum::http::header::CONTENT_LENGTH;
-use axum::http::{Method, Request};
-use axum::response::Response;
 use foldhash::HashMap;
-use futures_util::TryFutureExt;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
 use progress::{Phase, Progress, Watched};
-use sliced::{Sliced, Unsent};
+use sliced::Sliced;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{AbortHandle, Id, JoinSet};
@@ -126,35 +122,27 @@ pub async fn serve(listener: TcpListener, routes: Router, tls: Option<Tls>, limi
 }
 
 async fn connect(stream: TcpStream, tls: Option<TlsAcceptor>, routes: Router, progress: Progress) {
-    let unsent = Unsent::default();
-    let stream = Sliced::new(stream, unsent.clone());
-    let Some(tls) = tls else { return converse(stream, routes, progress, unsent).await };
+    let stream = Sliced::new(stream);
+    let Some(tls) = tls else { return converse(stream, routes, progress).await };
     match tls.accept(stream).await {
         Ok(stream) => {
             progress.enter(Phase::Head);
-            converse(stream, routes, progress, unsent).await;
+            converse(stream, routes, progress).await;
         }
         Err(error) => tracing::debug!("a TLS handshake failed: {error}"),
     }
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router, progress: Progress, unsent: Unsent) {
+async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router, progress: Progress) {
     let stream = TokioIo::new(Watched { stream, progress: progress.clone() });
     let routes = TowerToHyperService::new(routes);
-    let service = service_fn(move |request: Request<_>| {
+    let service = service_fn(move |request| {
         progress.enter(Phase::Working);
-        let (unsent, has_body) = (unsent.clone(), request.method() != Method::HEAD);
-        routes
-            .call(request)
-            .inspect_ok(move |response| unsent.set(content_length(response).filter(|_| has_body).unwrap_or(0)))
+        routes.call(request)
     });
     let mut http = http1::Builder::new();
     http.header_read_timeout(None).max_header_size(LARGEST_HEAD).writev(true);
     if let Err(error) = http.serve_connection(stream, service).await {
         tracing::debug!("a connection failed: {error}");
     }
-}
-
-fn content_length(response: &Response) -> Option<usize> {
-    response.headers().get(CONTENT_LENGTH)?.to_str().ok()?.parse().ok()
 }

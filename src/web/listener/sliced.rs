@@ -1,45 +1,27 @@
-//! Hands a large answer to the kernel a slice at a time, in full segments.
+//! Hands a long part of an answer to the kernel a slice at a time, in full segments.
 //!
 //! The kernel takes no acknowledgement during a write, so after one long write a new connection has only begun to
 //! open its window. With slices the client reads one while the next is copied.
 
 use std::io::{IoSlice, Result};
 use std::pin::Pin;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 
 const SLICE: usize = 128 * 1024;
-const MOST_PARTS: usize = 64;
-
-/// How much of the current answer is still to be written. Too low a figure only costs speed.
-#[derive(Clone, Default)]
-pub struct Unsent(Arc<AtomicUsize>);
-
-impl Unsent {
-    pub fn set(&self, bytes: usize) {
-        self.0.store(bytes, Relaxed);
-    }
-
-    fn get(&self) -> usize {
-        self.0.load(Relaxed)
-    }
-}
 
 pub struct Sliced {
     stream: TcpStream,
-    unsent: Unsent,
     is_corked: bool,
 }
 
 impl Sliced {
-    pub fn new(stream: TcpStream, unsent: Unsent) -> Self {
+    pub fn new(stream: TcpStream) -> Self {
         // These options fail only on a connection that is already gone, which the next read or write finds out.
         _ = stream.set_nodelay(true);
-        Self { stream, unsent, is_corked: false }
+        Self { stream, is_corked: false }
     }
 
     /// While it is corked, the end of a slice waits for the start of the next.
@@ -67,18 +49,12 @@ impl AsyncWrite for Sliced {
         context: &mut Context<'_>,
         parts: &[IoSlice<'_>],
     ) -> Poll<Result<usize>> {
-        let (mut slice, mut room) = ([IoSlice::new(&[]); MOST_PARTS], SLICE);
-        for (place, part) in slice.iter_mut().zip(parts.iter().filter(|part| !part.is_empty())) {
-            *place = IoSlice::new(&part[..part.len().min(room)]);
-            room -= place.len();
-        }
-        if room == 0 {
-            self.cork(true);
-        }
-        let used = slice.partition_point(|part| !part.is_empty());
-        let written = ready!(Pin::new(&mut self.stream).poll_write_vectored(context, &slice[..used]))?;
-        self.unsent.set(self.unsent.get().saturating_sub(written));
-        Poll::Ready(Ok(written))
+        let Some(long) = parts.iter().position(|part| part.len() > SLICE) else {
+            return Pin::new(&mut self.stream).poll_write_vectored(context, parts);
+        };
+        self.cork(true);
+        let slice = [&parts[..long], &[IoSlice::new(&parts[long][..SLICE])]].concat();
+        Pin::new(&mut self.stream).poll_write_vectored(context, &slice)
     }
 
     fn is_write_vectored(&self) -> bool {
@@ -86,10 +62,7 @@ impl AsyncWrite for Sliced {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
-        // The server also flushes in the middle of an answer that has many parts.
-        if self.unsent.get() == 0 {
-            self.cork(false);
-        }
+        self.cork(false);
         Pin::new(&mut self.stream).poll_flush(context)
     }
 
@@ -106,20 +79,19 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn parts_arrive_whole_and_the_last_flush_holds_nothing_back() {
+    async fn parts_arrive_whole_and_a_flush_holds_nothing_back() {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let mut client = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
-        let mut server = Sliced::new(listener.accept().await.unwrap().0, Unsent::default());
+        let mut server = Sliced::new(listener.accept().await.unwrap().0);
         let mut random = fastrand::Rng::with_seed(1);
-        let lengths = [0, 7, SLICE - 7, 0, SLICE * 3 + 1].into_iter().chain([5; MOST_PARTS * 2]);
+        let lengths = [0, 7, SLICE * 3 + 1, 0, 5].into_iter();
         let parts: Vec<Vec<u8>> = lengths.map(|length| (0..length).map(|_| random.u8(..)).collect()).collect();
-        server.unsent.set(parts.concat().len());
         let send = async {
             let mut slices: Vec<_> = parts.iter().map(|part| IoSlice::new(part)).collect();
             let mut rest = &mut slices[..];
             while !rest.is_empty() {
                 let written = server.write_vectored(rest).await.unwrap();
-                assert!((1..=SLICE).contains(&written));
+                assert!((1..=SLICE + 7).contains(&written));
                 IoSlice::advance_slices(&mut rest, written);
             }
             server.flush().await.unwrap();
