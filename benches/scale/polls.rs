@@ -9,6 +9,7 @@ use crate::scrapes::{Encoding, page};
 use crate::table::{Table, Target, millis, percentile, rounded, seconds, times};
 
 const STATE_POLLS: usize = 11;
+const HISTORY_POLLS: usize = 3;
 
 pub struct Cost {
     objects: usize,
@@ -19,12 +20,15 @@ pub struct Cost {
 
 pub async fn measure(fleet: &Fleet, table: &mut Table) -> Cost {
     let (objects, sim, address) = (fleet.objects, &fleet.rig.sim, fleet.rig.daemon().address);
-    let (mut states, mut parses, mut bytes) = (Vec::new(), Vec::new(), 0);
-    let (history, read_at) = loop {
+    let (mut states, mut histories, mut parses, mut bytes) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    let read_at = loop {
         let poll = fleet.poll().await;
         page(address, Encoding::Gzipped);
         if poll.read_history() && states.len() == STATE_POLLS {
-            break (poll.cpu, poll.at);
+            histories.push(poll.cpu);
+            if histories.len() == HISTORY_POLLS {
+                break poll.at;
+            }
         } else if poll.is_state_alone() && states.len() < STATE_POLLS {
             let answers = answers::fetch(&sim.url(), &poll.traffic).await;
             bytes = answers.iter().map(String::len).sum();
@@ -37,6 +41,7 @@ pub async fn measure(fleet: &Fleet, table: &mut Table) -> Cost {
         account.run_counts(ended.clone()).values().chain(account.refresh_counts(ended).values()).sum()
     });
     let (state, parse, megabytes) = (percentile(&states, 50), percentile(&parses, 50), fleet.peak_megabytes());
+    let history = percentile(&histories, 50);
     fleet.assert_all_is_read().await;
 
     let at = |size, most| if objects == size { Target::AtMost(most) } else { Target::None };
@@ -44,7 +49,7 @@ pub async fn measure(fleet: &Fleet, table: &mut Table) -> Cost {
     table.add(objects, "`state` poll, CPU", seconds(state), at(100_000, 3.0), &slowest);
     let parsed = format!("{} for {} MB", millis(parse), rounded(bytes as f64 / 1e6));
     table.add(objects, "`state` poll ÷ bare parse", times(state, parse), at(100_000, 4.0), &parsed);
-    let ended = format!("{rows} new runs and refreshes");
+    let ended = format!("median of {HISTORY_POLLS}; {rows} new runs and refreshes");
     table.add(objects, "`state` and `history` poll, CPU", seconds(history), Target::None, &ended);
     table.add(objects, "First poll of every tier, CPU", seconds(fleet.first_polls), Target::None, "");
     let most = if objects == 1_000 { Target::AtMost(30.0) } else { at(100_000, 400.0) };
