@@ -40,7 +40,7 @@ web:
   # An existing Secret whose key `token` must be sent as a bearer token to all but the health routes.
   bearerTokenSecret: ""
 
-# About 30 MB for 1,000 objects, and 400 MB for 100,000.
+# Under 30 MB for 1,000 objects, and 400 MB for 100,000.
 resources:
   requests:
     cpu: 50m
