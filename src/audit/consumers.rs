@@ -66,7 +66,7 @@ fn is_opaque(subject: &Subject<'_>, task: &Task) -> bool {
 
 /// A root that waits holds back its whole graph.
 fn waits_for_data(subject: &Subject<'_>, task: &Task, used: &[StreamUse]) -> Verdict {
-    let root = subject.root(task);
+    let root = subject.lineage.root_task(subject.snapshot, task);
     let consumed: Vec<_> = used.iter().filter(|used| used.consumed.is_some()).map(|used| &used.stream).collect();
     let is_tested = |stream: &&ObjectName| [task, root].iter().any(|task| task.code.waits_for.contains(stream));
     if consumed.iter().any(is_tested) {

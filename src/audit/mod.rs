@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 pub use check::Check;
 
-use crate::model::{Catalog, Kind, Lineage, Object, ObjectId, Policy, Snapshot, Task, spelled};
+use crate::model::{Catalog, Kind, Lineage, ObjectId, Policy, Snapshot, spelled};
 use crate::sql::consumer::Verdict;
 
 /// What is audited.
@@ -26,13 +26,6 @@ pub struct Subject<'a> {
     pub warehouse: Option<&'a str>,
     pub reads_history: bool,
     pub checks_freshness: bool,
-}
-
-impl<'a> Subject<'a> {
-    /// The task itself if it stands alone, or its root is hidden.
-    fn root(&self, task: &'a Task) -> &'a Task {
-        self.snapshot.tasks.get(self.lineage.root(task.name())).unwrap_or(task)
-    }
 }
 
 spelled! {

@@ -13,7 +13,8 @@ pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
 
 /// A task can only be altered while its root is suspended.
 pub fn alter(subject: &Subject<'_>, task: &Task, change: &str) -> String {
-    let (root, statement) = (subject.root(task), format!("ALTER TASK {} {change};", task.name()));
+    let (root, statement) =
+        (subject.lineage.root_task(subject.snapshot, task), format!("ALTER TASK {} {change};", task.name()));
     if root.is_suspended() {
         statement
     } else {
@@ -26,7 +27,7 @@ fn resumed(subject: &Subject<'_>, task: &Task) -> Verdict {
     let is_replica = subject.snapshot.is_in_replica(task);
     let should_run =
         |task: &Task| expect(task).map_or(!task.runs_by_hand() && !is_replica, |expect| expect == Expect::Running);
-    let root = subject.root(task);
+    let root = subject.lineage.root_task(subject.snapshot, task);
     let root_should_run = should_run(root) || (expect(task) == Some(Expect::Running) && !root.runs_by_hand());
     if !should_run(task) || (expect(root) == Some(Expect::Suspended) && !root_should_run) {
         Verdict::Pass
@@ -47,7 +48,7 @@ fn resumed(subject: &Subject<'_>, task: &Task) -> Verdict {
 
 /// A graph goes by its root's limit.
 fn failure_limit(subject: &Subject<'_>, task: &Task) -> Verdict {
-    let task = subject.root(task);
+    let task = subject.lineage.root_task(subject.snapshot, task);
     match subject.catalog.failure_limit(task.name()) {
         None => unknown("Its parameters could not be read; the role needs MONITOR on the task"),
         Some(0) => fail(

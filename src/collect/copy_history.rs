@@ -110,7 +110,7 @@ async fn failed_loads(
         "PIPE_SCHEMA_NAME",
         "PIPE_NAME",
     ]);
-    let (mut loads, read_at) = (Loads::default(), answer.as_of().into());
+    let (mut by_pipe, read_at) = (BTreeMap::new(), answer.as_of().into());
     let read = |row: &Row<'_>| {
         // A row without a pipe is somebody's COPY INTO.
         let (Some(database), Some(schema), Some(name)) = (row.text(database), row.text(schema), row.text(name)) else {
@@ -118,7 +118,7 @@ async fn failed_loads(
         };
         let pipe = ObjectName::new(database, schema, name);
         let at = row.timestamp(loaded_at).map_or(read_at, Time::from);
-        let errors = loads.pipes.entry(pipe).or_insert_with(|| LoadErrors { read_at, ..LoadErrors::default() });
+        let errors = by_pipe.entry(pipe).or_insert_with(|| LoadErrors { read_at, ..LoadErrors::default() });
         errors.files += 1;
         if at >= errors.last_at {
             let [last_file, error] = [file, error].map(|column| clipped(row.text(column).unwrap_or_default()));
@@ -127,6 +127,6 @@ async fn failed_loads(
     };
     answer.for_each(read).await?;
     let of_table =
-        |(_, (pipes, _)): &&Target<'_>| pipes.iter().filter_map(|pipe| loads.pipes.remove_entry(*pipe)).collect();
+        |(_, (pipes, _)): &&Target<'_>| pipes.iter().filter_map(|pipe| by_pipe.remove_entry(*pipe)).collect();
     Ok(batch.iter().map(of_table).collect())
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::show::{self, Show, Splits};
-use super::source::{Interner, clipped, without_spare_room};
+use super::source::{Interner, clipped};
 use super::{Polled, Source};
-use crate::model::{DynamicTable, Listing, ObjectName, Query, TargetLag, Time};
+use crate::model::{DynamicTable, Listing, ObjectName, Query, TargetLag, Time, without_spare_room};
 use crate::sql;
 
 const SHOW: Show =

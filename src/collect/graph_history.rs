@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use super::Source;
-use super::source::{clipped, without_spare_room};
-use crate::model::{Graph, GraphEntry, ObjectName};
+use super::source::clipped;
+use crate::model::{Graph, GraphEntry, ObjectName, without_spare_room};
 use crate::snowflake::{Error, Row, ident};
 use crate::sql::Input;
 

@@ -78,7 +78,7 @@ impl Source {
 
     /// Snowflake's clock at its latest answer.
     pub fn answered_at(&self) -> Option<Time> {
-        Some(Time(self.answered_at.load(Relaxed))).filter(|time| *time != Time::default())
+        Time(self.answered_at.load(Relaxed)).known()
     }
 
     pub fn watches(&self, database: &str) -> bool {
@@ -134,11 +134,6 @@ impl Interner {
             Some(shared)
         })
     }
-}
-
-/// For a list that every object keeps.
-pub fn without_spare_room<T>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    Box::from_iter(items).into_vec()
 }
 
 /// Text from Snowflake as one line of bounded length.

@@ -6,9 +6,9 @@ use foldhash::HashMap;
 use serde::Deserialize;
 
 use super::show::{self, Show, Splits};
-use super::source::{Interner, without_spare_room};
+use super::source::Interner;
 use super::{Polled, Source};
-use crate::model::{Listing, ObjectName, Schedule, Task, TaskCode, Time};
+use crate::model::{Listing, ObjectName, Schedule, Task, TaskCode, Time, without_spare_room};
 use crate::snowflake::ident;
 use crate::sql;
 

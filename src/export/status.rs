@@ -84,7 +84,7 @@ impl<'a> FindingEntry<'a> {
             message: &finding.message,
             fix: &finding.fix,
             query_id: finding.query_id.as_deref(),
-            since: (finding.since != Time::default()).then(|| finding.since.timestamp()),
+            since: finding.since.known().map(Time::timestamp),
             finding,
         }
     }

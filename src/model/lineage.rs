@@ -7,7 +7,7 @@ use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
-use super::{Kind, Object, ObjectId, ObjectName, Runs, Snapshot, Span, TargetLag};
+use super::{Kind, Object, ObjectId, ObjectName, Runs, Snapshot, Span, TargetLag, Task};
 
 /// A position in the lineage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -186,6 +186,11 @@ impl Lineage {
 
     pub fn root<'a>(&'a self, task: &'a ObjectName) -> &'a ObjectName {
         self.roots.get(task).unwrap_or(task)
+    }
+
+    /// The task itself if it stands alone, or its root is hidden.
+    pub fn root_task<'a>(&self, snapshot: &'a Snapshot, task: &'a Task) -> &'a Task {
+        snapshot.tasks.get(self.root(task.name())).unwrap_or(task)
     }
 
     pub fn members(&self, root: &ObjectName) -> &[ObjectName] {

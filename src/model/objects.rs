@@ -12,6 +12,11 @@ use crate::sql::{Input, References};
 /// A short text that many objects share, such as a role or a warehouse.
 pub type Text = Arc<str>;
 
+/// For a list that every object keeps.
+pub fn without_spare_room<T>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    Box::from_iter(items).into_vec()
+}
+
 spelled! {
     pub enum Kind {
         Account = "account",

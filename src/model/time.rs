@@ -24,6 +24,11 @@ impl Time {
         Timestamp::from_millisecond(self.0).unwrap_or(if self.0 < 0 { Timestamp::MIN } else { Timestamp::MAX })
     }
 
+    /// `None` for the default, which stands for a time that was never set.
+    pub fn known(self) -> Option<Self> {
+        (self != Self::default()).then_some(self)
+    }
+
     pub fn epoch_seconds(self) -> f64 {
         self.0 as f64 / 1000.0
     }

@@ -86,7 +86,7 @@ fn resume(context: &Context<'_>, task: &Task) -> String {
 
 fn failing(context: &Context<'_>, task: &Task, runs: &Runs, now: Time, settings: &Settings) -> Option<Finding> {
     let last = runs.recent.last().filter(|run| run.state.is_failure())?;
-    let root = context.snapshot.tasks.get(context.lineage.root(task.name())).unwrap_or(task);
+    let root = context.lineage.root_task(context.snapshot, task);
     // Whoever replaced it or its stream, or resumed it after it gave up, has dealt with the failures before that.
     let streams = context.lineage.inputs(&task.id()).filter_map(|input| context.snapshot.streams.get(&input.name));
     let replaced = streams.map(|stream| stream.header.created_on).fold(task.header.created_on, Option::max);

@@ -49,7 +49,7 @@ impl Reply {
         }
         // Partitions come gzipped whether or not a header says so.
         if bytes.starts_with(&GZIP_MAGIC) {
-            bytes = gunzip(&bytes, limits::UNZIPPED_RESPONSE)?;
+            bytes = gunzip(bytes, limits::UNZIPPED_RESPONSE)?;
         }
         let body =
             String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
@@ -102,13 +102,13 @@ impl Reply {
     }
 }
 
-fn gunzip(zipped: &[u8], limit: usize) -> Result<Vec<u8>, Fault> {
+fn gunzip(zipped: Vec<u8>, limit: usize) -> Result<Vec<u8>, Fault> {
     // The trailer gives the size, but is only a hint: a cut body ends in anything.
     let hint = zipped.last_chunk().map_or(0, |size| u32::from_le_bytes(*size) as usize);
     let mut plain = Vec::with_capacity(hint.min(zipped.len().saturating_mul(100)).min(limit));
-    let mut rest = Cursor::new(zipped.to_vec());
+    let mut rest = Cursor::new(zipped);
     // A body can hold several gzip members.
-    while rest.position() < zipped.len() as u64 && plain.len() <= limit {
+    while rest.position() < rest.get_ref().len() as u64 && plain.len() <= limit {
         rest = DECODER.with_borrow_mut(|decoder| {
             decoder.reset(rest);
             let read = decoder.by_ref().take((limit - plain.len()) as u64 + 1).read_to_end(&mut plain);
@@ -160,10 +160,10 @@ mod tests {
     #[test]
     fn unzipping_stops_at_the_limit() {
         let zipped = gzip(&"0".repeat(1000));
-        assert!(matches!(gunzip(&zipped, 1000), Ok(plain) if plain.len() == 1000));
-        assert!(matches!(gunzip(&zipped, 999), Err(Fault::Lasting(Error::TooLarge { .. }))));
-        assert!(matches!(gunzip(&zipped[..zipped.len() - 3], 1000), Err(Fault::Cut)));
-        assert!(matches!(gunzip(&zipped.repeat(2), 2000), Ok(plain) if plain.len() == 2000));
+        assert!(matches!(gunzip(zipped.clone(), 1000), Ok(plain) if plain.len() == 1000));
+        assert!(matches!(gunzip(zipped.clone(), 999), Err(Fault::Lasting(Error::TooLarge { .. }))));
+        assert!(matches!(gunzip(zipped[..zipped.len() - 3].to_vec(), 1000), Err(Fault::Cut)));
+        assert!(matches!(gunzip(zipped.repeat(2), 2000), Ok(plain) if plain.len() == 2000));
     }
 
     proptest! {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::script;
 use super::step::{Action, Step};
-use crate::model::ObjectName;
+use crate::model::{ObjectName, without_spare_room};
 
 /// Each list names an object once, in the order of the text. The body's own temporary tables are left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,9 +27,7 @@ pub fn references(body: &str, home: &ObjectName) -> References {
     let temporary: HashSet<_> = steps.iter().filter(is_temporary).flat_map(|step| &step.writes).collect();
     let gather = |names_of: fn(&Step) -> &[ObjectName]| {
         let mut seen = temporary.clone();
-        let names: Box<[_]> = steps.iter().flat_map(names_of).filter(|name| seen.insert(name)).cloned().collect();
-        // Every task keeps these, so they get no spare room.
-        names.into_vec()
+        without_spare_room(steps.iter().flat_map(names_of).filter(|name| seen.insert(name)).cloned())
     };
     References {
         reads: gather(|step| &step.reads),

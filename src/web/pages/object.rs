@@ -12,7 +12,7 @@ use super::graph::Graph;
 use super::mark::{Mark, findings_of, is_listed};
 use super::paging::Paged;
 use super::search::choice;
-use super::shown::{Link, Shown, known};
+use super::shown::{Link, Shown};
 use super::{Parameters, Problem, html};
 use crate::export::{Page, View};
 use crate::model::{Failure, Kind, ObjectId, ObjectName, Time};
@@ -73,7 +73,7 @@ pub fn render(page: &Page, parameters: &Parameters) -> Result<Response, Problem>
         root: "./",
         banners: Banner::first_poll(page).into_iter().chain(Banner::frozen(view)).collect(),
         account: &view.account.label,
-        as_of: known(view.snapshot.header(&id).map_or(view.snapshot.as_of, |header| header.seen_at)),
+        as_of: view.snapshot.header(&id).map_or(view.snapshot.as_of, |header| header.seen_at).known(),
         link: Link::to(view, &id),
         mark: Mark::of(view, &id),
         symptoms: Paged::of(symptoms, "symptoms", parameters, |symptom| Shown::new(view, symptom)),

@@ -44,7 +44,7 @@ impl<'a> Shown<'a> {
             mark: finding.severity.into(),
             link: Link::to(view, &finding.id),
             cause: finding.cause.as_ref().map(|cause| Link::to(view, cause)),
-            since: known(finding.since),
+            since: finding.since.known(),
         }
     }
 
@@ -52,8 +52,4 @@ impl<'a> Shown<'a> {
         let age = self.finding.as_of - self.finding.since;
         if age < Span::MINUTE { "just seen".to_owned() } else { format!("first seen {age} ago") }
     }
-}
-
-pub fn known(time: Time) -> Option<Time> {
-    (time != Time::default()).then_some(time)
 }

@@ -9,7 +9,7 @@ use super::banner::Banner;
 use super::mark::Mark;
 use super::paging::Paged;
 use super::search::{Incident, Search, checked_tables};
-use super::shown::{Link, Shown, known};
+use super::shown::{Link, Shown};
 use super::{Parameters, Problem, grouped, html};
 use crate::export::{Page, View};
 use crate::model::{Kind, ObjectId, Time};
@@ -76,7 +76,7 @@ pub fn render(page: &Page, parameters: &Parameters) -> Result<Response, Problem>
         mark,
         headline,
         object_count: views.iter().map(count).sum(),
-        as_of: views.iter().filter_map(|view| known(view.snapshot.as_of)).min(),
+        as_of: views.iter().filter_map(|view| view.snapshot.as_of.known()).min(),
         filters: filters(page, &search),
         alerts: Paged::of(alerts, "findings", parameters, card),
         notes: Paged::of(notes, "notes", parameters, card),
