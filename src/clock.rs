@@ -31,7 +31,10 @@ impl Clock {
     pub async fn of_simulator(url: &str) -> Result<Self, reqwest::Error> {
         let clock = SimulatedClock {
             url: format!("{}/sim/clock", url.trim_end_matches('/')),
-            http: reqwest::Client::builder().no_proxy().tls_built_in_root_certs(false).build()?,
+            http: reqwest::Client::builder()
+                .no_proxy()
+                .tls_built_in_root_certs(false)
+                .build()?,
             now_ms: AtomicI64::new(0),
         };
         clock.wait_for(0).await?;
@@ -42,7 +45,8 @@ impl Clock {
         match self {
             Self::System => Timestamp::now(),
             Self::Simulated(clock) => {
-                Timestamp::from_millisecond(clock.now_ms.load(Ordering::Relaxed)).unwrap_or_default()
+                Timestamp::from_millisecond(clock.now_ms.load(Ordering::Relaxed))
+                    .unwrap_or_default()
             }
         }
     }
@@ -53,19 +57,26 @@ impl Clock {
 
     /// A short wait within one piece of work, as between retries.
     pub async fn pause(&self, length: Duration) {
-        tokio::time::sleep(if self.is_simulated() { length / SIMULATED_SPEEDUP } else { length }).await;
+        tokio::time::sleep(if self.is_simulated() {
+            length / SIMULATED_SPEEDUP
+        } else {
+            length
+        })
+        .await;
     }
 
     /// Waits for the next piece of work. It may return early.
     pub async fn idle_until(&self, time: Timestamp) {
         match self {
             Self::System => {
-                let left = Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default();
+                let left =
+                    Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default();
                 tokio::time::sleep(left.min(LONGEST_NAP)).await;
             }
             Self::Simulated(clock) => {
                 // Rounded up, or a time within this millisecond would never arrive.
-                let until = time.as_millisecond() + i64::from(time.subsec_nanosecond() % 1_000_000 > 0);
+                let until =
+                    time.as_millisecond() + i64::from(time.subsec_nanosecond() % 1_000_000 > 0);
                 if let Err(error) = clock.wait_for(until).await {
                     tracing::warn!(%error, "cannot read the simulator's clock");
                     tokio::time::sleep(Duration::from_secs(1)).await;
@@ -81,7 +92,12 @@ impl SimulatedClock {
         struct Reading {
             now: i64,
         }
-        let reply = self.http.get(&self.url).query(&[("until", until_ms)]).send().await?;
+        let reply = self
+            .http
+            .get(&self.url)
+            .query(&[("until", until_ms)])
+            .send()
+            .await?;
         let reading: Reading = reply.error_for_status()?.json().await?;
         self.now_ms.fetch_max(reading.now, Ordering::Relaxed);
         Ok(())

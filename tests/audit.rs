@@ -10,7 +10,11 @@ use serde_json::Value;
 
 async fn rig() -> Rig {
     let mut account = Account::new(1, monday());
-    let load = Task::new("D.S.LOAD").schedule("10 MINUTE").warehouse("WH").consumes("CHANGES").writes("ORDERS");
+    let load = Task::new("D.S.LOAD")
+        .schedule("10 MINUTE")
+        .warehouse("WH")
+        .consumes("CHANGES")
+        .writes("ORDERS");
     account
         .add_warehouse("WH", Size::Small, 60)
         .add_table(Table::new("D.S.RAW").fed_every(minutes(1)))
@@ -29,33 +33,60 @@ async fn rig() -> Rig {
 }
 
 async fn audit(rig: &Rig, flags: &[&str]) -> (i32, Value) {
-    let output = rig.command(&[&["audit", "--format", "json"], flags].concat()).await;
-    (output.status.code().expect("an exit code"), serde_json::from_slice(&output.stdout).expect("JSON"))
+    let output = rig
+        .command(&[&["audit", "--format", "json"], flags].concat())
+        .await;
+    (
+        output.status.code().expect("an exit code"),
+        serde_json::from_slice(&output.stdout).expect("JSON"),
+    )
 }
 
 fn result<'a>(document: &'a Value, check: &str) -> &'a Value {
-    document["results"].as_array().into_iter().flatten().find(|result| result["check"] == check).expect("a result")
+    document["results"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .find(|result| result["check"] == check)
+        .expect("a result")
 }
 
 fn parameter_reads(rig: &Rig) -> u64 {
-    rig.sim.with(|account| account.traffic().statements["SHOW PARAMETERS"])
+    rig.sim
+        .with(|account| account.traffic().statements["SHOW PARAMETERS"])
 }
 
 #[tokio::test]
 async fn a_failure_exits_1_a_waiver_0_and_an_unread_account_3() {
     let mut rig = rig().await;
     let (code, document) = audit(&rig, &[]).await;
-    assert_eq!((code, &result(&document, "freshness_watched")["status"]), (1, &"fail".into()));
-    assert_eq!(result(&document, "merge_deduplicates")["status"], "pass", "the procedure is read");
-    rig.tables = "[[objects]]\nmatch = '*'\nkind = 'account'\nwaive = { freshness_watched = 'A sandbox' }".into();
+    assert_eq!(
+        (code, &result(&document, "freshness_watched")["status"]),
+        (1, &"fail".into())
+    );
+    assert_eq!(
+        result(&document, "merge_deduplicates")["status"],
+        "pass",
+        "the procedure is read"
+    );
+    rig.tables =
+        "[[objects]]\nmatch = '*'\nkind = 'account'\nwaive = { freshness_watched = 'A sandbox' }"
+            .into();
     let (code, document) = audit(&rig, &[]).await;
-    assert_eq!((code, &result(&document, "freshness_watched")["waived"]), (0, &"A sandbox".into()), "{document:#}");
+    assert_eq!(
+        (code, &result(&document, "freshness_watched")["waived"]),
+        (0, &"A sandbox".into()),
+        "{document:#}"
+    );
     rig.assert_no_offences();
     rig.sim.faults(|faults| faults.refuse("SHOW STREAMS"));
     assert_eq!(audit(&rig, &[]).await.0, 3);
     rig.tables = rig.tables.replace("freshness_watched", "freshness");
     let refused = rig.command(&["audit"]).await;
-    assert!(String::from_utf8_lossy(&refused.stderr).contains("waive: \"freshness\" is not one of"), "{refused:?}");
+    assert!(
+        String::from_utf8_lossy(&refused.stderr).contains("waive: \"freshness\" is not one of"),
+        "{refused:?}"
+    );
 }
 
 #[tokio::test]
@@ -65,11 +96,19 @@ async fn credits_are_ranked_in_every_format_or_left_out_with_a_note() {
     let [first, second] = [0, 1].map(|rank| &document["credits"]["objects"][rank]);
     assert_eq!([&first["name"], &second["name"]], ["TOTALS", "LOAD"]);
     assert_eq!(first["full_refresh_share"], 1.0);
-    let [seconds, credits] = ["seconds", "estimated_credits"].map(|key| first[key].as_f64().unwrap());
+    let [seconds, credits] =
+        ["seconds", "estimated_credits"].map(|key| first[key].as_f64().unwrap());
     assert!((credits - seconds * 2.0 / 3600.0).abs() < 1e-9);
-    for (format, row) in [("text", "dynamic table  D.S.TOTALS"), ("markdown", "| dynamic table | `D.S.TOTALS` |")] {
-        let text = String::from_utf8(rig.command(&["audit", "--format", format]).await.stdout).unwrap();
-        assert!(text.contains(row) && text.contains("This is an estimate"), "{text}");
+    for (format, row) in [
+        ("text", "dynamic table  D.S.TOTALS"),
+        ("markdown", "| dynamic table | `D.S.TOTALS` |"),
+    ] {
+        let text =
+            String::from_utf8(rig.command(&["audit", "--format", format]).await.stdout).unwrap();
+        assert!(
+            text.contains(row) && text.contains("This is an estimate"),
+            "{text}"
+        );
     }
     rig.account_keys.clear();
     let (_, document) = audit(&rig, &[]).await;
@@ -97,21 +136,35 @@ async fn the_daemon_counts_a_change_that_is_told_late_and_shares_its_catalog() {
         let series = rig.daemon().series("frostwatch_audit_results").await;
         series
             .iter()
-            .find(|(labels, _)| labels["check"] == "task_failure_limit" && labels["status"] == "fail")
+            .find(|(labels, _)| {
+                labels["check"] == "task_failure_limit" && labels["status"] == "fail"
+            })
             .unwrap()
             .1
     };
     rig.tables = "[poll]\nstate = '15m'".into();
     rig.start().await;
-    rig.sim.with(|account| _ = account.grant_account_usage().set_failure_limit("D.S", 0, minutes(180)));
+    rig.sim.with(|account| {
+        _ = account
+            .grant_account_usage()
+            .set_failure_limit("D.S", 0, minutes(180))
+    });
     rig.run_for(minutes(170)).await;
     assert_eq!(failures(&rig).await, 0.0);
     rig.run_for(minutes(135)).await;
     assert_eq!(failures(&rig).await, 1.0);
 
-    let stored = || std::fs::metadata(rig.folder.path().join("state/prod.catalog.state")).unwrap().modified().unwrap();
+    let stored = || {
+        std::fs::metadata(rig.folder.path().join("state/prod.catalog.state"))
+            .unwrap()
+            .modified()
+            .unwrap()
+    };
     let before = (parameter_reads(&rig), stored());
-    assert_eq!(result(&audit(&rig, &[]).await.1, "task_failure_limit")["status"], "fail");
+    assert_eq!(
+        result(&audit(&rig, &[]).await.1, "task_failure_limit")["status"],
+        "fail"
+    );
     assert_eq!((parameter_reads(&rig), stored()), before);
     rig.assert_no_offences();
 }

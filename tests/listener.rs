@@ -33,7 +33,10 @@ fn read(rig: &Rig, file: &str) -> Vec<u8> {
 }
 
 fn client() -> ClientBuilder {
-    Client::builder().no_proxy().tls_built_in_root_certs(false).pool_max_idle_per_host(0)
+    Client::builder()
+        .no_proxy()
+        .tls_built_in_root_certs(false)
+        .pool_max_idle_per_host(0)
 }
 
 /// Writes `NAME.crt` and `NAME.key`, and gives a client that trusts that certificate alone.
@@ -42,11 +45,18 @@ fn certify(rig: &Rig, name: &str) -> Client {
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} -keyout {name}.key \
          -out {name}.crt -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE"
     );
-    let made = Command::new("openssl").args(arguments.split(' ')).current_dir(&rig.folder).output();
+    let made = Command::new("openssl")
+        .args(arguments.split(' '))
+        .current_dir(&rig.folder)
+        .output();
     let made = made.expect("openssl is on PATH; scripts/test installs it");
     assert!(made.status.success(), "{made:?}");
-    let certificate = Certificate::from_pem(&read(rig, &format!("{name}.crt"))).expect("a certificate");
-    client().add_root_certificate(certificate).build().expect("a client")
+    let certificate =
+        Certificate::from_pem(&read(rig, &format!("{name}.crt"))).expect("a certificate");
+    client()
+        .add_root_certificate(certificate)
+        .build()
+        .expect("a client")
 }
 
 #[tokio::test]
@@ -55,17 +65,33 @@ async fn renewed_certificate_is_served_once_its_key_has_come_too() {
     let (old, new) = (certify(&rig, "live"), certify(&rig, "next"));
     rig.start().await;
     let address = rig.daemon().address;
-    let scrapes =
-        async |client: &Client, scheme: &str| match client.get(format!("{scheme}://{address}/metrics")).send().await {
-            Ok(answer) => answer.text().await.unwrap().contains("frostwatch_build_info"),
-            Err(_) => false,
-        };
+    let scrapes = async |client: &Client, scheme: &str| match client
+        .get(format!("{scheme}://{address}/metrics"))
+        .send()
+        .await
+    {
+        Ok(answer) => answer
+            .text()
+            .await
+            .unwrap()
+            .contains("frostwatch_build_info"),
+        Err(_) => false,
+    };
     assert!(!scrapes(&old, "http").await);
-    assert_eq!((scrapes(&old, "https").await, scrapes(&new, "https").await), (true, false));
+    assert_eq!(
+        (scrapes(&old, "https").await, scrapes(&new, "https").await),
+        (true, false)
+    );
     write(&rig, "live.crt", read(&rig, "next.crt"));
-    assert_eq!((scrapes(&old, "https").await, scrapes(&new, "https").await), (true, false));
+    assert_eq!(
+        (scrapes(&old, "https").await, scrapes(&new, "https").await),
+        (true, false)
+    );
     write(&rig, "live.key", read(&rig, "next.key"));
-    assert_eq!((scrapes(&old, "https").await, scrapes(&new, "https").await), (false, true));
+    assert_eq!(
+        (scrapes(&old, "https").await, scrapes(&new, "https").await),
+        (false, true)
+    );
 }
 
 #[tokio::test]
@@ -77,8 +103,19 @@ async fn all_but_the_health_routes_need_credentials() {
     for path in ["/-/healthy", "/-/ready"] {
         assert_eq!(get(path).send().await.unwrap().status(), 200);
     }
-    let routes = ["/", "/metrics", "/api/v1/status", "/object?kind=account", "/runbooks/", "/assets/page.js"];
-    for (path, status) in routes.map(|path| (path, 200)).into_iter().chain([("/-/healthy/more", 404)]) {
+    let routes = [
+        "/",
+        "/metrics",
+        "/api/v1/status",
+        "/object?kind=account",
+        "/runbooks/",
+        "/assets/page.js",
+    ];
+    for (path, status) in routes
+        .map(|path| (path, 200))
+        .into_iter()
+        .chain([("/-/healthy/more", 404)])
+    {
         let refused = [
             get(path),
             get(path).bearer_auth("first-toke"),
@@ -90,7 +127,10 @@ async fn all_but_the_health_routes_need_credentials() {
         for request in refused {
             let answer = request.send().await.unwrap();
             assert_eq!(answer.status(), 401, "{path}");
-            assert_eq!(answer.headers().get_all("www-authenticate").iter().count(), 2);
+            assert_eq!(
+                answer.headers().get_all("www-authenticate").iter().count(),
+                2
+            );
         }
         let bearer = get(path).header("authorization", "bearer first-token");
         for request in [bearer, get(path).basic_auth("oncall", Some("pass:wörd"))] {
@@ -106,11 +146,23 @@ async fn renewed_token_replaces_the_old_one_and_an_empty_file_opens_nothing() {
     rig.start().await;
     let client = client().build().unwrap();
     let url = format!("http://{}/metrics", rig.daemon().address);
-    let status = async |token: &str| client.get(&url).bearer_auth(token).send().await.unwrap().status().as_u16();
+    let status = async |token: &str| {
+        client
+            .get(&url)
+            .bearer_auth(token)
+            .send()
+            .await
+            .unwrap()
+            .status()
+            .as_u16()
+    };
     write(&rig, "bearer", "");
     assert_eq!((status("first-token").await, status("").await), (200, 401));
     write(&rig, "bearer", "second-token");
-    assert_eq!((status("first-token").await, status("second-token").await), (401, 200));
+    assert_eq!(
+        (status("first-token").await, status("second-token").await),
+        (401, 200)
+    );
 }
 
 #[tokio::test]
@@ -123,13 +175,20 @@ async fn validate_names_the_file_at_fault() {
         ("live.key", read(&rig, "live.crt"), "holds no private key"),
         ("live.crt", read(&rig, "live.key"), "holds no certificate"),
         ("bearer", Vec::new(), "web.bearer_token_file"),
-        ("password", b"two\nlines".to_vec(), "web.basic_password_file"),
+        (
+            "password",
+            b"two\nlines".to_vec(),
+            "web.basic_password_file",
+        ),
     ] {
         let right = read(&rig, file);
         write(&rig, file, wrong);
         let output = rig.command(&["validate"]).await;
         let error = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(3) && error.contains(file) && error.contains(words), "{output:?}");
+        assert!(
+            output.status.code() == Some(3) && error.contains(file) && error.contains(words),
+            "{output:?}"
+        );
         write(&rig, file, right);
     }
 }
@@ -138,14 +197,26 @@ async fn validate_names_the_file_at_fault() {
 async fn probe_is_answered_when_idle_clients_hold_every_descriptor() {
     let folder = tempfile::tempdir().unwrap();
     let mut command = Command::new("sh");
-    command.args(["-c", r#"ulimit -n 48 && exec "$0" demo --objects 10 "$@""#, env!("CARGO_BIN_EXE_frostwatch")]);
+    command.args([
+        "-c",
+        r#"ulimit -n 48 && exec "$0" demo --objects 10 "$@""#,
+        env!("CARGO_BIN_EXE_frostwatch"),
+    ]);
     command.env_remove("RUST_LOG");
     let daemon = Daemon::start(command, "127.0.0.1:0", folder.path()).await;
     daemon.wait_until_ready().await;
-    let idle: Vec<TcpStream> = (0..60).map(|_| TcpStream::connect(daemon.address).unwrap()).collect();
+    let idle: Vec<TcpStream> = (0..60)
+        .map(|_| TcpStream::connect(daemon.address).unwrap())
+        .collect();
     // A probe makes a connection of its own.
-    let probe = client().build().unwrap().get(format!("http://{}/-/healthy", daemon.address));
+    let probe = client()
+        .build()
+        .unwrap()
+        .get(format!("http://{}/-/healthy", daemon.address));
     assert_eq!(probe.send().await.unwrap().status(), 200);
-    eventually("it logs the error", async || daemon.log().contains("cannot accept a connection")).await;
+    eventually("it logs the error", async || {
+        daemon.log().contains("cannot accept a connection")
+    })
+    .await;
     drop(idle);
 }

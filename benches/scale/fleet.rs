@@ -45,13 +45,22 @@ impl Fleet {
         }
         rig.start().await;
         let first_polls = process::cpu_since_start(rig.daemon().process.id());
-        Self { objects, rig, first_polls, peak_before_restart: 0.0 }
+        Self {
+            objects,
+            rig,
+            first_polls,
+            peak_before_restart: 0.0,
+        }
     }
 
     /// Fills the run summaries with hourly polls, and then restarts the daemon with the default intervals.
     pub async fn aged(objects: usize, hours: i64) -> Self {
         eprintln!("Watching {objects} objects for {hours} simulated hours");
-        let mut fleet = Self::new(objects, "state = \"1h\"\nhistory = \"1h\"\ncatalog = \"6d\"").await;
+        let mut fleet = Self::new(
+            objects,
+            "state = \"1h\"\nhistory = \"1h\"\ncatalog = \"6d\"",
+        )
+        .await;
         for _ in 0..hours {
             fleet.poll().await;
         }
@@ -76,7 +85,11 @@ impl Fleet {
         sim.with(|account| account.take_traffic());
         sim.run_until(at).await;
         let cpu = process::cpu_of_threads(self.pid()).saturating_sub(before);
-        Poll { at, cpu, traffic: sim.with(|account| account.take_traffic()) }
+        Poll {
+            at,
+            cpu,
+            traffic: sim.with(|account| account.take_traffic()),
+        }
     }
 
     pub async fn state_poll(&self) -> Poll {
@@ -90,8 +103,13 @@ impl Fleet {
 
     /// A daemon that fails to read is cheap, so its figures would mean nothing.
     pub async fn assert_all_is_read(&self) {
-        let collectors = self.rig.daemon().series("frostwatch_collector_success").await;
-        let all_work = !collectors.is_empty() && collectors.iter().all(|(_, success)| *success == 1.0);
+        let collectors = self
+            .rig
+            .daemon()
+            .series("frostwatch_collector_success")
+            .await;
+        let all_work =
+            !collectors.is_empty() && collectors.iter().all(|(_, success)| *success == 1.0);
         assert!(all_work, "{collectors:?}\n{}", self.rig.daemon().log());
         assert!(self.rig.daemon().sum("frostwatch_objects").await >= self.objects as f64);
     }

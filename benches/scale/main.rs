@@ -36,13 +36,26 @@ struct Plan {
 
 impl Plan {
     fn of_arguments() -> Result<Self> {
-        let mut plan = Self { parts: Vec::new(), objects: None, hours: HOURS_OF_AGE };
-        for argument in std::env::args().skip(1).filter(|argument| argument != "--bench") {
-            match argument.split_once('=').map(|(key, value)| (key, value.parse::<u32>())) {
+        let mut plan = Self {
+            parts: Vec::new(),
+            objects: None,
+            hours: HOURS_OF_AGE,
+        };
+        for argument in std::env::args()
+            .skip(1)
+            .filter(|argument| argument != "--bench")
+        {
+            match argument
+                .split_once('=')
+                .map(|(key, value)| (key, value.parse::<u32>()))
+            {
                 Some(("objects", Ok(count @ 10..))) => plan.objects = Some(count as usize),
                 Some(("hours", Ok(count))) => plan.hours = count.into(),
                 None if PARTS.contains(&argument.as_str()) => plan.parts.push(argument),
-                _ => bail!("cannot read {argument:?}; give any of {}, objects=N and hours=N", PARTS.join(", ")),
+                _ => bail!(
+                    "cannot read {argument:?}; give any of {}, objects=N and hours=N",
+                    PARTS.join(", ")
+                ),
             }
         }
         Ok(plan)

@@ -21,28 +21,52 @@ pub enum Encoding {
 
 /// In HTTP/1.0, so that every server sends the bare body and then closes.
 fn request(address: SocketAddr, encoding: Encoding) -> TcpStream {
-    let accepts = if matches!(encoding, Encoding::Gzipped) { "gzip" } else { "identity" };
+    let accepts = if matches!(encoding, Encoding::Gzipped) {
+        "gzip"
+    } else {
+        "identity"
+    };
     let mut stream = TcpStream::connect(address).expect("a connection");
-    let request = format!("GET /metrics HTTP/1.0\r\nHost: {address}\r\nAccept-Encoding: {accepts}\r\n\r\n");
+    let request =
+        format!("GET /metrics HTTP/1.0\r\nHost: {address}\r\nAccept-Encoding: {accepts}\r\n\r\n");
     stream.write_all(request.as_bytes()).expect("a request");
     let mut status = [0; 12];
     stream.read_exact(&mut status).expect("a status");
-    assert!(status.ends_with(b" 200"), "{address} answers {}", status.escape_ascii());
+    assert!(
+        status.ends_with(b" 200"),
+        "{address} answers {}",
+        status.escape_ascii()
+    );
     stream
 }
 
 pub fn page(address: SocketAddr, encoding: Encoding) -> Vec<u8> {
     let mut answer = Vec::new();
-    request(address, encoding).read_to_end(&mut answer).expect("an answer");
-    answer.split_off(answer.windows(4).position(|bytes| bytes == b"\r\n\r\n").expect("a body") + 4)
+    request(address, encoding)
+        .read_to_end(&mut answer)
+        .expect("an answer");
+    answer.split_off(
+        answer
+            .windows(4)
+            .position(|bytes| bytes == b"\r\n\r\n")
+            .expect("a body")
+            + 4,
+    )
 }
 
 pub fn object_series(page: &[u8]) -> impl Iterator<Item = &str> {
-    str::from_utf8(page).expect("text").lines().filter(|line| line.starts_with("snowflake_"))
+    str::from_utf8(page)
+        .expect("text")
+        .lines()
+        .filter(|line| line.starts_with("snowflake_"))
 }
 
 /// The servers take turns, so that whatever else the machine does falls on all alike.
-fn time<const N: usize>(servers: [SocketAddr; N], encoding: Encoding, rounds: usize) -> [Vec<Duration>; N] {
+fn time<const N: usize>(
+    servers: [SocketAddr; N],
+    encoding: Encoding,
+    rounds: usize,
+) -> [Vec<Duration>; N] {
     let (mut samples, mut buffer) = (servers.map(|_| Vec::new()), vec![0; 1 << 18]);
     for round in 0..rounds {
         for server in (0..N).map(|turn| (round + turn) % N) {
@@ -60,37 +84,76 @@ pub async fn compare(fleet: &Fleet, with_node_exporter: bool, table: &mut Table)
     page(own, Encoding::Plain);
     fleet.poll().await;
     let (plain, gzipped) = (page(own, Encoding::Plain), page(own, Encoding::Gzipped));
-    for (name, bytes) in [("metrics", &plain), ("metrics.gz", &gzipped), ("metrics.prom", &plain)] {
+    for (name, bytes) in [
+        ("metrics", &plain),
+        ("metrics.gz", &gzipped),
+        ("metrics.prom", &plain),
+    ] {
         fs::write(folder.join(name), bytes).expect("a file");
     }
     let nginx = nginx(folder).await;
-    assert!(page(nginx.address, Encoding::Plain) == plain && page(nginx.address, Encoding::Gzipped) == gzipped);
-    for (encoding, bytes) in [(Encoding::Plain, plain.len()), (Encoding::Gzipped, gzipped.len())] {
-        let (servers, rounds) = ([own, nginx.address], (4_000_000_000 / bytes).clamp(200, 2000));
+    assert!(
+        page(nginx.address, Encoding::Plain) == plain
+            && page(nginx.address, Encoding::Gzipped) == gzipped
+    );
+    for (encoding, bytes) in [
+        (Encoding::Plain, plain.len()),
+        (Encoding::Gzipped, gzipped.len()),
+    ] {
+        let (servers, rounds) = (
+            [own, nginx.address],
+            (4_000_000_000 / bytes).clamp(200, 2000),
+        );
         let idle = time(servers, encoding, rounds);
         let scraping = std::thread::spawn(move || time(servers, encoding, rounds));
         while !scraping.is_finished() {
             fleet.poll().await;
         }
-        for (when, [ours, theirs]) in [("idle", idle), ("polling", scraping.join().expect("no panic"))] {
+        for (when, [ours, theirs]) in [
+            ("idle", idle),
+            ("polling", scraping.join().expect("no panic")),
+        ] {
             for percent in [50, 99] {
                 let (ours, theirs) = (percentile(&ours, percent), percentile(&theirs, percent));
-                let from = format!("{} and {} for {} MB", millis(ours), millis(theirs), rounded(bytes as f64 / 1e6));
+                let from = format!(
+                    "{} and {} for {} MB",
+                    millis(ours),
+                    millis(theirs),
+                    rounded(bytes as f64 / 1e6)
+                );
                 let measure = format!("{encoding:?} scrape ÷ nginx, {when}, p{percent}");
-                table.add(fleet.objects, &measure, times(ours, theirs), Target::AtMost(1.5), &from);
+                table.add(
+                    fleet.objects,
+                    &measure,
+                    times(ours, theirs),
+                    Target::AtMost(1.5),
+                    &from,
+                );
             }
         }
     }
     if with_node_exporter {
         let exporter = node_exporter(folder).await;
-        assert_eq!(object_series(&page(exporter.address, Encoding::Plain)).count(), object_series(&plain).count());
+        assert_eq!(
+            object_series(&page(exporter.address, Encoding::Plain)).count(),
+            object_series(&plain).count()
+        );
         for encoding in [Encoding::Plain, Encoding::Gzipped] {
             let [ours, theirs] = time([own, exporter.address], encoding, ROUNDS_WITH_NODE_EXPORTER);
             for (percent, rank) in [(50, "p50"), (100, "slowest")] {
                 let (ours, theirs) = (percentile(&ours, percent), percentile(&theirs, percent));
                 let from = format!("{} and {}", millis(theirs), millis(ours));
-                let measure = format!("node_exporter ÷ {} scrape, {rank}", format!("{encoding:?}").to_lowercase());
-                table.add(fleet.objects, &measure, times(theirs, ours), Target::AtLeast(20.0), &from);
+                let measure = format!(
+                    "node_exporter ÷ {} scrape, {rank}",
+                    format!("{encoding:?}").to_lowercase()
+                );
+                table.add(
+                    fleet.objects,
+                    &measure,
+                    times(theirs, ours),
+                    Target::AtLeast(20.0),
+                    &from,
+                );
             }
         }
     }
@@ -98,7 +161,8 @@ pub async fn compare(fleet: &Fleet, with_node_exporter: bool, table: &mut Table)
 
 async fn nginx(folder: &Path) -> Server {
     let address = free_address();
-    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path tmp;"));
+    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        .map(|kind| format!("{kind}_temp_path tmp;"));
     let settings = format!(
         "daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}
          http {{ {} access_log off; sendfile on; tcp_nopush on; gzip_static on; gzip_http_version 1.0;
@@ -106,12 +170,31 @@ async fn nginx(folder: &Path) -> Server {
         temporary.join(" ")
     );
     fs::write(folder.join("nginx.conf"), settings).expect("a file");
-    Server::start(Command::new("nginx").args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(folder), address).await
+    Server::start(
+        Command::new("nginx")
+            .args(["-e", "stderr", "-c", "nginx.conf", "-p"])
+            .arg(folder),
+        address,
+    )
+    .await
 }
 
 async fn node_exporter(folder: &Path) -> Server {
     let (address, mut command) = (free_address(), Command::new("prometheus-node-exporter"));
-    command.args(["--collector.disable-defaults", "--collector.textfile", "--web.disable-exporter-metrics"]);
-    command.arg(format!("--collector.textfile.directory={}", folder.display()));
-    Server::start(command.arg(format!("--web.listen-address={address}")).arg("--log.level=error"), address).await
+    command.args([
+        "--collector.disable-defaults",
+        "--collector.textfile",
+        "--web.disable-exporter-metrics",
+    ]);
+    command.arg(format!(
+        "--collector.textfile.directory={}",
+        folder.display()
+    ));
+    Server::start(
+        command
+            .arg(format!("--web.listen-address={address}"))
+            .arg("--log.level=error"),
+        address,
+    )
+    .await
 }

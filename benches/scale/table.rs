@@ -17,14 +17,24 @@ pub struct Table {
 
 impl Table {
     /// `detail` says what the figure was made from.
-    pub fn add(&mut self, objects: usize, measure: &str, (figure, unit): (f64, &str), target: Target, detail: &str) {
+    pub fn add(
+        &mut self,
+        objects: usize,
+        measure: &str,
+        (figure, unit): (f64, &str),
+        target: Target,
+        detail: &str,
+    ) {
         let met = |is_met| if is_met { "yes" } else { "**no**" };
         let (target, met) = match target {
             Target::None => (String::new(), ""),
             Target::AtMost(most) => (format!("≤ {most}{unit}"), met(figure <= most)),
             Target::AtLeast(least) => (format!("≥ {least}{unit}"), met(figure >= least)),
         };
-        let row = format!("| {objects} | {measure} | {}{unit} | {target} | {met} | {detail} |", rounded(figure));
+        let row = format!(
+            "| {objects} | {measure} | {}{unit} | {target} | {met} | {detail} |",
+            rounded(figure)
+        );
         eprintln!("{row}");
         self.rows.push(row);
     }
@@ -32,14 +42,20 @@ impl Table {
 
 impl fmt::Display for Table {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "| Objects | Measure | Figure | Target | Met | From |\n|--:|---|--:|---|---|---|\n")?;
+        write!(
+            out,
+            "| Objects | Measure | Figure | Target | Met | From |\n|--:|---|--:|---|---|---|\n"
+        )?;
         out.write_str(&self.rows.join("\n"))
     }
 }
 
 /// To three digits.
 pub fn rounded(figure: f64) -> String {
-    let decimals = [100.0, 10.0, 1.0].iter().take_while(|bound| figure < **bound).count();
+    let decimals = [100.0, 10.0, 1.0]
+        .iter()
+        .take_while(|bound| figure < **bound)
+        .count();
     format!("{figure:.decimals$}")
 }
 

@@ -33,13 +33,20 @@ impl Pipeline {
     /// REPORT's first slot after `time`.
     pub fn next_report(self, time: Timestamp) -> Timestamp {
         let offset = (self.0 % 5 * 60) as i64;
-        Timestamp::from_second(((time.as_second() - offset) / 300 + 1) * 300 + offset).expect("a time")
+        Timestamp::from_second(((time.as_second() - offset) / 300 + 1) * 300 + offset)
+            .expect("a time")
     }
 
     pub fn report(self) -> Task {
-        let slots: Vec<String> = (self.0 % 5..60).step_by(5).map(|minute| minute.to_string()).collect();
+        let slots: Vec<String> = (self.0 % 5..60)
+            .step_by(5)
+            .map(|minute| minute.to_string())
+            .collect();
         let schedule = format!("USING CRON {} * * * * UTC", slots.join(","));
-        Task::new(&self.name("REPORT")).schedule(&schedule).warehouse(&self.report_warehouse()).reads("ORDERS")
+        Task::new(&self.name("REPORT"))
+            .schedule(&schedule)
+            .warehouse(&self.report_warehouse())
+            .reads("ORDERS")
     }
 
     pub fn exports(self) -> Table {
@@ -48,7 +55,8 @@ impl Pipeline {
 
     fn add_to(self, account: &mut Account) {
         let task = |name: &str| Task::new(&self.name(name)).warehouse("ETL_WH");
-        let dynamic = |name: &str, input: &str| DynamicTable::new(&self.name(name), "ETL_WH").reads(input);
+        let dynamic =
+            |name: &str, input: &str| DynamicTable::new(&self.name(name), "ETL_WH").reads(input);
         let half_a_minute = SignedDuration::from_secs(30);
         for table in ["RAW", "CLICKS", "ORDERS", "SUMMARY", "HISTORY"] {
             account.add_table(Table::new(&self.name(table)));
@@ -61,9 +69,24 @@ impl Pipeline {
             .add_channel(Channel::new(&self.name("CLICKS"), "WEB").writes_every(half_a_minute))
             .add_stream(Stream::new(&self.name("CHANGES"), "RAW"))
             .add_stream(Stream::new(&self.name("EXPORT_STREAM"), "EXPORTS"))
-            .add_task(task("MERGE").schedule("5 MINUTE").consumes("CHANGES").writes("ORDERS"))
-            .add_task(task("SUMMARIZE").after("MERGE").reads("ORDERS").writes("SUMMARY"))
-            .add_task(task("ARCHIVE").schedule("15 MINUTE").consumes("EXPORT_STREAM").writes("HISTORY"))
+            .add_task(
+                task("MERGE")
+                    .schedule("5 MINUTE")
+                    .consumes("CHANGES")
+                    .writes("ORDERS"),
+            )
+            .add_task(
+                task("SUMMARIZE")
+                    .after("MERGE")
+                    .reads("ORDERS")
+                    .writes("SUMMARY"),
+            )
+            .add_task(
+                task("ARCHIVE")
+                    .schedule("15 MINUTE")
+                    .consumes("EXPORT_STREAM")
+                    .writes("HISTORY"),
+            )
             .add_task(self.report())
             .add_dynamic_table(dynamic("CLEAN", "ORDERS"))
             .add_dynamic_table(dynamic("FACTS", "CLEAN").target_lag(minutes(10)))
@@ -83,8 +106,15 @@ pub fn build(seed: u64, now: Timestamp) -> Account {
         let name = |object: &str| format!("DB.{JUNK_SCHEMA}.{object}{n}");
         account
             .add_table(Table::new(&name("T")).fed_every(minutes(24 * 60)))
-            .add_stream(Stream::new(&name("STREAM"), &format!("T{n}")).unconsumed_for(minutes(10 * 24 * 60)))
-            .add_task(Task::new(&name("TASK")).schedule("60 MINUTE").warehouse("ETL_WH"))
+            .add_stream(
+                Stream::new(&name("STREAM"), &format!("T{n}"))
+                    .unconsumed_for(minutes(10 * 24 * 60)),
+            )
+            .add_task(
+                Task::new(&name("TASK"))
+                    .schedule("60 MINUTE")
+                    .warehouse("ETL_WH"),
+            )
             .suspend_task(&name("TASK"));
     }
     account.advance_to(now - minutes(6 * 60));
@@ -102,7 +132,11 @@ pub fn tables() -> String {
             let table = pipeline.name(table);
             format!("[[freshness]]\ntable = \"{table}\"\ncolumn = \"LOADED_AT\"\nwarn_after = \"{STALE_AFTER_MINUTES}m\"\nerror_after = \"3h\"\n")
         });
-        format!("{}[[objects]]\nmatch = \"{}\"\nexpect = \"running\"\n", checks.concat(), pipeline.name("REPORT"))
+        format!(
+            "{}[[objects]]\nmatch = \"{}\"\nexpect = \"running\"\n",
+            checks.concat(),
+            pipeline.name("REPORT")
+        )
     };
     (0..PIPELINES).map(Pipeline).map(of_pipeline).collect()
 }

@@ -38,7 +38,10 @@ fn at_once(_: &Account, _: Pipeline, _: Timestamp) -> bool {
 }
 
 fn has_failed(account: &Account, task: String, since: Timestamp) -> bool {
-    account.run_counts(since..).keys().any(|(name, state)| *name == task && state.starts_with("FAILED"))
+    account
+        .run_counts(since..)
+        .keys()
+        .any(|(name, state)| *name == task && state.starts_with("FAILED"))
 }
 
 fn refreshes(account: &Account, table: String, since: Timestamp, word: &str) -> u64 {

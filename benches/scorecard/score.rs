@@ -33,21 +33,28 @@ impl Score {
     pub fn observe(&mut self, alerts: &[Alert], incidents: &[Incident], now: Timestamp) {
         for alert in alerts {
             let place = Pipeline::of_schema(&alert.schema);
-            let incident = incidents.iter().rposition(|incident| incident.accounts_for(place, now));
+            let incident = incidents
+                .iter()
+                .rposition(|incident| incident.accounts_for(place, now));
             match incident.filter(|_| place.is_some() || alert.schema.is_empty()) {
                 Some(index) => {
                     let incident = &incidents[index];
                     // Falling to full refresh is the one signal that is never more than `info`.
-                    let counts =
-                        alert.is_sent || alert.severity == "info" && incident.kind.name.contains("full refresh");
+                    let counts = alert.is_sent
+                        || alert.severity == "info" && incident.kind.name.contains("full refresh");
                     if counts && alert.name == incident.kind.root && now <= incident.mended {
                         self.found.entry(index).or_insert(now);
                     }
                     if alert.is_sent {
-                        self.alerted.entry(index).or_default().insert(alert.name.clone());
+                        self.alerted
+                            .entry(index)
+                            .or_default()
+                            .insert(alert.name.clone());
                     }
                 }
-                None if alert.is_sent && !self.firing.contains(alert) => self.false_alerts.push((now, alert.clone())),
+                None if alert.is_sent && !self.firing.contains(alert) => {
+                    self.false_alerts.push((now, alert.clone()))
+                }
                 None => {}
             }
         }
@@ -59,7 +66,10 @@ impl Score {
     }
 
     pub fn false_count(&self, severity: &str) -> usize {
-        self.false_alerts.iter().filter(|(_, alert)| alert.severity == severity).count()
+        self.false_alerts
+            .iter()
+            .filter(|(_, alert)| alert.severity == severity)
+            .count()
     }
 
     /// Over the incidents that raised any alert.
@@ -70,24 +80,49 @@ impl Score {
     fn delay(&self, index: usize, incident: &Incident) -> Option<f64> {
         let found = *self.found.get(&index)?;
         // An alert for an earlier sign of the same trouble is not late at all.
-        Some(incident.visible.map_or(0.0, |visible| (found - visible).as_secs_f64().max(0.0) / 60.0))
+        Some(incident.visible.map_or(0.0, |visible| {
+            (found - visible).as_secs_f64().max(0.0) / 60.0
+        }))
     }
 
     /// The 95th percentile, in minutes, over the incidents of a tier that were found.
     pub fn p95(&self, incidents: &[Incident], tier: Tier) -> f64 {
-        let of_tier = incidents.iter().enumerate().filter(|(_, incident)| incident.kind.tier == tier);
-        let mut delays: Vec<f64> = of_tier.filter_map(|(index, incident)| self.delay(index, incident)).collect();
+        let of_tier = incidents
+            .iter()
+            .enumerate()
+            .filter(|(_, incident)| incident.kind.tier == tier);
+        let mut delays: Vec<f64> = of_tier
+            .filter_map(|(index, incident)| self.delay(index, incident))
+            .collect();
         delays.sort_by(f64::total_cmp);
-        delays.get((delays.len() * 95).div_ceil(100).saturating_sub(1)).copied().unwrap_or(f64::NAN)
+        delays
+            .get((delays.len() * 95).div_ceil(100).saturating_sub(1))
+            .copied()
+            .unwrap_or(f64::NAN)
     }
 
     /// Found of all, the longest delay, and the objects that were alerted on.
     pub fn of_kind(&self, incidents: &[Incident], kind: &str) -> String {
-        let own = || incidents.iter().enumerate().filter(|(_, incident)| incident.kind.name == kind);
-        let delays: Vec<f64> = own().filter_map(|(index, incident)| self.delay(index, incident)).collect();
-        let objects: BTreeSet<&str> =
-            own().filter_map(|(index, _)| self.alerted.get(&index)).flatten().map(String::as_str).collect();
+        let own = || {
+            incidents
+                .iter()
+                .enumerate()
+                .filter(|(_, incident)| incident.kind.name == kind)
+        };
+        let delays: Vec<f64> = own()
+            .filter_map(|(index, incident)| self.delay(index, incident))
+            .collect();
+        let objects: BTreeSet<&str> = own()
+            .filter_map(|(index, _)| self.alerted.get(&index))
+            .flatten()
+            .map(String::as_str)
+            .collect();
         let longest = delays.iter().copied().fold(0.0, f64::max);
-        format!("{}/{}, {longest:.1} min, {}", delays.len(), own().count(), Vec::from_iter(objects).join(" "))
+        format!(
+            "{}/{}, {longest:.1} min, {}",
+            delays.len(),
+            own().count(),
+            Vec::from_iter(objects).join(" ")
+        )
     }
 }

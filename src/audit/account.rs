@@ -5,39 +5,75 @@ use crate::model::{Header, Kind, Object, ObjectId, ObjectName, Span};
 use crate::snowflake::ident::quote_if_needed;
 use crate::sql::consumer::{Verdict, fail, unknown};
 
-const ADMINISTRATORS: [&str; 6] =
-    ["ACCOUNTADMIN", "SYSADMIN", "SECURITYADMIN", "USERADMIN", "ORGADMIN", "GLOBALORGADMIN"];
+const ADMINISTRATORS: [&str; 6] = [
+    "ACCOUNTADMIN",
+    "SYSADMIN",
+    "SECURITYADMIN",
+    "USERADMIN",
+    "ORGADMIN",
+    "GLOBALORGADMIN",
+];
 const LONGEST_IDLE: Span = Span::minutes(5);
 
 pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
-    let (snapshot, account) = (subject.snapshot, ObjectId::new(Kind::Account, &ObjectName::default()));
+    let (snapshot, account) = (
+        subject.snapshot,
+        ObjectId::new(Kind::Account, &ObjectName::default()),
+    );
     let no_history = fail(
         "The history collectors are off, so failing, late and slowing runs go unseen",
         "Set `warehouse` or `ride_along` for this account.",
     );
-    sink(Check::DriftWatched, account.clone(), if subject.reads_history { Verdict::Pass } else { no_history });
+    sink(
+        Check::DriftWatched,
+        account.clone(),
+        if subject.reads_history {
+            Verdict::Pass
+        } else {
+            no_history
+        },
+    );
     let no_freshness = fail(
         "No freshness check is configured, so a source that stops sending goes unseen while every run succeeds",
         "Add a [[freshness]] entry, with `table`, `column` and `warn_after`, for each table that people rely on.",
     );
-    sink(Check::FreshnessWatched, account, if subject.checks_freshness { Verdict::Pass } else { no_freshness });
+    sink(
+        Check::FreshnessWatched,
+        account,
+        if subject.checks_freshness {
+            Verdict::Pass
+        } else {
+            no_freshness
+        },
+    );
 
     // Channels and default pipes are Snowflake's own making.
     let is_default_pipe = |name| snapshot.pipes.get(name).is_some_and(|pipe| pipe.is_default);
     for (kind, header) in snapshot.headers() {
         if kind != Kind::Channel && !(kind == Kind::Pipe && is_default_pipe(&header.name)) {
-            sink(Check::DedicatedIdentity, ObjectId::new(kind, &header.name), identity(subject, kind, header));
+            sink(
+                Check::DedicatedIdentity,
+                ObjectId::new(kind, &header.name),
+                identity(subject, kind, header),
+            );
         }
     }
     for task in snapshot.tasks.iter() {
         // A task with no warehouse is serverless.
         let verdict = task.warehouse.as_deref().map_or(Verdict::Pass, |name| {
-            warehouse(subject, name, || super::tasks::alter(subject, task, "SET WAREHOUSE = \"<pipeline warehouse>\""))
+            warehouse(subject, name, || {
+                super::tasks::alter(subject, task, "SET WAREHOUSE = \"<pipeline warehouse>\"")
+            })
         });
         sink(Check::DedicatedWarehouse, task.id(), verdict);
     }
     for table in snapshot.dynamic_tables.iter() {
-        let to_move = || format!("ALTER DYNAMIC TABLE {} SET WAREHOUSE = \"<pipeline warehouse>\";", table.name());
+        let to_move = || {
+            format!(
+                "ALTER DYNAMIC TABLE {} SET WAREHOUSE = \"<pipeline warehouse>\";",
+                table.name()
+            )
+        };
         let verdict = match &table.warehouse {
             Some(name) => warehouse(subject, name, to_move),
             None => unknown("Its warehouse is hidden; the role needs MONITOR on the table"),
@@ -63,18 +99,27 @@ fn identity(subject: &Subject<'_>, kind: Kind, header: &Header) -> Verdict {
                         quote_if_needed(name.schema())
                     ),
                 ),
-                Kind::Task => ("-- This suspends the task.\n".to_owned(), format!("TASK {name}")),
+                Kind::Task => (
+                    "-- This suspends the task.\n".to_owned(),
+                    format!("TASK {name}"),
+                ),
                 Kind::Pipe => (
-                    "-- Pause the pipe first, and resume it with SYSTEM$PIPE_FORCE_RESUME.\n".to_owned(),
+                    "-- Pause the pipe first, and resume it with SYSTEM$PIPE_FORCE_RESUME.\n"
+                        .to_owned(),
                     format!("PIPE {name}"),
                 ),
-                _ => (String::new(), format!("{} {name}", kind.in_words().to_uppercase())),
+                _ => (
+                    String::new(),
+                    format!("{} {name}", kind.in_words().to_uppercase()),
+                ),
             };
             fail(
                 format!(
                     "{owner} owns it, so the pipeline works with an administrator's rights, and only one can mend it"
                 ),
-                format!("{before}GRANT OWNERSHIP ON {objects} TO ROLE \"<pipeline role>\" COPY CURRENT GRANTS;"),
+                format!(
+                    "{before}GRANT OWNERSHIP ON {objects} TO ROLE \"<pipeline role>\" COPY CURRENT GRANTS;"
+                ),
             )
         }
         Some(_) => Verdict::Pass,
@@ -85,13 +130,28 @@ fn warehouse(subject: &Subject<'_>, name: &str, to_move: impl Fn() -> String) ->
     let shown = quote_if_needed(name);
     if subject.warehouse == Some(name) {
         let why = "so their costs mix, and what stops the pipeline also blinds the monitor";
-        return fail(format!("It runs on {shown}, the monitor's warehouse, {why}"), to_move());
+        return fail(
+            format!("It runs on {shown}, the monitor's warehouse, {why}"),
+            to_move(),
+        );
     }
-    if subject.snapshot.warehouse(name).is_some_and(|warehouse| warehouse.is_adaptive) {
+    if subject
+        .snapshot
+        .warehouse(name)
+        .is_some_and(|warehouse| warehouse.is_adaptive)
+    {
         return Verdict::Pass;
     }
-    let idles = match subject.snapshot.warehouse(name).map(|warehouse| warehouse.auto_suspend) {
-        None => return unknown(format!("Its warehouse {shown} is missing or hidden from this role")),
+    let idles = match subject
+        .snapshot
+        .warehouse(name)
+        .map(|warehouse| warehouse.auto_suspend)
+    {
+        None => {
+            return unknown(format!(
+                "Its warehouse {shown} is missing or hidden from this role"
+            ));
+        }
         Some(Some(idle)) if idle <= LONGEST_IDLE => return Verdict::Pass,
         Some(Some(idle)) => format!("idles for {idle} after each run"),
         Some(None) => "never suspends".to_owned(),

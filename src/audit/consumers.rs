@@ -22,7 +22,9 @@ pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
     };
     let mut consumers = HashMap::<ObjectName, Vec<Consumer<'_>>>::default();
     for task in snapshot.tasks.iter() {
-        let Some(review) = consumer::review(task.name(), &task.code.body, &task.code.waits_for, &lookups) else {
+        let Some(review) =
+            consumer::review(task.name(), &task.code.body, &task.code.waits_for, &lookups)
+        else {
             if is_opaque(subject, task) {
                 sink(
                     Check::TaskWaitsForData,
@@ -32,17 +34,46 @@ pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
             }
             continue;
         };
-        sink(Check::MergeOnStableKey, task.id(), review.merge_on_stable_key);
-        sink(Check::MergeDeduplicates, task.id(), review.merge_deduplicates);
-        sink(Check::MergeGuardsOrder, task.id(), review.merge_guards_order);
-        sink(Check::MergeFiltersBeforeImage, task.id(), review.merge_filters_before_image);
-        sink(Check::StreamReadInTransaction, task.id(), review.stream_read_in_transaction);
+        sink(
+            Check::MergeOnStableKey,
+            task.id(),
+            review.merge_on_stable_key,
+        );
+        sink(
+            Check::MergeDeduplicates,
+            task.id(),
+            review.merge_deduplicates,
+        );
+        sink(
+            Check::MergeGuardsOrder,
+            task.id(),
+            review.merge_guards_order,
+        );
+        sink(
+            Check::MergeFiltersBeforeImage,
+            task.id(),
+            review.merge_filters_before_image,
+        );
+        sink(
+            Check::StreamReadInTransaction,
+            task.id(),
+            review.stream_read_in_transaction,
+        );
         let mut used = review.streams;
         used.retain(|used| used.consumed != Some(false));
         if !used.is_empty() {
-            sink(Check::TaskWaitsForData, task.id(), waits_for_data(subject, task, &used));
+            sink(
+                Check::TaskWaitsForData,
+                task.id(),
+                waits_for_data(subject, task, &used),
+            );
         }
-        for StreamUse { stream, consumed, type_fits } in used {
+        for StreamUse {
+            stream,
+            consumed,
+            type_fits,
+        } in used
+        {
             consumers.entry(stream).or_default().push(Consumer {
                 task: task.name(),
                 is_certain: consumed.is_some(),
@@ -52,34 +83,71 @@ pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
     }
     for stream in snapshot.streams.iter() {
         let consumers = consumers.get(stream.name()).map_or(&[][..], Vec::as_slice);
-        sink(Check::StreamTypeFits, stream.id(), type_fits(stream, consumers));
-        sink(Check::StreamHasOneConsumer, stream.id(), has_one_consumer(subject, stream, consumers));
-        sink(Check::StreamWatched, stream.id(), watched(subject, stream, consumers));
+        sink(
+            Check::StreamTypeFits,
+            stream.id(),
+            type_fits(stream, consumers),
+        );
+        sink(
+            Check::StreamHasOneConsumer,
+            stream.id(),
+            has_one_consumer(subject, stream, consumers),
+        );
+        sink(
+            Check::StreamWatched,
+            stream.id(),
+            watched(subject, stream, consumers),
+        );
     }
 }
 
 fn is_opaque(subject: &Subject<'_>, task: &Task) -> bool {
     subject.snapshot.references(task).iter().any(|references| {
-        !references.complete || references.calls.iter().any(|name| subject.catalog.procedure_body(name).is_none())
+        !references.complete
+            || references
+                .calls
+                .iter()
+                .any(|name| subject.catalog.procedure_body(name).is_none())
     })
 }
 
 /// A root that waits holds back its whole graph.
 fn waits_for_data(subject: &Subject<'_>, task: &Task, used: &[StreamUse]) -> Verdict {
     let root = subject.lineage.root_task(subject.snapshot, task);
-    let consumed: Vec<_> = used.iter().filter(|used| used.consumed.is_some()).map(|used| &used.stream).collect();
-    let is_tested = |stream: &&ObjectName| [task, root].iter().any(|task| task.code.waits_for.contains(stream));
+    let consumed: Vec<_> = used
+        .iter()
+        .filter(|used| used.consumed.is_some())
+        .map(|used| &used.stream)
+        .collect();
+    let is_tested = |stream: &&ObjectName| {
+        [task, root]
+            .iter()
+            .any(|task| task.code.waits_for.contains(stream))
+    };
     if consumed.iter().any(is_tested) {
         return Verdict::Pass;
     }
-    let might_be_tested = used.iter().any(|used| used.consumed.is_none() && is_tested(&&used.stream));
+    let might_be_tested = used
+        .iter()
+        .any(|used| used.consumed.is_none() && is_tested(&&used.stream));
     let Some(first) = consumed.first().filter(|_| !might_be_tested) else {
-        return unknown("Some of its SQL cannot be read, so which streams it consumes is not known");
+        return unknown(
+            "Some of its SQL cannot be read, so which streams it consumes is not known",
+        );
     };
-    let tests = consumed.iter().map(|stream| format!("SYSTEM$STREAM_HAS_DATA({})", literal(&stream.to_string())));
+    let tests = consumed
+        .iter()
+        .map(|stream| format!("SYSTEM$STREAM_HAS_DATA({})", literal(&stream.to_string())));
     let tests = tests.collect::<Vec<_>>().join(" OR ");
-    let condition = task.code.condition.as_ref().map_or(tests.clone(), |own| format!("({own}\n) AND ({tests})"));
-    let has_children = subject.lineage.consumers(&task.id()).any(|next| next.kind == Kind::Task);
+    let condition = task
+        .code
+        .condition
+        .as_ref()
+        .map_or(tests.clone(), |own| format!("({own}\n) AND ({tests})"));
+    let has_children = subject
+        .lineage
+        .consumers(&task.id())
+        .any(|next| next.kind == Kind::Task);
     let fix = if !task.code.waits_for.is_empty() {
         format!("Its condition tests only streams that it does not consume. Make it test {tests}.")
     } else if has_children {
@@ -87,28 +155,48 @@ fn waits_for_data(subject: &Subject<'_>, task: &Task, used: &[StreamUse]) -> Ver
     } else {
         super::tasks::alter(subject, task, &format!("MODIFY WHEN {condition}"))
     };
-    fail(format!("It consumes {first} without waiting for it to have data, so it pays for runs that find nothing"), fix)
+    fail(
+        format!(
+            "It consumes {first} without waiting for it to have data, so it pays for runs that find nothing"
+        ),
+        fix,
+    )
 }
 
 fn type_fits(stream: &Stream, consumers: &[Consumer<'_>]) -> Verdict {
     let verdicts = || consumers.iter().map(|consumer| &consumer.type_fits);
     let doubt = verdicts().find(|verdict| matches!(verdict, Verdict::Fail { .. }));
     match doubt.or_else(|| verdicts().find(|verdict| **verdict != Verdict::Pass)) {
-        _ if stream.mode == StreamMode::Unknown => unknown("Its mode is one that Frostwatch does not know"),
+        _ if stream.mode == StreamMode::Unknown => {
+            unknown("Its mode is one that Frostwatch does not know")
+        }
         Some(verdict) => verdict.clone(),
-        None if consumers.is_empty() => unknown("No task consumes it, so what is wanted of it is not known"),
+        None if consumers.is_empty() => {
+            unknown("No task consumes it, so what is wanted of it is not known")
+        }
         None => Verdict::Pass,
     }
 }
 
 fn has_one_consumer(subject: &Subject<'_>, stream: &Stream, consumers: &[Consumer<'_>]) -> Verdict {
-    let certain: Vec<_> =
-        consumers.iter().filter(|consumer| consumer.is_certain).map(|consumer| consumer.task).collect();
+    let certain: Vec<_> = consumers
+        .iter()
+        .filter(|consumer| consumer.is_certain)
+        .map(|consumer| consumer.task)
+        .collect();
     if let [first, second, others @ ..] = certain.as_slice() {
-        let others = if others.is_empty() { String::new() } else { format!(" (and {} more)", others.len()) };
-        let own = stream.name().sibling(&format!("{}_{}", stream.name().name(), second.name()));
+        let others = if others.is_empty() {
+            String::new()
+        } else {
+            format!(" (and {} more)", others.len())
+        };
+        let own = stream
+            .name()
+            .sibling(&format!("{}_{}", stream.name().name(), second.name()));
         fail(
-            format!("{first} and {second}{others} consume it, so each misses the changes that another took first"),
+            format!(
+                "{first} and {second}{others} consume it, so each misses the changes that another took first"
+            ),
             format!(
                 "-- Give each task its own stream, and name it in the task's body and condition.\nCREATE STREAM {own} CLONE {};",
                 stream.name()
@@ -139,5 +227,8 @@ fn watched(subject: &Subject<'_>, stream: &Stream, consumers: &[Consumer<'_>]) -
 }
 
 fn might_consume(consumer: &Consumer<'_>) -> Verdict {
-    unknown(format!("{} may consume it, but some of that task's SQL cannot be read", consumer.task))
+    unknown(format!(
+        "{} may consume it, but some of that task's SQL cannot be read",
+        consumer.task
+    ))
 }

@@ -20,19 +20,26 @@ pub struct Spender {
 impl Spender {
     /// `None` for a task.
     pub fn full_refresh_share(&self) -> Option<f64> {
-        (self.id.kind == Kind::DynamicTable).then(|| self.work.full_time.0 as f64 / self.work.time.0 as f64)
+        (self.id.kind == Kind::DynamicTable)
+            .then(|| self.work.full_time.0 as f64 / self.work.time.0 as f64)
     }
 }
 
 /// The longest first.
-pub fn ranked(work: BTreeMap<ObjectId, WorkDone>, snapshot: &Snapshot, policy: &Policy) -> Vec<Spender> {
+pub fn ranked(
+    work: BTreeMap<ObjectId, WorkDone>,
+    snapshot: &Snapshot,
+    policy: &Policy,
+) -> Vec<Spender> {
     let spender = |(id, work): (ObjectId, WorkDone)| {
         let warehouse = match id.kind {
             Kind::Task => snapshot.tasks.get(&id.name)?.warehouse.clone(),
             _ => snapshot.dynamic_tables.get(&id.name)?.warehouse.clone(),
         };
-        let credits =
-            warehouse.as_deref().and_then(|name| snapshot.warehouse(name)).map(|rate| rate.credits(work.time));
+        let credits = warehouse
+            .as_deref()
+            .and_then(|name| snapshot.warehouse(name))
+            .map(|rate| rate.credits(work.time));
         (work.time > Span::ZERO && !policy.ignores(id.kind, &id.name)).then_some(Spender {
             id,
             warehouse,

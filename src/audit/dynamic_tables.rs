@@ -10,24 +10,49 @@ const DEEPEST_CHAIN: usize = 5;
 
 pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
     let tables = &subject.snapshot.dynamic_tables;
-    let consumers: HashMap<_, _> = tables.iter().map(|table| (table.name(), consumers(subject, table))).collect();
+    let consumers: HashMap<_, _> = tables
+        .iter()
+        .map(|table| (table.name(), consumers(subject, table)))
+        .collect();
     let depths = depths(subject, &consumers);
-    let opaque = tables.iter().find(|table| subject.snapshot.inputs(table).is_none());
+    let opaque = tables
+        .iter()
+        .find(|table| subject.snapshot.inputs(table).is_none());
     let blind_spot = match opaque {
-        Some(table) => Some(format!("The query of {} is hidden or cannot be parsed, and may read it", table.name())),
-        None => (!tables.is_whole()).then(|| "Some dynamic tables could not be listed, and may read it".to_owned()),
+        Some(table) => Some(format!(
+            "The query of {} is hidden or cannot be parsed, and may read it",
+            table.name()
+        )),
+        None => (!tables.is_whole())
+            .then(|| "Some dynamic tables could not be listed, and may read it".to_owned()),
     };
     for table in tables.iter() {
         let consumers = consumers.get(table.name()).map_or(&[][..], Vec::as_slice);
         sink(Check::RefreshModeExplicit, table.id(), mode_explicit(table));
         sink(Check::RefreshModeIntended, table.id(), mode_intended(table));
-        sink(Check::TargetLagRequired, table.id(), target_required(subject, table));
-        sink(Check::ChainDepth, table.id(), chain_depth(depths.get(table.name()).copied().unwrap_or_default()));
+        sink(
+            Check::TargetLagRequired,
+            table.id(),
+            target_required(subject, table),
+        );
+        sink(
+            Check::ChainDepth,
+            table.id(),
+            chain_depth(depths.get(table.name()).copied().unwrap_or_default()),
+        );
         if table.target_lag == TargetLag::Downstream {
-            sink(Check::DownstreamHasConsumer, table.id(), has_consumer(table, consumers, blind_spot.as_deref()));
+            sink(
+                Check::DownstreamHasConsumer,
+                table.id(),
+                has_consumer(table, consumers, blind_spot.as_deref()),
+            );
         }
         if !consumers.is_empty() {
-            sink(Check::IntermediateIsDownstream, table.id(), intermediate(subject, table, consumers));
+            sink(
+                Check::IntermediateIsDownstream,
+                table.id(),
+                intermediate(subject, table, consumers),
+            );
         }
     }
 }
@@ -37,8 +62,11 @@ fn consumers<'a>(subject: &Subject<'a>, table: &DynamicTable) -> Vec<&'a Dynamic
     let (mut found, mut seen) = (Vec::new(), HashSet::default());
     let mut pending = Vec::from_iter(subject.lineage.node(&table.id()));
     while let Some(node) = pending.pop() {
-        for edge in
-            subject.lineage.downstream(node).iter().filter(|edge| !edge.inside_boundary && seen.insert(edge.node))
+        for edge in subject
+            .lineage
+            .downstream(node)
+            .iter()
+            .filter(|edge| !edge.inside_boundary && seen.insert(edge.node))
         {
             let id = subject.lineage.id(edge.node);
             match id.kind {
@@ -67,20 +95,35 @@ fn depths<'a>(
     let (snapshot, tables) = (subject.snapshot, &subject.snapshot.dynamic_tables);
     let alone = |table| {
         let is_listed = |input: &crate::sql::Input| tables.covers(&input.name);
-        Depth { tables: 1, is_exact: snapshot.inputs(table).is_some_and(|inputs| inputs.iter().all(is_listed)) }
+        Depth {
+            tables: 1,
+            is_exact: snapshot
+                .inputs(table)
+                .is_some_and(|inputs| inputs.iter().all(is_listed)),
+        }
     };
     let mut waiting = HashMap::<_, (usize, Depth)>::default();
     for consumer in consumers.values().flatten() {
-        waiting.entry(consumer.name()).or_insert_with(|| (0, alone(consumer))).0 += 1;
+        waiting
+            .entry(consumer.name())
+            .or_insert_with(|| (0, alone(consumer)))
+            .0 += 1;
     }
-    let first = tables.iter().filter(|table| !waiting.contains_key(table.name()));
+    let first = tables
+        .iter()
+        .filter(|table| !waiting.contains_key(table.name()));
     let mut ready: Vec<_> = first.map(|table| (table.name(), alone(table))).collect();
     let mut depths = HashMap::default();
     while let Some((name, depth)) = ready.pop() {
         depths.insert(name, depth);
         for consumer in consumers.get(name).into_iter().flatten() {
-            let Some((inputs_left, below)) = waiting.get_mut(consumer.name()) else { continue };
-            *below = Depth { tables: below.tables.max(depth.tables + 1), is_exact: below.is_exact && depth.is_exact };
+            let Some((inputs_left, below)) = waiting.get_mut(consumer.name()) else {
+                continue;
+            };
+            *below = Depth {
+                tables: below.tables.max(depth.tables + 1),
+                is_exact: below.is_exact && depth.is_exact,
+            };
             *inputs_left -= 1;
             if *inputs_left == 0 {
                 ready.push((consumer.name(), *below));
@@ -91,9 +134,15 @@ fn depths<'a>(
 }
 
 fn mode_explicit(table: &DynamicTable) -> Verdict {
-    let is_auto = table.configured_mode == RefreshMode::Auto || table.mode == RefreshMode::Auto || table.fell_to_full();
+    let is_auto = table.configured_mode == RefreshMode::Auto
+        || table.mode == RefreshMode::Auto
+        || table.fell_to_full();
     if is_auto {
-        let mode = if table.mode == RefreshMode::Full { "FULL" } else { "INCREMENTAL" };
+        let mode = if table.mode == RefreshMode::Full {
+            "FULL"
+        } else {
+            "INCREMENTAL"
+        };
         fail(
             "Its refresh mode was left at AUTO, so the next deployment can turn it to full refreshes without a word",
             format!(
@@ -102,7 +151,9 @@ fn mode_explicit(table: &DynamicTable) -> Verdict {
             ),
         )
     } else if table.configured_mode == RefreshMode::Unknown {
-        unknown("Snowflake does not show which refresh mode was asked for; the role needs MONITOR on the table")
+        unknown(
+            "Snowflake does not show which refresh mode was asked for; the role needs MONITOR on the table",
+        )
     } else {
         Verdict::Pass
     }
@@ -113,25 +164,43 @@ fn mode_intended(table: &DynamicTable) -> Verdict {
         _ if table.fell_to_full() => fail(
             format!(
                 "It fell to FULL, so every refresh computes the whole table again: {}",
-                table.mode_reason.as_deref().unwrap_or("Snowflake gives no reason")
+                table
+                    .mode_reason
+                    .as_deref()
+                    .unwrap_or("Snowflake gives no reason")
             ),
             "Rewrite the query and create it with REFRESH_MODE = INCREMENTAL, which fails if the query does not \
              qualify. If full refreshes are fine, say REFRESH_MODE = FULL.",
         ),
-        (RefreshMode::Unknown | RefreshMode::Auto, _) => unknown("Snowflake does not show which refresh mode it uses"),
-        (RefreshMode::Full, RefreshMode::Unknown) => unknown("It refreshes in full, and may not have been asked to"),
+        (RefreshMode::Unknown | RefreshMode::Auto, _) => {
+            unknown("Snowflake does not show which refresh mode it uses")
+        }
+        (RefreshMode::Full, RefreshMode::Unknown) => {
+            unknown("It refreshes in full, and may not have been asked to")
+        }
         _ => Verdict::Pass,
     }
 }
 
 fn target_required(subject: &Subject<'_>, table: &DynamicTable) -> Verdict {
-    let Some(required) = subject.policy.settings(Kind::DynamicTable, table.name()).limits.max_lag else {
-        return unknown("No max_lag says how fresh it must be; set one in the thresholds of an [[objects]] entry");
+    let Some(required) = subject
+        .policy
+        .settings(Kind::DynamicTable, table.name())
+        .limits
+        .max_lag
+    else {
+        return unknown(
+            "No max_lag says how fresh it must be; set one in the thresholds of an [[objects]] entry",
+        );
     };
     match subject.lineage.target(table) {
-        None => unknown(format!("It has no target to compare with its max_lag of {required}")),
+        None => unknown(format!(
+            "It has no target to compare with its max_lag of {required}"
+        )),
         Some(target) if target > required => fail(
-            format!("Its target lag is {target}, so it can be on target and still miss its max_lag of {required}"),
+            format!(
+                "Its target lag is {target}, so it can be on target and still miss its max_lag of {required}"
+            ),
             set_target(table, required),
         ),
         Some(_) => Verdict::Pass,
@@ -140,33 +209,55 @@ fn target_required(subject: &Subject<'_>, table: &DynamicTable) -> Verdict {
 
 fn set_target(table: &DynamicTable, target: Span) -> String {
     // Snowflake takes one unit, and no less than a minute.
-    format!("ALTER DYNAMIC TABLE {} SET TARGET_LAG = '{} minutes';", table.name(), (target.0 / Span::MINUTE.0).max(1))
+    format!(
+        "ALTER DYNAMIC TABLE {} SET TARGET_LAG = '{} minutes';",
+        table.name(),
+        (target.0 / Span::MINUTE.0).max(1)
+    )
 }
 
-fn has_consumer(table: &DynamicTable, consumers: &[&DynamicTable], blind_spot: Option<&str>) -> Verdict {
+fn has_consumer(
+    table: &DynamicTable,
+    consumers: &[&DynamicTable],
+    blind_spot: Option<&str>,
+) -> Verdict {
     match blind_spot {
         _ if !consumers.is_empty() => Verdict::Pass,
         Some(why) => unknown(why),
         None => fail(
             "Its target is DOWNSTREAM, but no dynamic table that Frostwatch sees reads it, so it never refreshes",
-            format!("-- Choose the lag that its readers need.\n{}", set_target(table, Span::HOUR)),
+            format!(
+                "-- Choose the lag that its readers need.\n{}",
+                set_target(table, Span::HOUR)
+            ),
         ),
     }
 }
 
-fn intermediate(subject: &Subject<'_>, table: &DynamicTable, consumers: &[&DynamicTable]) -> Verdict {
+fn intermediate(
+    subject: &Subject<'_>,
+    table: &DynamicTable,
+    consumers: &[&DynamicTable],
+) -> Verdict {
     let own = match table.target_lag {
         TargetLag::Fixed(own) => own,
         TargetLag::Downstream => return Verdict::Pass,
         TargetLag::None => return unknown("It has no target, or its target is hidden"),
     };
-    match consumers.iter().filter_map(|consumer| subject.lineage.target(consumer)).min() {
+    match consumers
+        .iter()
+        .filter_map(|consumer| subject.lineage.target(consumer))
+        .min()
+    {
         None => unknown("None of its consumers has a target to compare with"),
         Some(needed) if own < needed => fail(
             format!(
                 "Its target lag is {own}, but no consumer needs less than {needed}, so the extra refreshes only cost credits"
             ),
-            format!("ALTER DYNAMIC TABLE {} SET TARGET_LAG = DOWNSTREAM;", table.name()),
+            format!(
+                "ALTER DYNAMIC TABLE {} SET TARGET_LAG = DOWNSTREAM;",
+                table.name()
+            ),
         ),
         Some(_) => Verdict::Pass,
     }
@@ -179,7 +270,9 @@ fn chain_depth(depth: Depth) -> Verdict {
                 "It ends a chain of {} dynamic tables. Each adds its refresh to the lag, and can stop the rest",
                 depth.tables
             ),
-            format!("Fold steps together, as CTEs of one table, until at most {DEEPEST_CHAIN} are left."),
+            format!(
+                "Fold steps together, as CTEs of one table, until at most {DEEPEST_CHAIN} are left."
+            ),
         )
     } else if depth.is_exact {
         Verdict::Pass

@@ -62,9 +62,13 @@ pub fn outcomes(subject: &Subject<'_>) -> Vec<Outcome> {
 
 /// Every check has a count for every grade, so that a first failure is a rise from 0.
 pub fn counts(subject: &Subject<'_>) -> Counts {
-    let keys = Check::ALL.iter().flat_map(|check| Grade::ALL.iter().map(|grade| (*check, *grade)));
+    let keys = Check::ALL
+        .iter()
+        .flat_map(|check| Grade::ALL.iter().map(|grade| (*check, *grade)));
     let mut counts: Counts = keys.map(|key| (key, 0)).collect();
-    each_outcome(subject, |outcome| *counts.entry((outcome.check, outcome.grade)).or_default() += 1);
+    each_outcome(subject, |outcome| {
+        *counts.entry((outcome.check, outcome.grade)).or_default() += 1
+    });
     counts
 }
 
@@ -74,14 +78,24 @@ fn each_outcome(subject: &Subject<'_>, mut each: impl FnMut(Outcome)) {
         if settings.ignore && check != Check::StreamWatched && id.kind != Kind::Account {
             return;
         }
-        let waived = settings.waived.remove(check.as_str()).filter(|_| verdict != Verdict::Pass);
+        let waived = settings
+            .waived
+            .remove(check.as_str())
+            .filter(|_| verdict != Verdict::Pass);
         let (grade, message, fix) = match (verdict, &waived) {
             (_, Some(reason)) => (Grade::Pass, format!("Waived: {reason}"), None),
             (Verdict::Pass, _) => (Grade::Pass, check.goal().to_owned(), None),
             (Verdict::Unknown { message }, _) => (Grade::Unknown, message, None),
             (Verdict::Fail { message, fix }, _) => (Grade::Fail, message, Some(fix)),
         };
-        each(Outcome { check, id, grade, message, fix, waived });
+        each(Outcome {
+            check,
+            id,
+            grade,
+            message,
+            fix,
+            waived,
+        });
     };
     dynamic_tables::audit(subject, sink);
     consumers::audit(subject, sink);

@@ -11,8 +11,7 @@ const SOUND: &str = "MERGE INTO target t USING (
     WHEN MATCHED AND c.METADATA$ACTION = 'DELETE' THEN DELETE
     WHEN MATCHED AND c.version > t.version THEN UPDATE SET version = c.version
     WHEN NOT MATCHED AND c.METADATA$ACTION = 'INSERT' THEN INSERT (sku, version) VALUES (c.sku, c.version)";
-const CARELESS: &str =
-    "MERGE INTO target t USING changes c ON t.sku = c.sku WHEN MATCHED THEN UPDATE SET price = c.price";
+const CARELESS: &str = "MERGE INTO target t USING changes c ON t.sku = c.sku WHEN MATCHED THEN UPDATE SET price = c.price";
 const COPY: &str = "INSERT INTO target SELECT sku FROM changes";
 const HIDDEN: &str = "CALL hidden()";
 
@@ -21,7 +20,11 @@ fn name(bare: &str) -> ObjectName {
 }
 
 fn header(bare: &str) -> Header {
-    Header { name: name(bare), owner: Some("LOADER".into()), ..Header::default() }
+    Header {
+        name: name(bare),
+        owner: Some("LOADER".into()),
+        ..Header::default()
+    }
 }
 
 #[derive(Default)]
@@ -42,11 +45,22 @@ impl World {
     }
 
     fn task(&mut self, bare: &str, body: &str) -> &mut Task {
-        let (condition, references) =
-            (Some("SYSTEM$STREAM_HAS_DATA('CHANGES')".to_owned()), sql::references(body, &name(bare)));
-        let code =
-            Arc::new(TaskCode { body: body.to_owned(), condition, waits_for: vec![name("CHANGES")], references });
-        self.tasks.push(Task { header: header(bare), suspended: Some(false), code, ..Task::default() });
+        let (condition, references) = (
+            Some("SYSTEM$STREAM_HAS_DATA('CHANGES')".to_owned()),
+            sql::references(body, &name(bare)),
+        );
+        let code = Arc::new(TaskCode {
+            body: body.to_owned(),
+            condition,
+            waits_for: vec![name("CHANGES")],
+            references,
+        });
+        self.tasks.push(Task {
+            header: header(bare),
+            suspended: Some(false),
+            code,
+            ..Task::default()
+        });
         self.tasks.last_mut().unwrap()
     }
 
@@ -55,15 +69,23 @@ impl World {
         let inputs = sql::query_inputs(&format!("SELECT * FROM {input}"), &name(bare));
         self.tables.push(DynamicTable {
             header: header(bare),
-            target_lag: minutes.map_or(TargetLag::Downstream, |minutes| TargetLag::Fixed(Span::minutes(minutes))),
-            query: Arc::new(Query { inputs, ..Query::default() }),
+            target_lag: minutes.map_or(TargetLag::Downstream, |minutes| {
+                TargetLag::Fixed(Span::minutes(minutes))
+            }),
+            query: Arc::new(Query {
+                inputs,
+                ..Query::default()
+            }),
             ..DynamicTable::default()
         });
         self.tables.last_mut().unwrap()
     }
 
     fn rule(&mut self, bare: &str) -> &mut Rule {
-        self.rules.push(Rule { pattern: format!("*{bare}"), ..Rule::default() });
+        self.rules.push(Rule {
+            pattern: format!("*{bare}"),
+            ..Rule::default()
+        });
         self.rules.last_mut().unwrap()
     }
 
@@ -75,13 +97,23 @@ impl World {
         };
         let snapshot = Snapshot {
             streams: Arc::new(Listing::new(
-                vec![Stream { header: header("CHANGES"), ..Stream::default() }],
+                vec![Stream {
+                    header: header("CHANGES"),
+                    ..Stream::default()
+                }],
                 Vec::new(),
             )),
             tasks: Arc::new(Listing::new(self.tasks.clone(), Vec::new())),
             dynamic_tables: Arc::new(Listing::new(self.tables.clone(), Vec::new())),
             warehouses: Arc::new(
-                [("OWN", Some(60)), ("BRISK", Some(300)), ("SLOW", Some(301)), ("ALWAYS", None)].map(warehouse).into(),
+                [
+                    ("OWN", Some(60)),
+                    ("BRISK", Some(300)),
+                    ("SLOW", Some(301)),
+                    ("ALWAYS", None),
+                ]
+                .map(warehouse)
+                .into(),
             ),
             definitions: Arc::new(self.catalog.definitions()),
             ..Snapshot::default()
@@ -101,7 +133,10 @@ impl World {
 
     /// In the order of the objects' kinds and names.
     fn grades(&self, check: Check) -> Vec<Grade> {
-        self.outcomes(check).iter().map(|outcome| outcome.grade).collect()
+        self.outcomes(check)
+            .iter()
+            .map(|outcome| outcome.grade)
+            .collect()
     }
 }
 
@@ -143,14 +178,28 @@ fn an_ignored_stream_fails_stream_watched_and_has_no_other_result() {
 #[test]
 fn a_consumer_or_its_root_must_wait_for_data() {
     let mut world = World::consuming(SOUND);
-    for (bare, body, parents) in [("U", SOUND, vec![name("T")]), ("V", SOUND, vec![]), ("W", HIDDEN, vec![])] {
+    for (bare, body, parents) in [
+        ("U", SOUND, vec![name("T")]),
+        ("V", SOUND, vec![]),
+        ("W", HIDDEN, vec![]),
+    ] {
         let task = world.task(bare, body);
         let code = Arc::make_mut(&mut task.code);
         (code.condition, code.waits_for, task.predecessors) = (None, Vec::new(), parents);
     }
-    assert_eq!(world.grades(Check::TaskWaitsForData), [Pass, Pass, Fail, Unknown]);
-    let fix = world.outcomes(Check::TaskWaitsForData).remove(2).fix.unwrap();
-    assert!(fix.contains("ALTER TASK D.S.V MODIFY WHEN SYSTEM$STREAM_HAS_DATA('D.S.CHANGES');"), "{fix}");
+    assert_eq!(
+        world.grades(Check::TaskWaitsForData),
+        [Pass, Pass, Fail, Unknown]
+    );
+    let fix = world
+        .outcomes(Check::TaskWaitsForData)
+        .remove(2)
+        .fix
+        .unwrap();
+    assert!(
+        fix.contains("ALTER TASK D.S.V MODIFY WHEN SYSTEM$STREAM_HAS_DATA('D.S.CHANGES');"),
+        "{fix}"
+    );
 }
 
 #[test]
@@ -162,20 +211,32 @@ fn a_suspended_task_fails_with_its_children_unless_that_is_meant() {
     let by_hand = world.task("D", "");
     (by_hand.suspended, by_hand.code) = (Some(true), Arc::default());
     world.task("E", "");
-    assert_eq!(world.grades(Check::TaskResumed), [Fail, Fail, Unknown, Pass, Pass]);
+    assert_eq!(
+        world.grades(Check::TaskResumed),
+        [Fail, Fail, Unknown, Pass, Pass]
+    );
     world.rule("A").expect = Some(Expect::Suspended);
-    assert_eq!(world.grades(Check::TaskResumed), [Pass, Pass, Unknown, Pass, Pass]);
+    assert_eq!(
+        world.grades(Check::TaskResumed),
+        [Pass, Pass, Unknown, Pass, Pass]
+    );
 }
 
 #[test]
 fn a_failure_limit_of_zero_fails() {
     for (limit, grade) in [(Some(0), Fail), (Some(1), Pass), (None, Unknown)] {
         let mut world = World::consuming(SOUND);
-        let stamp = Stamp { fingerprint: 0, read_at: Time::default() };
-        world
-            .catalog
-            .schemas
-            .insert(name(""), Arc::new(TaskParameters { stamp, failure_limits: [(name("T"), limit)].into() }));
+        let stamp = Stamp {
+            fingerprint: 0,
+            read_at: Time::default(),
+        };
+        world.catalog.schemas.insert(
+            name(""),
+            Arc::new(TaskParameters {
+                stamp,
+                failure_limits: [(name("T"), limit)].into(),
+            }),
+        );
         assert_eq!(world.grades(Check::TaskFailureLimit), [grade]);
     }
 }
@@ -184,14 +245,23 @@ fn a_failure_limit_of_zero_fails() {
 fn auto_fails_and_so_does_its_fall_to_full() {
     use RefreshMode::{Auto, Full, Incremental};
     let mut world = World::default();
-    for (bare, asked, used) in
-        [("A", Auto, Incremental), ("B", Auto, Full), ("C", Full, Full), ("D", RefreshMode::Unknown, Full)]
-    {
+    for (bare, asked, used) in [
+        ("A", Auto, Incremental),
+        ("B", Auto, Full),
+        ("C", Full, Full),
+        ("D", RefreshMode::Unknown, Full),
+    ] {
         let table = world.table(bare, "base", Some(5));
         (table.configured_mode, table.mode) = (asked, used);
     }
-    assert_eq!(world.grades(Check::RefreshModeExplicit), [Fail, Fail, Pass, Unknown]);
-    assert_eq!(world.grades(Check::RefreshModeIntended), [Pass, Fail, Pass, Unknown]);
+    assert_eq!(
+        world.grades(Check::RefreshModeExplicit),
+        [Fail, Fail, Pass, Unknown]
+    );
+    assert_eq!(
+        world.grades(Check::RefreshModeIntended),
+        [Pass, Fail, Pass, Unknown]
+    );
 }
 
 #[test]
@@ -207,22 +277,39 @@ fn an_own_or_inherited_target_must_be_within_max_lag() {
 
 #[test]
 fn a_downstream_table_needs_a_consumer_on_its_side_of_a_boundary() {
-    for (input, grade) in
-        [("a", Pass), ("v", Pass), ("DYNAMIC_TABLE_REFRESH_BOUNDARY(a)", Fail), ("base", Fail), ("((", Unknown)]
-    {
+    for (input, grade) in [
+        ("a", Pass),
+        ("v", Pass),
+        ("DYNAMIC_TABLE_REFRESH_BOUNDARY(a)", Fail),
+        ("base", Fail),
+        ("((", Unknown),
+    ] {
         let mut world = World::default();
-        world.catalog.views.insert(name("V"), vec![sql::Input { name: name("A"), inside_boundary: false }]);
+        world.catalog.views.insert(
+            name("V"),
+            vec![sql::Input {
+                name: name("A"),
+                inside_boundary: false,
+            }],
+        );
         world.table("A", "base", None);
         world.table("B", input, Some(5));
-        assert_eq!(world.grades(Check::DownstreamHasConsumer), [grade], "{input}");
+        assert_eq!(
+            world.grades(Check::DownstreamHasConsumer),
+            [grade],
+            "{input}"
+        );
     }
 }
 
 #[test]
 fn a_table_in_a_chain_need_not_be_fresher_than_its_consumers() {
-    for (own, consumer, grade) in
-        [(Some(1), Some(5), Fail), (Some(5), Some(5), Pass), (None, Some(5), Pass), (Some(1), None, Unknown)]
-    {
+    for (own, consumer, grade) in [
+        (Some(1), Some(5), Fail),
+        (Some(5), Some(5), Pass),
+        (None, Some(5), Pass),
+        (Some(1), None, Unknown),
+    ] {
         let mut world = World::default();
         world.table("A", "base", own);
         world.table("B", "a", consumer);
@@ -233,10 +320,14 @@ fn a_table_in_a_chain_need_not_be_fresher_than_its_consumers() {
 #[test]
 fn the_sixth_table_of_a_chain_fails() {
     let mut world = World::default();
-    (1..=6).for_each(|step| _ = world.table(&format!("T{step}"), &format!("t{}", step - 1), Some(5)));
+    (1..=6)
+        .for_each(|step| _ = world.table(&format!("T{step}"), &format!("t{}", step - 1), Some(5)));
     world.table("U", "((", Some(5));
     world.table("V", "u", Some(5));
-    assert_eq!(world.grades(Check::ChainDepth), [Pass, Pass, Pass, Pass, Pass, Fail, Unknown, Unknown]);
+    assert_eq!(
+        world.grades(Check::ChainDepth),
+        [Pass, Pass, Pass, Pass, Pass, Fail, Unknown, Unknown]
+    );
 }
 
 #[test]
@@ -244,46 +335,84 @@ fn an_administrator_must_not_own_a_pipeline() {
     let mut world = World::default();
     world.task("A", "").header.owner = Some("SYSADMIN".into());
     world.task("B", "").header.owner = None;
-    assert_eq!(world.grades(Check::DedicatedIdentity), [Pass, Fail, Unknown]);
+    assert_eq!(
+        world.grades(Check::DedicatedIdentity),
+        [Pass, Fail, Unknown]
+    );
 }
 
 #[test]
 fn fixes_neither_cut_a_graph_nor_skip_its_children() {
     let mut world = World::consuming(SOUND);
     let root = world.task("ROOT", SOUND);
-    (root.header.owner, Arc::make_mut(&mut root.code).waits_for) = (Some("SYSADMIN".into()), Vec::new());
+    (root.header.owner, Arc::make_mut(&mut root.code).waits_for) =
+        (Some("SYSADMIN".into()), Vec::new());
     world.task("CHILD", "").predecessors = vec![name("ROOT")];
-    let fix = |check| world.outcomes(check).into_iter().find_map(|outcome| outcome.fix).unwrap();
-    assert!(fix(Check::DedicatedIdentity).contains("GRANT OWNERSHIP ON ALL TASKS IN SCHEMA D.S TO"));
+    let fix = |check| {
+        world
+            .outcomes(check)
+            .into_iter()
+            .find_map(|outcome| outcome.fix)
+            .unwrap()
+    };
+    assert!(
+        fix(Check::DedicatedIdentity).contains("GRANT OWNERSHIP ON ALL TASKS IN SCHEMA D.S TO")
+    );
     assert!(!fix(Check::TaskWaitsForData).contains("ALTER"));
 }
 
 #[test]
 fn a_warehouse_must_be_another_than_the_monitors_and_suspend_soon() {
-    for (warehouse, grade) in [("OWN", Fail), ("BRISK", Pass), ("SLOW", Fail), ("ALWAYS", Fail), ("HIDDEN", Unknown)] {
+    for (warehouse, grade) in [
+        ("OWN", Fail),
+        ("BRISK", Pass),
+        ("SLOW", Fail),
+        ("ALWAYS", Fail),
+        ("HIDDEN", Unknown),
+    ] {
         let mut world = World::default();
         world.task("A", "").warehouse = Some(warehouse.into());
         world.task("SERVERLESS", "");
         world.table("B", "base", None).warehouse = Some(warehouse.into());
-        assert_eq!(world.grades(Check::DedicatedWarehouse), [grade, Pass, grade]);
+        assert_eq!(
+            world.grades(Check::DedicatedWarehouse),
+            [grade, Pass, grade]
+        );
     }
 }
 
 #[test]
 fn the_account_must_be_watched_or_the_check_waived() {
     for check in [Check::DriftWatched, Check::FreshnessWatched] {
-        assert_eq!(World { is_watched: true, ..World::default() }.grades(check), [Pass]);
+        assert_eq!(
+            World {
+                is_watched: true,
+                ..World::default()
+            }
+            .grades(check),
+            [Pass]
+        );
         let mut world = World::default();
         assert_eq!(world.grades(check), [Fail]);
         let rule = world.rule("");
-        (rule.kind, rule.waived) = (Some(Kind::Account), [(check.to_string(), "A sandbox".to_owned())].into());
+        (rule.kind, rule.waived) = (
+            Some(Kind::Account),
+            [(check.to_string(), "A sandbox".to_owned())].into(),
+        );
         let outcome = world.outcomes(check).remove(0);
-        assert_eq!((outcome.grade, outcome.waived.as_deref()), (Pass, Some("A sandbox")));
+        assert_eq!(
+            (outcome.grade, outcome.waived.as_deref()),
+            (Pass, Some("A sandbox"))
+        );
     }
 }
 
 #[test]
 fn the_manual_lists_every_check() {
     let manual = include_str!("../../docs/audit.md");
-    assert!(Check::ALL.iter().all(|check| manual.contains(&format!("| `{check}` |"))));
+    assert!(
+        Check::ALL
+            .iter()
+            .all(|check| manual.contains(&format!("| `{check}` |")))
+    );
 }

@@ -21,14 +21,25 @@ pub struct Arguments {
 }
 
 pub async fn check(arguments: Arguments, log_format: Option<LogFormat>) -> Result<u8> {
-    let Arguments { reporting: Reporting { file, format }, replay } = arguments;
+    let Arguments {
+        reporting: Reporting { file, format },
+        replay,
+    } = arguments;
     if let Some(recording) = &replay {
         let replayed = recording::replay(recording)?;
-        let accounts =
-            replayed.iter().map(|account| (account.label.as_str(), account.findings.as_slice(), &account.health));
+        let accounts = replayed.iter().map(|account| {
+            (
+                account.label.as_str(),
+                account.findings.as_slice(),
+                &account.health,
+            )
+        });
         return report(&Document::of(accounts), format);
     }
-    report(&Document::of_views(&file.poll_once(log_format).await?), format)
+    report(
+        &Document::of_views(&file.poll_once(log_format).await?),
+        format,
+    )
 }
 
 fn report(document: &Document<'_>, format: Format) -> Result<u8> {
@@ -36,45 +47,95 @@ fn report(document: &Document<'_>, format: Format) -> Result<u8> {
         Format::Json => terminal::print_json(document)?,
         Format::Text => terminal::print(&text(document))?,
     }
-    let is_blind = document.collectors.iter().any(|collector| collector.status == Status::Failed)
-        || document.findings.iter().any(|entry| (entry.signal, entry.kind) == (Signal::VisibilityLost, Kind::Pipe));
-    Ok(match document.findings.iter().map(|finding| finding.severity).max() {
-        Some(Severity::Critical) => 2,
-        _ if is_blind => UNKNOWN,
-        Some(Severity::Warning) => 1,
-        _ => 0,
-    })
+    let is_blind = document
+        .collectors
+        .iter()
+        .any(|collector| collector.status == Status::Failed)
+        || document
+            .findings
+            .iter()
+            .any(|entry| (entry.signal, entry.kind) == (Signal::VisibilityLost, Kind::Pipe));
+    Ok(
+        match document
+            .findings
+            .iter()
+            .map(|finding| finding.severity)
+            .max()
+        {
+            Some(Severity::Critical) => 2,
+            _ if is_blind => UNKNOWN,
+            Some(Severity::Warning) => 1,
+            _ => 0,
+        },
+    )
 }
 
 fn text(document: &Document<'_>) -> String {
     let mut text = String::new();
-    for entry in document.findings.iter().filter(|entry| entry.cause.is_none()) {
+    for entry in document
+        .findings
+        .iter()
+        .filter(|entry| entry.cause.is_none())
+    {
         let id = &entry.finding.id;
-        let object = if id.kind == Kind::Account { entry.name.to_owned() } else { id.name.to_string() };
+        let object = if id.kind == Kind::Account {
+            entry.name.to_owned()
+        } else {
+            id.name.to_string()
+        };
         let severity = entry.severity.as_str().to_uppercase();
-        text += &plain(format!("{severity:<8}  {}  {}  {object}", entry.signal, entry.account).trim_end());
-        text += &format!("\n{}{}", indented(entry.message, "    "), indented(entry.fix, "    > "));
-        let symptoms = document
-            .findings
-            .iter()
-            .filter(|other| other.account == entry.account && other.finding.cause.as_ref() == Some(id));
+        text += &plain(
+            format!(
+                "{severity:<8}  {}  {}  {object}",
+                entry.signal, entry.account
+            )
+            .trim_end(),
+        );
+        text += &format!(
+            "\n{}{}",
+            indented(entry.message, "    "),
+            indented(entry.fix, "    > ")
+        );
+        let symptoms = document.findings.iter().filter(|other| {
+            other.account == entry.account && other.finding.cause.as_ref() == Some(id)
+        });
         for symptom in symptoms {
             text += &indented(
-                &format!("holds up {} ({})", plain(&symptom.finding.id.name.to_string()), symptom.signal),
+                &format!(
+                    "holds up {} ({})",
+                    plain(&symptom.finding.id.name.to_string()),
+                    symptom.signal
+                ),
                 "    - ",
             );
         }
         text.push('\n');
     }
-    let with_status = |status| document.collectors.iter().filter(move |collector| collector.status == status);
+    let with_status = |status| {
+        document
+            .collectors
+            .iter()
+            .filter(move |collector| collector.status == status)
+    };
     let mut failed: Vec<_> = with_status(Status::Failed).collect();
     failed.sort_by_key(|collector| (collector.account, collector.error));
     for alike in failed.chunk_by(|a, b| (a.account, a.error) == (b.account, b.error)) {
-        let names: Vec<_> = alike.iter().map(|collector| collector.collector.as_str()).collect();
-        text += &format!("UNREAD    {}  {}\n", plain(alike[0].account), names.join(", "));
+        let names: Vec<_> = alike
+            .iter()
+            .map(|collector| collector.collector.as_str())
+            .collect();
+        text += &format!(
+            "UNREAD    {}  {}\n",
+            plain(alike[0].account),
+            names.join(", ")
+        );
         text += &format!("{}\n", indented(alike[0].error.unwrap_or_default(), "    "));
     }
-    let alerts = document.findings.iter().filter(|entry| entry.finding.alerts()).count();
+    let alerts = document
+        .findings
+        .iter()
+        .filter(|entry| entry.finding.alerts())
+        .count();
     text + &format!(
         "{}, of which {alerts} would alert. Collectors: {} ok, {} failed, {} off.\n",
         counted(document.findings.len(), "finding"),

@@ -11,7 +11,8 @@ use crate::clock::Clock;
 use crate::config::{self, Config, DEFAULT_LISTEN, LogFormat};
 
 /// The incidents began before the start, so there is nothing for a hold to wait for.
-const LIVELY: &str = "[poll]\nstate = \"10s\"\n\n[[objects]]\nmatch = \"*\"\nthresholds = { hold = \"0s\" }\n";
+const LIVELY: &str =
+    "[poll]\nstate = \"10s\"\n\n[[objects]]\nmatch = \"*\"\nthresholds = { hold = \"0s\" }\n";
 
 #[derive(Args)]
 pub struct Arguments {
@@ -25,9 +26,17 @@ pub struct Arguments {
 pub async fn demo(arguments: Arguments, log_format: Option<LogFormat>) -> Result<u8> {
     logging::start(log_format);
     let simulation = Simulation::start(&arguments.choice, ([127, 0, 0, 1], 0).into()).await?;
-    let settings = if arguments.choice.is_demo() { LIVELY } else { "" };
+    let settings = if arguments.choice.is_demo() {
+        LIVELY
+    } else {
+        ""
+    };
     let config = Config::from_toml(&format!("{}\n{settings}", simulation.config))?;
-    let clock = if simulation.is_fast { Clock::of_simulator(&simulation.url).await? } else { Clock::System };
+    let clock = if simulation.is_fast {
+        Clock::of_simulator(&simulation.url).await?
+    } else {
+        Clock::System
+    };
     tracing::info!("the simulated account is at {}", simulation.url);
     run::serve(config, None, arguments.listen, clock).await
 }

@@ -12,7 +12,11 @@ use crate::setup::doctor::{Step, Verdict, examine};
 
 pub async fn doctor(reporting: &Reporting, log_format: Option<LogFormat>) -> Result<u8> {
     let pollers = daemon::pollers(&reporting.file.load(log_format)?, &Clock::System)?;
-    let steps: Vec<Step> = join_all(pollers.iter().map(examine)).await.into_iter().flatten().collect();
+    let steps: Vec<Step> = join_all(pollers.iter().map(examine))
+        .await
+        .into_iter()
+        .flatten()
+        .collect();
     match reporting.format {
         Format::Json => terminal::print_json(&serde_json::json!({ "results": steps }))?,
         Format::Text => terminal::print(&text(&steps))?,
@@ -25,7 +29,12 @@ fn text(steps: &[Step]) -> String {
     for of_account in steps.chunk_by(|a, b| a.account == b.account) {
         text += &format!("{}\n", plain(&of_account[0].account));
         for step in of_account {
-            text += &format!("  {:<4}  {:<10}  {}\n", step.status.as_str(), step.check, plain(&step.message));
+            text += &format!(
+                "  {:<4}  {:<10}  {}\n",
+                step.status.as_str(),
+                step.check,
+                plain(&step.message)
+            );
             text.extend(step.fix.as_ref().map(|fix| indented(fix, &" ".repeat(22))));
         }
     }

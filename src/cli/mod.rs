@@ -36,7 +36,12 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     /// How logs are written: text or json. RUST_LOG sets their level
-    #[arg(long, global = true, value_name = "FORMAT", env = "FROSTWATCH_LOG_FORMAT")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "FORMAT",
+        env = "FROSTWATCH_LOG_FORMAT"
+    )]
     log_format: Option<LogFormat>,
 }
 
@@ -69,7 +74,13 @@ enum Command {
 #[derive(Args)]
 struct ConfigFile {
     /// The configuration, in TOML or YAML
-    #[arg(long, short, value_name = "FILE", env = "FROSTWATCH_CONFIG", default_value = "frostwatch.toml")]
+    #[arg(
+        long,
+        short,
+        value_name = "FILE",
+        env = "FROSTWATCH_CONFIG",
+        default_value = "frostwatch.toml"
+    )]
     config: PathBuf,
 }
 
@@ -78,7 +89,10 @@ impl ConfigFile {
     fn load(&self, log_format: Option<LogFormat>) -> Result<Config> {
         let config = Config::load(&self.config)?;
         logging::start(log_format.or(config.log_format));
-        config.warnings.iter().for_each(|warning| tracing::warn!("{}", terminal::plain(warning)));
+        config
+            .warnings
+            .iter()
+            .for_each(|warning| tracing::warn!("{}", terminal::plain(warning)));
         Ok(config)
     }
 
@@ -115,8 +129,11 @@ pub fn main() -> ExitCode {
             return ExitCode::from(if error.use_stderr() { UNKNOWN } else { 0 });
         }
     };
-    let outcome =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
+    let outcome = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(Into::into)
+        .and_then(|runtime| {
             let outcome = runtime.block_on(execute(cli));
             runtime.shutdown_background();
             outcome
@@ -129,13 +146,28 @@ pub fn main() -> ExitCode {
 
 /// Compose and shell scripts pass an unset variable on as an empty one, which clap would take for a value.
 fn without_empty_variables(command: clap::Command) -> clap::Command {
-    let is_empty = |flag: &Arg| flag.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
+    let is_empty = |flag: &Arg| {
+        flag.get_env()
+            .and_then(std::env::var_os)
+            .is_some_and(|value| value.is_empty())
+    };
     command
-        .mut_args(|flag| if is_empty(&flag) { flag.env(Resettable::<OsStr>::Reset) } else { flag })
+        .mut_args(|flag| {
+            if is_empty(&flag) {
+                flag.env(Resettable::<OsStr>::Reset)
+            } else {
+                flag
+            }
+        })
         .mut_subcommands(without_empty_variables)
 }
 
-async fn execute(Cli { command, log_format }: Cli) -> Result<u8> {
+async fn execute(
+    Cli {
+        command,
+        log_format,
+    }: Cli,
+) -> Result<u8> {
     match command {
         Command::Run(arguments) => run::run(arguments, log_format).await,
         Command::Demo(arguments) => demo::demo(arguments, log_format).await,

@@ -23,9 +23,19 @@ pub struct Arguments {
 }
 
 pub fn rules(arguments: &Arguments, log_format: Option<LogFormat>) -> Result<u8> {
-    let configured = arguments.config.clone().map(|config| ConfigFile { config }.load(log_format)).transpose()?;
-    let url = |flag: &Option<String>, name| flag.as_deref().map(config::external_url).transpose().context(name);
-    let pages = url(&arguments.url, "--url")?.or(configured.map(|config| config.pages_url(config.listen)));
+    let configured = arguments
+        .config
+        .clone()
+        .map(|config| ConfigFile { config }.load(log_format))
+        .transpose()?;
+    let url = |flag: &Option<String>, name| {
+        flag.as_deref()
+            .map(config::external_url)
+            .transpose()
+            .context(name)
+    };
+    let pages =
+        url(&arguments.url, "--url")?.or(configured.map(|config| config.pages_url(config.listen)));
     let links = Links {
         pages: pages.unwrap_or_else(|| format!("http://{DEFAULT_LISTEN}")),
         runbooks: url(&arguments.runbook_url, "--runbook-url")?,

@@ -34,7 +34,9 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments, log_format: Option<LogFormat>) -> Result<u8> {
     let config = arguments.file.load(log_format)?;
     let clock = match &arguments.simulator_clock {
-        Some(url) => Clock::of_simulator(url).await.context("--simulator-clock: no simulator answers there")?,
+        Some(url) => Clock::of_simulator(url)
+            .await
+            .context("--simulator-clock: no simulator answers there")?,
         None => Clock::System,
     };
     let listen = arguments.listen.unwrap_or(config.listen);
@@ -42,24 +44,43 @@ pub async fn run(arguments: Arguments, log_format: Option<LogFormat>) -> Result<
 }
 
 /// Watches and serves until SIGTERM or SIGINT. SIGHUP reads `file` again.
-pub async fn serve(mut config: Config, file: Option<&Path>, listen: SocketAddr, clock: Clock) -> Result<u8> {
-    let (mut hangup, mut terminate, mut interrupt) =
-        (signal(SignalKind::hangup())?, signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+pub async fn serve(
+    mut config: Config,
+    file: Option<&Path>,
+    listen: SocketAddr,
+    clock: Clock,
+) -> Result<u8> {
+    let (mut hangup, mut terminate, mut interrupt) = (
+        signal(SignalKind::hangup())?,
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
     let pollers = daemon::pollers(&config, &clock)?;
     let board = Arc::<Board>::default();
     let server = web::Server::new(&config.web, board.clone())?;
     let store = Arc::new(Store::open(config.state_dir.as_deref())?);
     let listener = TcpListener::bind(listen).await;
-    let listener =
-        listener.with_context(|| format!("cannot listen on {listen}; choose another address with --listen"))?;
+    let listener = listener.with_context(|| {
+        format!("cannot listen on {listen}; choose another address with --listen")
+    })?;
     let address = listener.local_addr()?;
-    let mut daemon = Daemon::new(Shared { clock: clock.clone(), store, board: board.clone() });
+    let mut daemon = Daemon::new(Shared {
+        clock: clock.clone(),
+        store,
+        board: board.clone(),
+    });
     daemon.watch(pollers)?;
     tracing::info!(%address, "serving at {}", config.pages_url(address));
 
     let start_pushing = |config: &Config| {
-        let links = Links { pages: config.pages_url(address), runbooks: None };
-        config.alertmanager.clone().map(|settings| tokio::spawn(push::push(settings, links, board.subscribe())))
+        let links = Links {
+            pages: config.pages_url(address),
+            runbooks: None,
+        };
+        config
+            .alertmanager
+            .clone()
+            .map(|settings| tokio::spawn(push::push(settings, links, board.subscribe())))
     };
     let mut pushing = start_pushing(&config);
     let mut serving = std::pin::pin!(server.serve(listener));
@@ -96,8 +117,11 @@ pub async fn serve(mut config: Config, file: Option<&Path>, listen: SocketAddr, 
 fn reload(file: &Path, old: &Config, clock: &Clock, daemon: &mut Daemon) -> Result<Config> {
     let new = Config::load(file)?;
     daemon.watch(daemon::pollers(&new, clock)?)?;
-    new.warnings.iter().for_each(|warning| tracing::warn!("{}", terminal::plain(warning)));
-    if (new.listen, &new.state_dir, &new.web, new.log_format) != (old.listen, &old.state_dir, &old.web, old.log_format)
+    new.warnings
+        .iter()
+        .for_each(|warning| tracing::warn!("{}", terminal::plain(warning)));
+    if (new.listen, &new.state_dir, &new.web, new.log_format)
+        != (old.listen, &old.state_dir, &old.web, old.log_format)
     {
         tracing::warn!("listen, state_dir, log_format and [web] only change with a restart");
     }

@@ -8,13 +8,21 @@ use anyhow::{Context, Result};
 pub fn plain(text: &str) -> String {
     let reorders = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.chars()
-        .map(|c| if c.is_control() || reorders(c) { c.escape_default().to_string() } else { c.to_string() })
+        .map(|c| {
+            if c.is_control() || reorders(c) {
+                c.escape_default().to_string()
+            } else {
+                c.to_string()
+            }
+        })
         .collect()
 }
 
 /// Keeps the lines, and puts `indent` before each.
 pub fn indented(text: &str, indent: &str) -> String {
-    text.split('\n').map(|line| format!("{indent}{}\n", plain(line))).collect()
+    text.split('\n')
+        .map(|line| format!("{indent}{}\n", plain(line)))
+        .collect()
 }
 
 /// A reader that has seen enough, such as `head`, is no error.
@@ -31,7 +39,11 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
 }
 
 pub fn complain(error: &anyhow::Error) {
-    let _ = writeln!(std::io::stderr(), "frostwatch: {}", plain(&format!("{error:#}")));
+    let _ = writeln!(
+        std::io::stderr(),
+        "frostwatch: {}",
+        plain(&format!("{error:#}"))
+    );
 }
 
 #[cfg(test)]
@@ -40,6 +52,9 @@ mod tests {
 
     #[test]
     fn escape_sequences_are_spelled_out() {
-        assert_eq!(plain("é\u{1b}[2J\n\u{9b}\u{202e}"), r"é\u{1b}[2J\n\u{9b}\u{202e}");
+        assert_eq!(
+            plain("é\u{1b}[2J\n\u{9b}\u{202e}"),
+            r"é\u{1b}[2J\n\u{9b}\u{202e}"
+        );
     }
 }

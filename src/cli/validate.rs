@@ -17,15 +17,26 @@ pub fn validate(file: &ConfigFile, log_format: Option<LogFormat>) -> Result<u8> 
         .iter()
         .flat_map(|push| &push.bearer_token_file)
         .try_for_each(|file| read_secret(file).map(drop))?;
-    let mut text = format!("{} is valid.\n", terminal::plain(&file.config.display().to_string()));
+    let mut text = format!(
+        "{} is valid.\n",
+        terminal::plain(&file.config.display().to_string())
+    );
     for account in &config.accounts {
-        let (rules, checks) =
-            (counted(account.policy.rules().len(), "object rule"), counted(account.checks.len(), "freshness check"));
-        let warehouse =
-            account.warehouse.as_ref().map_or("no warehouse".to_owned(), |name| format!("warehouse {name}"));
+        let (rules, checks) = (
+            counted(account.policy.rules().len(), "object rule"),
+            counted(account.checks.len(), "freshness check"),
+        );
+        let warehouse = account
+            .warehouse
+            .as_ref()
+            .map_or("no warehouse".to_owned(), |name| {
+                format!("warehouse {name}")
+            });
         let connection = &account.connection;
-        let line =
-            format!("{}: {} as {}, {warehouse}, {rules}, {checks}", account.label, connection.account, connection.user);
+        let line = format!(
+            "{}: {} as {}, {warehouse}, {rules}, {checks}",
+            account.label, connection.account, connection.user
+        );
         text += &terminal::indented(&line, "  ");
     }
     terminal::print(&text).map(|()| 0)

@@ -15,7 +15,11 @@ pub async fn in_batches<'a, I: 'a, T>(
     ask: impl AsyncFn(&[&'a I]) -> Result<Vec<T>, Error>,
 ) -> Vec<(&'a I, Result<T, Error>)> {
     let (singles, others): (Vec<&I>, Vec<&I>) = items.into_iter().partition(|item| alone(item));
-    let mut pending: Vec<Vec<&I>> = others.chunks(size).chain(singles.chunks(1)).map(<[_]>::to_vec).collect();
+    let mut pending: Vec<Vec<&I>> = others
+        .chunks(size)
+        .chain(singles.chunks(1))
+        .map(<[_]>::to_vec)
+        .collect();
     let mut results = Vec::new();
     // Once Snowflake or the warehouse is out, the rest would only wait for the same error.
     let outage = std::cell::OnceCell::new();
@@ -34,7 +38,11 @@ pub async fn in_batches<'a, I: 'a, T>(
                 Ok(values) => results.extend(batch.into_iter().zip(values.into_iter().map(Ok))),
                 Err(error) if batch.len() > 1 && is_local_fault(&error) => {
                     // Halving would wait out the timeout at every level.
-                    let size = if error.is_timeout() { 1 } else { batch.len().div_ceil(2) };
+                    let size = if error.is_timeout() {
+                        1
+                    } else {
+                        batch.len().div_ceil(2)
+                    };
                     pending.extend(batch.chunks(size).map(<[_]>::to_vec));
                 }
                 Err(error) => {
@@ -51,8 +59,10 @@ pub async fn in_batches<'a, I: 'a, T>(
 
 /// `SELECT a AS "C0", b AS "C1"`
 pub fn select_row(expressions: impl Iterator<Item = String>) -> String {
-    let columns: Vec<String> =
-        expressions.enumerate().map(|(at, expression)| format!("{expression} AS \"C{at}\"")).collect();
+    let columns: Vec<String> = expressions
+        .enumerate()
+        .map(|(at, expression)| format!("{expression} AS \"C{at}\""))
+        .collect();
     format!("SELECT {}", columns.join(", "))
 }
 
@@ -62,11 +72,17 @@ pub async fn read_row<T: Send>(
     count: usize,
     read: impl Fn(&Row<'_>, Column) -> T + Sync,
 ) -> Result<Vec<T>, Error> {
-    let columns: Vec<Column> = (0..count).map(|at| answer.column(&format!("C{at}"))).collect();
+    let columns: Vec<Column> = (0..count)
+        .map(|at| answer.column(&format!("C{at}")))
+        .collect();
     if answer.row_count() != 1 || !columns.iter().all(|column| column.exists()) {
-        return Err(Error::Malformed(format!("one row of {count} columns was expected")));
+        return Err(Error::Malformed(format!(
+            "one row of {count} columns was expected"
+        )));
     }
     let mut cells = Vec::new();
-    answer.for_each(|row| cells = columns.iter().map(|column| read(row, *column)).collect()).await?;
+    answer
+        .for_each(|row| cells = columns.iter().map(|column| read(row, *column)).collect())
+        .await?;
     Ok(cells)
 }

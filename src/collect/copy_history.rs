@@ -37,9 +37,16 @@ pub async fn poll(
 ) -> Polled<Loads> {
     let mut tables: BTreeMap<&ObjectName, (Vec<&ObjectName>, Span)> = BTreeMap::new();
     // A pipe that has stopped loads nothing, and its table may be gone.
-    let has_stopped =
-        |pipe: &Pipe| pipe.status.as_ref().is_some_and(|status| status.is_understood() && !status.is_running());
-    for pipe in snapshot.pipes.iter().filter(|pipe| !pipe.is_streaming && !has_stopped(pipe)) {
+    let has_stopped = |pipe: &Pipe| {
+        pipe.status
+            .as_ref()
+            .is_some_and(|status| status.is_understood() && !status.is_running())
+    };
+    for pipe in snapshot
+        .pipes
+        .iter()
+        .filter(|pipe| !pipe.is_streaming && !has_stopped(pipe))
+    {
         match (&pipe.target, window(pipe)) {
             (Some(table), Some(window)) => {
                 let (pipes, longest) = tables.entry(table).or_default();
@@ -52,20 +59,25 @@ pub async fn poll(
     }
     let tables: Vec<_> = tables.into_iter().collect();
     let due = match share {
-        Share::Turn(turn) => {
-            tables.chunks(TABLES_A_TURN).nth(turn % tables.len().div_ceil(TABLES_A_TURN).max(1)).unwrap_or_default()
-        }
+        Share::Turn(turn) => tables
+            .chunks(TABLES_A_TURN)
+            .nth(turn % tables.len().div_ceil(TABLES_A_TURN).max(1))
+            .unwrap_or_default(),
         Share::All => &tables,
     };
-    let ask = async |batch: &[&Target<'_>]| failed_loads(source, warehouse, batch, snapshot.as_of).await;
+    let ask =
+        async |batch: &[&Target<'_>]| failed_loads(source, warehouse, batch, snapshot.as_of).await;
     let old = &snapshot.history.loads;
-    let has_problem = |(table, _): &Target<'_>| old.problems.contains_key(table) || old.denied.contains_key(table);
+    let has_problem = |(table, _): &Target<'_>| {
+        old.problems.contains_key(table) || old.denied.contains_key(table)
+    };
     let mut loads = Loads::clone(old);
     loads.pipes.retain(|pipe, _| snapshot.pipes.may_hold(pipe));
     for errors in [&mut loads.problems, &mut loads.denied] {
         errors.retain(|table, _| tables.iter().any(|(watched, _)| *watched == table));
     }
-    for ((table, (pipes, _)), answer) in in_batches(due, TABLES_A_STATEMENT, has_problem, ask).await {
+    for ((table, (pipes, _)), answer) in in_batches(due, TABLES_A_STATEMENT, has_problem, ask).await
+    {
         loads.problems.remove(table);
         match answer {
             Ok(found) => {
@@ -76,7 +88,11 @@ pub async fn poll(
             Err(error) if error.is_denied() && is_object_fault(&error) => {
                 loads.denied.insert((*table).clone(), error.to_string());
             }
-            Err(error) => _ = loads.problems.insert((*table).clone(), format!("loads into {table}: {error}")),
+            Err(error) => {
+                _ = loads
+                    .problems
+                    .insert((*table).clone(), format!("loads into {table}: {error}"))
+            }
         }
     }
     let problems: Vec<String> = loads.problems.values().cloned().collect();
@@ -100,7 +116,11 @@ async fn failed_loads(
             timestamp(now - REACH.min(*window)),
         )
     };
-    let sql = batch.iter().map(select).collect::<Vec<_>>().join(" UNION ALL ");
+    let sql = batch
+        .iter()
+        .map(select)
+        .collect::<Vec<_>>()
+        .join(" UNION ALL ");
     let answer = source.on(warehouse, "history", &sql).await?;
     let [file, loaded_at, error, database, schema, name] = answer.columns([
         "FILE_NAME",
@@ -113,20 +133,30 @@ async fn failed_loads(
     let (mut by_pipe, read_at) = (BTreeMap::new(), answer.as_of().into());
     let read = |row: &Row<'_>| {
         // A row without a pipe is somebody's COPY INTO.
-        let (Some(database), Some(schema), Some(name)) = (row.text(database), row.text(schema), row.text(name)) else {
+        let (Some(database), Some(schema), Some(name)) =
+            (row.text(database), row.text(schema), row.text(name))
+        else {
             return;
         };
         let pipe = ObjectName::new(database, schema, name);
         let at = row.timestamp(loaded_at).map_or(read_at, Time::from);
-        let errors = by_pipe.entry(pipe).or_insert_with(|| LoadErrors { read_at, ..LoadErrors::default() });
+        let errors = by_pipe.entry(pipe).or_insert_with(|| LoadErrors {
+            read_at,
+            ..LoadErrors::default()
+        });
         errors.files += 1;
         if at >= errors.last_at {
-            let [last_file, error] = [file, error].map(|column| clipped(row.text(column).unwrap_or_default()));
+            let [last_file, error] =
+                [file, error].map(|column| clipped(row.text(column).unwrap_or_default()));
             (errors.last_at, errors.last_file, errors.error) = (at, last_file, error);
         }
     };
     answer.for_each(read).await?;
-    let of_table =
-        |(_, (pipes, _)): &&Target<'_>| pipes.iter().filter_map(|pipe| by_pipe.remove_entry(*pipe)).collect();
+    let of_table = |(_, (pipes, _)): &&Target<'_>| {
+        pipes
+            .iter()
+            .filter_map(|pipe| by_pipe.remove_entry(*pipe))
+            .collect()
+    };
     Ok(batch.iter().map(of_table).collect())
 }

@@ -9,7 +9,8 @@ pub async fn poll(source: &Source) -> Result<Vec<Database>, Error> {
     let mut pages = Pages::new(source, "SHOW DATABASES", true);
     let mut databases = Vec::new();
     while let Some(answer) = pages.next().await? {
-        let [name, kind, origin, retention] = answer.columns(["name", "kind", "origin", "retention_time"]);
+        let [name, kind, origin, retention] =
+            answer.columns(["name", "kind", "origin", "retention_time"]);
         let read = |row: &Row<'_>| {
             let kind = row.filled(kind).unwrap_or_default().to_ascii_uppercase();
             let has_origin = row.filled(origin).is_some();

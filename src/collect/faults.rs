@@ -23,7 +23,15 @@ mod tests {
 
     #[test]
     fn timeout_or_missing_warehouse_is_no_fault_of_the_object() {
-        let blames = |code: &str| is_object_fault(&Error::Statement { code: code.into(), message: String::new() });
-        assert_eq!(["002003", "000904", "000630", "000606"].map(blames), [true, true, false, false]);
+        let blames = |code: &str| {
+            is_object_fault(&Error::Statement {
+                code: code.into(),
+                message: String::new(),
+            })
+        };
+        assert_eq!(
+            ["002003", "000904", "000630", "000606"].map(blames),
+            [true, true, false, false]
+        );
     }
 }

@@ -15,17 +15,42 @@ const TOKENS_A_STATEMENT: usize = 100;
 const SCANS_A_STATEMENT: usize = 25;
 
 /// Gives `old` with these checks read anew.
-pub async fn poll(source: &Source, warehouse: &str, checks: &[&FreshnessCheck], old: &Readings) -> Polled<Readings> {
-    let checks: BTreeMap<&str, &FreshnessCheck> = checks.iter().map(|check| (check.key.as_str(), *check)).collect();
-    let is_unreadable =
-        |check: &FreshnessCheck| matches!(old.get(&check.key), Some(Reading { newest: Newest::Unreadable(_), .. }));
-    let tokens =
-        change_tokens(source, warehouse, checks.values().copied().filter(|check| !is_unreadable(check)), old).await;
+pub async fn poll(
+    source: &Source,
+    warehouse: &str,
+    checks: &[&FreshnessCheck],
+    old: &Readings,
+) -> Polled<Readings> {
+    let checks: BTreeMap<&str, &FreshnessCheck> = checks
+        .iter()
+        .map(|check| (check.key.as_str(), *check))
+        .collect();
+    let is_unreadable = |check: &FreshnessCheck| {
+        matches!(
+            old.get(&check.key),
+            Some(Reading {
+                newest: Newest::Unreadable(_),
+                ..
+            })
+        )
+    };
+    let tokens = change_tokens(
+        source,
+        warehouse,
+        checks
+            .values()
+            .copied()
+            .filter(|check| !is_unreadable(check)),
+        old,
+    )
+    .await;
 
     let mut readings = old.clone();
     let mut to_scan = Vec::new();
     for check in checks.into_values() {
-        let token = tokens.get(&check.table).filter(|_| depends_on_the_table_alone(check));
+        let token = tokens
+            .get(&check.table)
+            .filter(|_| depends_on_the_table_alone(check));
         match (readings.get_mut(&check.key), token) {
             (Some(reading), Some((token, now))) if reading.change_token.as_ref() == Some(token) => {
                 reading.read_at = *now
@@ -34,31 +59,52 @@ pub async fn poll(source: &Source, warehouse: &str, checks: &[&FreshnessCheck], 
         }
     }
     let scan = async |batch: &[&FreshnessCheck]| {
-        let answer =
-            source.on(warehouse, "freshness", &select_row(batch.iter().map(|check| newest_row_sql(check)))).await?;
+        let answer = source
+            .on(
+                warehouse,
+                "freshness",
+                &select_row(batch.iter().map(|check| newest_row_sql(check))),
+            )
+            .await?;
         let now = Time::from(answer.as_of());
-        read_row(answer, batch.len(), |row, column| (now, row.text(column).map(|_| row.moment(column)))).await
+        read_row(answer, batch.len(), |row, column| {
+            (now, row.text(column).map(|_| row.moment(column)))
+        })
+        .await
     };
     let mut problems = Vec::new();
     for (check, result) in in_batches(to_scan, SCANS_A_STATEMENT, is_unreadable, scan).await {
         let (read_at, newest) = match result {
             Ok((now, None)) => (now, Newest::Empty),
             Ok((now, Some(moment))) => {
-                let not_a_time = || Newest::Unreadable(format!("{} is not a timestamp or a date", check.column));
-                (now, moment.and_then(|moment| instant(moment, check)).map_or_else(not_a_time, Newest::At))
+                let not_a_time =
+                    || Newest::Unreadable(format!("{} is not a timestamp or a date", check.column));
+                (
+                    now,
+                    moment
+                        .and_then(|moment| instant(moment, check))
+                        .map_or_else(not_a_time, Newest::At),
+                )
             }
-            Err(error) if is_object_fault(&error) => {
-                (source.answered_at().unwrap_or_default(), Newest::Unreadable(clipped(&error.to_string())))
-            }
+            Err(error) if is_object_fault(&error) => (
+                source.answered_at().unwrap_or_default(),
+                Newest::Unreadable(clipped(&error.to_string())),
+            ),
             Err(error) => {
                 problems.push(format!("{}: {error}", check.table));
                 continue;
             }
         };
-        let token = tokens.get(&check.table).filter(|_| !matches!(newest, Newest::Unreadable(_)));
+        let token = tokens
+            .get(&check.table)
+            .filter(|_| !matches!(newest, Newest::Unreadable(_)));
         readings.insert(
             check.key.clone(),
-            Reading { read_at, newest, change_token: token.map(|(token, _)| token.clone()) },
+            Reading {
+                read_at,
+                newest,
+                change_token: token.map(|(token, _)| token.clone()),
+            },
         );
     }
     Polled::with(readings, &problems)
@@ -71,29 +117,67 @@ async fn change_tokens<'a>(
     checks: impl Iterator<Item = &'a FreshnessCheck>,
     old: &Readings,
 ) -> BTreeMap<ObjectName, (String, Time)> {
-    let tables: BTreeMap<&ObjectName, &FreshnessCheck> = checks.map(|check| (&check.table, check)).collect();
-    let had_none = |check: &FreshnessCheck| old.get(&check.key).is_some_and(|reading| reading.change_token.is_none());
+    let tables: BTreeMap<&ObjectName, &FreshnessCheck> =
+        checks.map(|check| (&check.table, check)).collect();
+    let had_none = |check: &FreshnessCheck| {
+        old.get(&check.key)
+            .is_some_and(|reading| reading.change_token.is_none())
+    };
     let ask = async |batch: &[&FreshnessCheck]| {
-        let calls =
-            batch.iter().map(|check| format!("SYSTEM$LAST_CHANGE_COMMIT_TIME({})", ident::literal(&check.table.sql())));
-        let answer = source.on(warehouse, "freshness", &select_row(calls)).await?;
+        let calls = batch.iter().map(|check| {
+            format!(
+                "SYSTEM$LAST_CHANGE_COMMIT_TIME({})",
+                ident::literal(&check.table.sql())
+            )
+        });
+        let answer = source
+            .on(warehouse, "freshness", &select_row(calls))
+            .await?;
         let now = Time::from(answer.as_of());
-        read_row(answer, batch.len(), |row, column| Some((clipped(row.filled(column)?), now))).await
+        read_row(answer, batch.len(), |row, column| {
+            Some((clipped(row.filled(column)?), now))
+        })
+        .await
     };
     let tokens = in_batches(tables.into_values(), TOKENS_A_STATEMENT, had_none, ask).await;
-    tokens.into_iter().filter_map(|(check, token)| Some((check.table.clone(), token.ok()??))).collect()
+    tokens
+        .into_iter()
+        .filter_map(|(check, token)| Some((check.table.clone(), token.ok()??)))
+        .collect()
 }
 
 /// An expression that reads the clock or another table can change while the table does not.
 fn depends_on_the_table_alone(check: &FreshnessCheck) -> bool {
-    let sql = format!("{} {}", check.column, check.filter.as_deref().unwrap_or_default()).to_ascii_uppercase();
-    !["CURRENT_", "SYSDATE", "GETDATE", "SYSTIMESTAMP", "LOCALTIME", "SELECT"].iter().any(|word| sql.contains(word))
+    let sql = format!(
+        "{} {}",
+        check.column,
+        check.filter.as_deref().unwrap_or_default()
+    )
+    .to_ascii_uppercase();
+    ![
+        "CURRENT_",
+        "SYSDATE",
+        "GETDATE",
+        "SYSTIMESTAMP",
+        "LOCALTIME",
+        "SELECT",
+    ]
+    .iter()
+    .any(|word| sql.contains(word))
 }
 
 /// A subquery of its own keeps the column's type, which a UNION would not. Line breaks end any `--` comment.
 fn newest_row_sql(check: &FreshnessCheck) -> String {
-    let filter = check.filter.as_ref().map(|filter| format!(" WHERE (\n{filter}\n)")).unwrap_or_default();
-    format!("(SELECT MAX({}\n) FROM {}{filter})", check.column, check.table.sql())
+    let filter = check
+        .filter
+        .as_ref()
+        .map(|filter| format!(" WHERE (\n{filter}\n)"))
+        .unwrap_or_default();
+    format!(
+        "(SELECT MAX({}\n) FROM {}{filter})",
+        check.column,
+        check.table.sql()
+    )
 }
 
 fn instant(moment: Moment, check: &FreshnessCheck) -> Option<Time> {
@@ -102,7 +186,14 @@ fn instant(moment: Moment, check: &FreshnessCheck) -> Option<Time> {
         Moment::WallClock(wall_clock) => wall_clock,
         Moment::Day(day) => day.into(),
     };
-    let zone = check.zone.as_deref().map_or(Ok(TimeZone::UTC), TimeZone::get).ok()?;
+    let zone = check
+        .zone
+        .as_deref()
+        .map_or(Ok(TimeZone::UTC), TimeZone::get)
+        .ok()?;
     // In the hour that a clock change repeats, the later reading raises no false alarm.
-    zone.to_ambiguous_timestamp(wall_clock).later().ok().map(Time::from)
+    zone.to_ambiguous_timestamp(wall_clock)
+        .later()
+        .ok()
+        .map(Time::from)
 }

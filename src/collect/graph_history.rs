@@ -28,11 +28,22 @@ pub async fn poll(source: &Source, warehouse: &str) -> Result<Graph, Error> {
         ident::quote(&source.history_database)
     );
     let answer = source.on(warehouse, "history", &sql).await?;
-    let [database, schema, name, inputs, state, valid_to] =
-        answer.columns(["DATABASE_NAME", "SCHEMA_NAME", "NAME", "INPUTS", "SCHEDULING_STATE", "VALID_TO"]);
-    let mut graph = Graph { as_of: answer.as_of().into(), ..Graph::default() };
+    let [database, schema, name, inputs, state, valid_to] = answer.columns([
+        "DATABASE_NAME",
+        "SCHEMA_NAME",
+        "NAME",
+        "INPUTS",
+        "SCHEDULING_STATE",
+        "VALID_TO",
+    ]);
+    let mut graph = Graph {
+        as_of: answer.as_of().into(),
+        ..Graph::default()
+    };
     let read = |row: &Row<'_>| {
-        let (Some(database), Some(schema), Some(name)) = (row.text(database), row.text(schema), row.text(name)) else {
+        let (Some(database), Some(schema), Some(name)) =
+            (row.text(database), row.text(schema), row.text(name))
+        else {
             return;
         };
         if row.filled(valid_to).is_some() || !source.watches(database) {
@@ -41,13 +52,22 @@ pub async fn poll(source: &Source, warehouse: &str) -> Result<Graph, Error> {
         let name = ObjectName::new(database, schema, name);
         let input = |input: NamedInput| {
             let inside_boundary = input.inside_refresh_boundary.unwrap_or(false);
-            Some(Input { name: name.resolve(&ident::split(&input.name)?)?, inside_boundary })
+            Some(Input {
+                name: name.resolve(&ident::split(&input.name)?)?,
+                inside_boundary,
+            })
         };
-        let suspended =
-            row.json::<SchedulingState>(state).filter(|state| state.state.eq_ignore_ascii_case("SUSPENDED"));
+        let suspended = row
+            .json::<SchedulingState>(state)
+            .filter(|state| state.state.eq_ignore_ascii_case("SUSPENDED"));
         let entry = GraphEntry {
-            inputs: row.json::<Vec<_>>(inputs).map(|named| without_spare_room(named.into_iter().filter_map(input))),
-            reason_code: suspended.and_then(|state| state.reason_code).as_deref().map(clipped),
+            inputs: row
+                .json::<Vec<_>>(inputs)
+                .map(|named| without_spare_room(named.into_iter().filter_map(input))),
+            reason_code: suspended
+                .and_then(|state| state.reason_code)
+                .as_deref()
+                .map(clipped),
         };
         source.check_row(&name, row);
         graph.tables.insert(name, entry);

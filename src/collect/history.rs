@@ -39,7 +39,11 @@ pub fn identity(name: &ObjectName, detail: &str, number: i64) -> u64 {
         context.update(&[0]);
     }
     context.update(&number.to_le_bytes());
-    context.finish().as_ref().first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
+    context
+        .finish()
+        .as_ref()
+        .first_chunk()
+        .map_or(0, |bytes| u64::from_le_bytes(*bytes))
 }
 
 pub fn summary<'a, T: Clone + Default>(log: &'a mut Log<T>, name: &ObjectName) -> &'a mut T {
@@ -53,24 +57,41 @@ pub async fn read<R: Fold>(
     now: Time,
 ) -> Result<Polled<Log<R::Summary>>, Error> {
     // A watermark far ahead of Snowflake's clock would hide every row until then.
-    if log.as_of().is_some_and(|read_to| read_to - now > Span::HOUR) {
+    if log
+        .as_of()
+        .is_some_and(|read_to| read_to - now > Span::HOUR)
+    {
         log = Log::default();
     }
     let old = log.cursor.take().unwrap_or_default();
     let (oldest, end) = (now - REACH, now.max(old.read_to));
     let is_first = old.read_to - OVERLAP < oldest;
     let start = (old.read_to - OVERLAP).max(oldest);
-    let (whole_from, previous) = if is_first { (start, None) } else { (old.whole_from, Some(old.read_to)) };
-    let mut next = Cursor { whole_from, previous, read_to: end, ..Cursor::default() };
+    let (whole_from, previous) = if is_first {
+        (start, None)
+    } else {
+        (old.whole_from, Some(old.read_to))
+    };
+    let mut next = Cursor {
+        whole_from,
+        previous,
+        read_to: end,
+        ..Cursor::default()
+    };
 
     let mut take = |rows: Vec<R>| {
-        let open: HashSet<Time> = rows.iter().filter(|row| !row.has_ended()).map(Record::at).collect();
+        let open: HashSet<Time> = rows
+            .iter()
+            .filter(|row| !row.has_ended())
+            .map(Record::at)
+            .collect();
         let mut met = HashSet::default();
         for row in rows {
             if row.has_ended() {
                 let identity = row.identity();
-                let is_new =
-                    met.insert(identity) && !old.counted.contains(&identity) && !next.counted.contains(&identity);
+                let is_new = met.insert(identity)
+                    && !old.counted.contains(&identity)
+                    && !next.counted.contains(&identity);
                 if row.at() >= end - OVERLAP || open.contains(&row.at()) {
                     next.counted.insert(identity);
                 }
@@ -86,32 +107,65 @@ pub async fn read<R: Fold>(
         }
         next.open.extend(open);
     };
-    let mut walked =
-        walk.run(Range(start, end), if is_first { FIRST_READ_ROWS } else { usize::MAX }, &mut take).await?;
-    let reopened: Vec<Time> = old.open.iter().copied().filter(|at| (oldest..start).contains(at)).collect();
+    let mut walked = walk
+        .run(
+            Range(start, end),
+            if is_first {
+                FIRST_READ_ROWS
+            } else {
+                usize::MAX
+            },
+            &mut take,
+        )
+        .await?;
+    let reopened: Vec<Time> = old
+        .open
+        .iter()
+        .copied()
+        .filter(|at| (oldest..start).contains(at))
+        .collect();
     for range in spanning(&reopened) {
         let at_open_instants = |mut rows: Vec<R>| {
             rows.retain(|row| reopened.binary_search(&row.at()).is_ok());
             take(rows);
         };
-        walked.gaps.extend(walk.run(range, usize::MAX, at_open_instants).await?.gaps);
+        walked
+            .gaps
+            .extend(walk.run(range, usize::MAX, at_open_instants).await?.gaps);
     }
     if let Some(stopped_at) = walked.stopped_at {
         next.whole_from = stopped_at;
-        let failures = Walk { arguments: ", ERROR_ONLY => TRUE", ..*walk };
-        let fold = |rows: Vec<R>| rows.into_iter().for_each(|row| fold_uncounted(&mut log, row));
-        let earlier = failures.run(Range(start, stopped_at - Span(1)), FIRST_READ_ROWS, fold).await?;
+        let failures = Walk {
+            arguments: ", ERROR_ONLY => TRUE",
+            ..*walk
+        };
+        let fold = |rows: Vec<R>| {
+            rows.into_iter()
+                .for_each(|row| fold_uncounted(&mut log, row))
+        };
+        let earlier = failures
+            .run(Range(start, stopped_at - Span(1)), FIRST_READ_ROWS, fold)
+            .await?;
         if let Some(before) = earlier.stopped_at {
-            walked
-                .gaps
-                .push((before, format!("too many failures to read at once: those before {before} are left out")));
+            walked.gaps.push((
+                before,
+                format!("too many failures to read at once: those before {before} are left out"),
+            ));
         }
     }
 
     next.open.sort_unstable();
-    next.whole_from = walked.gaps.iter().map(|(at, _)| *at).fold(next.whole_from, Time::max);
+    next.whole_from = walked
+        .gaps
+        .iter()
+        .map(|(at, _)| *at)
+        .fold(next.whole_from, Time::max);
     log.cursor = Some(next);
-    let problems: Vec<String> = walked.gaps.into_iter().map(|(_, problem)| problem).collect();
+    let problems: Vec<String> = walked
+        .gaps
+        .into_iter()
+        .map(|(_, problem)| problem)
+        .collect();
     Ok(Polled::with(log, &problems))
 }
 
@@ -125,9 +179,14 @@ pub fn fold_uncounted<R: Fold>(log: &mut Log<R::Summary>, row: R) {
 fn spanning(instants: &[Time]) -> Vec<Range> {
     let mut gap = Span::MINUTE;
     loop {
-        let groups: Vec<&[Time]> = instants.chunk_by(|earlier, later| *later - *earlier <= gap).collect();
+        let groups: Vec<&[Time]> = instants
+            .chunk_by(|earlier, later| *later - *earlier <= gap)
+            .collect();
         if groups.len() <= MOST_REREADS {
-            return groups.iter().filter_map(|group| Some(Range(*group.first()?, *group.last()?))).collect();
+            return groups
+                .iter()
+                .filter_map(|group| Some(Range(*group.first()?, *group.last()?)))
+                .collect();
         }
         gap = gap * 2;
     }

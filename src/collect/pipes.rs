@@ -12,7 +12,11 @@ use crate::model::{Listing, Object, ObjectName, Pipe, PipeStatus, Time};
 use crate::snowflake::{ident, parse_text_timestamp, table_of_default_pipe};
 use crate::sql;
 
-const SHOW: Show = Show { objects: "PIPES", takes_limit: false, needs: &[] };
+const SHOW: Show = Show {
+    objects: "PIPES",
+    takes_limit: false,
+    needs: &[],
+};
 const BATCH: usize = 50;
 
 pub async fn poll(
@@ -21,19 +25,30 @@ pub async fn poll(
     previous: &Listing<Pipe>,
     is_ignored: impl Fn(&ObjectName) -> bool,
 ) -> Polled<Listing<Pipe>> {
-    let Polled { value: mut pipes, error } = show::list(source, &SHOW, splits, previous, |answer| {
+    let Polled {
+        value: mut pipes,
+        error,
+    } = show::list(source, &SHOW, splits, previous, |answer| {
         let [definition, kind] = answer.columns(["definition", "kind"]);
         move |row, header| {
-            let (definition, old) = (row.text(definition).unwrap_or_default(), previous.get(&header.name));
+            let (definition, old) = (
+                row.text(definition).unwrap_or_default(),
+                previous.get(&header.name),
+            );
             let checksum = crc32fast::hash(definition.as_bytes());
-            let unchanged = old.filter(|old| old.checksum == checksum).map(|old| old.target.clone());
+            let unchanged = old
+                .filter(|old| old.checksum == checksum)
+                .map(|old| old.target.clone());
             let target = unchanged.unwrap_or_else(|| sql::copy_target(definition, &header.name));
-            let default_of = table_of_default_pipe(header.name.name()).filter(|_| header.owner.is_none());
+            let default_of =
+                table_of_default_pipe(header.name.name()).filter(|_| header.owner.is_none());
             Some(Pipe {
                 checksum,
                 target: target.or_else(|| default_of.map(|table| header.name.sibling(table))),
                 is_streaming: default_of.is_some()
-                    || row.text(kind).is_some_and(|kind| kind.eq_ignore_ascii_case("STREAMING")),
+                    || row
+                        .text(kind)
+                        .is_some_and(|kind| kind.eq_ignore_ascii_case("STREAMING")),
                 is_default: default_of.is_some(),
                 status: old.and_then(|old| old.status.clone()),
                 status_refused: old.is_some_and(|old| old.status_refused),
@@ -45,16 +60,25 @@ pub async fn poll(
     .await;
 
     // Nobody owns a table's default pipe, so MONITOR cannot be granted on it. Its channels speak for it.
-    let wanted =
-        pipes.iter().filter(|pipe| !pipe.is_default && !is_ignored(pipe.name()) && pipes.is_current(pipe.name()));
+    let wanted = pipes.iter().filter(|pipe| {
+        !pipe.is_default && !is_ignored(pipe.name()) && pipes.is_current(pipe.name())
+    });
     let ask = async |batch: &[&Pipe]| {
-        let calls = batch.iter().map(|pipe| format!("SYSTEM$PIPE_STATUS({})", ident::literal(&pipe.name().sql())));
+        let calls = batch
+            .iter()
+            .map(|pipe| format!("SYSTEM$PIPE_STATUS({})", ident::literal(&pipe.name().sql())));
         let answer = source.free("state", &select_row(calls)).await?;
         let now = answer.as_of().into();
-        read_row(answer, batch.len(), |row, column| status(&row.json(column)?, now)).await
+        read_row(answer, batch.len(), |row, column| {
+            status(&row.json(column)?, now)
+        })
+        .await
     };
     let results = in_batches(wanted, BATCH, |pipe| pipe.status_refused, ask).await;
-    let mut results: HashMap<_, _> = results.into_iter().map(|(pipe, result)| (pipe.name().clone(), result)).collect();
+    let mut results: HashMap<_, _> = results
+        .into_iter()
+        .map(|(pipe, result)| (pipe.name().clone(), result))
+        .collect();
     let mut problems = Vec::from_iter(error);
     for pipe in pipes.iter_mut() {
         match results.remove(&pipe.header.name) {
@@ -80,7 +104,12 @@ pub async fn poll(
 }
 
 fn status(json: &Value, read_at: Time) -> Option<PipeStatus> {
-    let time = |key: &str| json[key].as_str().and_then(parse_text_timestamp).map(Time::from);
+    let time = |key: &str| {
+        json[key]
+            .as_str()
+            .and_then(parse_text_timestamp)
+            .map(Time::from)
+    };
     let error = ["error", "fault", "channelErrorMessage"]
         .iter()
         .find_map(|key| json[key].as_str().filter(|text| !text.is_empty()));

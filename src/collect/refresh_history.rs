@@ -5,7 +5,8 @@ use super::source::clipped;
 use super::walk::{Record, Walk};
 use super::{Polled, Source};
 use crate::model::{
-    Failure, Log, Object, ObjectName, Refresh, RefreshAction, RefreshState, Refreshes, Scope, Snapshot, Span, Time,
+    Failure, Log, Object, ObjectName, Refresh, RefreshAction, RefreshState, Refreshes, Scope,
+    Snapshot, Span, Time,
 };
 use crate::snowflake::ident::{literal, quote_if_needed};
 use crate::snowflake::{Answer, Error, Row};
@@ -17,17 +18,34 @@ pub struct RefreshRow {
     detail: Option<Box<Failure>>,
 }
 
-pub async fn poll(source: &Source, warehouse: &str, snapshot: &Snapshot) -> Result<Polled<Log<Refreshes>>, Error> {
+pub async fn poll(
+    source: &Source,
+    warehouse: &str,
+    snapshot: &Snapshot,
+) -> Result<Polled<Log<Refreshes>>, Error> {
     let (tables, now) = (&snapshot.dynamic_tables, snapshot.as_of);
     let names: Vec<ObjectName> = tables.iter().map(|table| table.name().clone()).collect();
-    let walk = Walk { source, warehouse, names: &names, arguments: "" };
+    let walk = Walk {
+        source,
+        warehouse,
+        names: &names,
+        arguments: "",
+    };
     let mut log = Log::clone(&snapshot.history.refreshes);
-    for refreshes in log.summaries.values_mut().filter(|refreshes| refreshes.executing.is_some()) {
+    for refreshes in log
+        .summaries
+        .values_mut()
+        .filter(|refreshes| refreshes.executing.is_some())
+    {
         std::sync::Arc::make_mut(refreshes).executing = None;
     }
     let mut polled = history::read::<RefreshRow>(&walk, log, now).await?;
     polled.value.summaries.retain(|name, refreshes| {
-        tables.may_hold(name) || refreshes.recent.last().is_some_and(|last| last.ended >= now - Span::HOUR)
+        tables.may_hold(name)
+            || refreshes
+                .recent
+                .last()
+                .is_some_and(|last| last.ended >= now - Span::HOUR)
     });
     Ok(polled)
 }
@@ -43,12 +61,17 @@ impl Record for RefreshRow {
         let prefix = match scope {
             Scope::Account => return String::new(),
             Scope::Database(database) => format!("{}.", quote_if_needed(database)),
-            Scope::Schema(database, schema) => format!("{}.{}.", quote_if_needed(database), quote_if_needed(schema)),
+            Scope::Schema(database, schema) => {
+                format!("{}.{}.", quote_if_needed(database), quote_if_needed(schema))
+            }
         };
         format!(", NAME_PREFIX => {}", literal(&prefix))
     }
 
-    fn reader<'a>(source: &'a Source, answer: &Answer) -> impl FnMut(&Row<'_>) -> Option<Self> + Send + use<'a> {
+    fn reader<'a>(
+        source: &'a Source,
+        answer: &Answer,
+    ) -> impl FnMut(&Row<'_>) -> Option<Self> + Send + use<'a> {
         let [database, schema, name, state, data_time, started, ended] = answer.columns([
             "DATABASE_NAME",
             "SCHEMA_NAME",
@@ -58,8 +81,13 @@ impl Record for RefreshRow {
             "REFRESH_START_TIME",
             "REFRESH_END_TIME",
         ]);
-        let [action, trigger, query_id, message, reason] =
-            answer.columns(["REFRESH_ACTION", "REFRESH_TRIGGER", "QUERY_ID", "STATE_MESSAGE", "REINIT_REASON"]);
+        let [action, trigger, query_id, message, reason] = answer.columns([
+            "REFRESH_ACTION",
+            "REFRESH_TRIGGER",
+            "QUERY_ID",
+            "STATE_MESSAGE",
+            "REINIT_REASON",
+        ]);
         move |row| {
             let name = ObjectName::new(
                 row.text(database).unwrap_or_default(),
@@ -69,31 +97,46 @@ impl Record for RefreshRow {
             let [data_time, started, ended] =
                 [data_time, started, ended].map(|column| row.timestamp(column).map(Time::from));
             source.check_row(&name, row);
-            let state =
-                source.word(&name, "STATE", row.text(state), |text| text.parse().ok()).unwrap_or(RefreshState::Unknown);
-            let action = source.word(&name, "REFRESH_ACTION", row.filled(action), |text| text.parse().ok());
+            let state = source
+                .word(&name, "STATE", row.text(state), |text| text.parse().ok())
+                .unwrap_or(RefreshState::Unknown);
+            let action = source.word(&name, "REFRESH_ACTION", row.filled(action), |text| {
+                text.parse().ok()
+            });
             let refresh = Refresh {
                 data_time: data_time?,
                 ended: ended.or(data_time)?,
-                duration: started.zip(ended).map(|(started, ended)| (ended - started).max(Span::ZERO)),
+                duration: started
+                    .zip(ended)
+                    .map(|(started, ended)| (ended - started).max(Span::ZERO)),
                 state,
                 action: action.unwrap_or(RefreshAction::Unknown),
-                is_scheduled: row.text(trigger).is_some_and(|word| word.eq_ignore_ascii_case("SCHEDULED")),
+                is_scheduled: row
+                    .text(trigger)
+                    .is_some_and(|word| word.eq_ignore_ascii_case("SCHEDULED")),
             };
-            let detail = (state.is_failure() || refresh.action == RefreshAction::Reinitialize).then(|| {
-                let text = row.text(if state.is_failure() { message } else { reason }).unwrap_or_default();
-                Box::new(Failure {
-                    at: refresh.ended,
-                    error: clipped(text),
-                    query_id: row.filled(query_id).map(clipped),
-                })
-            });
+            let detail = (state.is_failure() || refresh.action == RefreshAction::Reinitialize)
+                .then(|| {
+                    let text = row
+                        .text(if state.is_failure() { message } else { reason })
+                        .unwrap_or_default();
+                    Box::new(Failure {
+                        at: refresh.ended,
+                        error: clipped(text),
+                        query_id: row.filled(query_id).map(clipped),
+                    })
+                });
             let has_ended = match state {
                 RefreshState::Scheduled | RefreshState::Executing => false,
                 RefreshState::Unknown => ended.is_some(),
                 _ => true,
             };
-            Some(Self { name, refresh, has_ended, detail })
+            Some(Self {
+                name,
+                refresh,
+                has_ended,
+                detail,
+            })
         }
     }
 

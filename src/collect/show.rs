@@ -49,20 +49,26 @@ pub async fn list<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Se
         [] => vec![Scope::Account],
         databases => databases.iter().cloned().map(Scope::Database).collect(),
     };
-    let (mut items, mut unread, mut problems, mut denials) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut items, mut unread, mut problems, mut denials) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let (mut pending, mut any_listed, mut account_error) = (roots.clone(), false, None);
     let (silences, known_splits) = (Cell::new(0), splits.clone());
     while !pending.is_empty() {
         let mut visits = stream::iter(std::mem::take(&mut pending))
             .map(async |scope| {
                 let is_hopeless = silences.get() >= SILENCES_TO_GIVE_UP;
-                let visit =
-                    if is_hopeless { None } else { Some(visit(source, show, &scope, &known_splits, &reader).await) };
+                let visit = if is_hopeless {
+                    None
+                } else {
+                    Some(visit(source, show, &scope, &known_splits, &reader).await)
+                };
                 (scope, visit)
             })
             .buffered(AT_ONCE);
         while let Some((scope, visit)) = visits.next().await {
-            let is_silent = visit.as_ref().is_none_or(|visit| visit.as_ref().is_err_and(|error| !error.is_statement()));
+            let is_silent = visit
+                .as_ref()
+                .is_none_or(|visit| visit.as_ref().is_err_and(|error| !error.is_statement()));
             silences.set(if is_silent { silences.get() + 1 } else { 0 });
             match visit {
                 None => unread.push(scope),
@@ -76,7 +82,10 @@ pub async fn list<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Se
                 }
                 Some(Ok(Visit::Cut(listed))) => {
                     items.extend(listed);
-                    problems.push(format!("{scope} has more than the {MOST_ROWS} {} that SHOW gives", show.objects));
+                    problems.push(format!(
+                        "{scope} has more than the {MOST_ROWS} {} that SHOW gives",
+                        show.objects
+                    ));
                     unread.push(scope);
                 }
                 // It was dropped since its parent was listed.
@@ -87,8 +96,16 @@ pub async fn list<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Se
                     account_error = Some(error);
                 }
                 Some(Err(error)) => {
-                    let list = if error.is_denied() { &mut denials } else { &mut problems };
-                    list.push(if scope == Scope::Account { error.to_string() } else { format!("{scope}: {error}") });
+                    let list = if error.is_denied() {
+                        &mut denials
+                    } else {
+                        &mut problems
+                    };
+                    list.push(if scope == Scope::Account {
+                        error.to_string()
+                    } else {
+                        format!("{scope}: {error}")
+                    });
                     unread.push(scope);
                 }
             }
@@ -99,9 +116,20 @@ pub async fn list<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Se
     if let Some(error) = account_error.filter(|_| !any_listed) {
         (problems, unread) = (vec![error.to_string()], vec![Scope::Account]);
     }
-    items.extend(previous.iter().filter(|old| unread.iter().any(|scope| scope.contains(old.name()))).cloned());
+    items.extend(
+        previous
+            .iter()
+            .filter(|old| unread.iter().any(|scope| scope.contains(old.name())))
+            .cloned(),
+    );
     let listing = Listing::new(items, unread);
-    splits.retain(|scope| listing.iter().filter(|item| scope.contains(item.name())).nth(MOST_ROWS * 3 / 4).is_some());
+    splits.retain(|scope| {
+        listing
+            .iter()
+            .filter(|item| scope.contains(item.name()))
+            .nth(MOST_ROWS * 3 / 4)
+            .is_some()
+    });
     Polled::with(listing, &problems)
 }
 
@@ -125,12 +153,19 @@ async fn visit<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Send>
         }
         answer.require(&["name", "database_name", "schema_name"])?;
         answer.require(show.needs)?;
-        let [database, schema, name, owner, created_on] =
-            answer.columns(["database_name", "schema_name", "name", "owner", "created_on"]);
-        let (mut read, mut owners, seen_at) = (reader(&answer), Interner::default(), answer.as_of().into());
+        let [database, schema, name, owner, created_on] = answer.columns([
+            "database_name",
+            "schema_name",
+            "name",
+            "owner",
+            "created_on",
+        ]);
+        let (mut read, mut owners, seen_at) =
+            (reader(&answer), Interner::default(), answer.as_of().into());
         items.reserve(answer.row_count().min(MOST_ROWS));
         let each = |row: &Row<'_>| {
-            let (Some(database), Some(schema), Some(name)) = (row.text(database), row.text(schema), row.text(name))
+            let (Some(database), Some(schema), Some(name)) =
+                (row.text(database), row.text(schema), row.text(name))
             else {
                 return source.note_unreadable(&ObjectName::default(), "name");
             };
@@ -138,7 +173,12 @@ async fn visit<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Send>
             let created_on = row.timestamp(created_on).map(Time::from);
             items.extend(read(
                 row,
-                Header { name: name.clone(), owner: owners.get(row.filled(owner)), created_on, seen_at },
+                Header {
+                    name: name.clone(),
+                    owner: owners.get(row.filled(owner)),
+                    created_on,
+                    seen_at,
+                },
             ));
             source.check_row(&name, row);
         };
@@ -154,7 +194,9 @@ pub fn in_clause(scope: &Scope) -> String {
     match scope {
         Scope::Account => "IN ACCOUNT".to_owned(),
         Scope::Database(database) => format!("IN DATABASE {}", quote(database)),
-        Scope::Schema(database, schema) => format!("IN SCHEMA {}.{}", quote(database), quote(schema)),
+        Scope::Schema(database, schema) => {
+            format!("IN SCHEMA {}.{}", quote(database), quote(schema))
+        }
     }
 }
 
@@ -168,10 +210,16 @@ async fn parts_of(source: &Source, scope: &Scope) -> Result<Vec<Scope>, Error> {
     let mut names = BTreeSet::new();
     while let Some(answer) = pages.next().await? {
         let name = answer.column("name");
-        pages.read(answer, |row| names.extend(row.text(name).map(str::to_owned))).await?;
+        pages
+            .read(answer, |row| {
+                names.extend(row.text(name).map(str::to_owned))
+            })
+            .await?;
     }
     let part = |name: String| match scope {
-        Scope::Database(database) => (name != "INFORMATION_SCHEMA").then(|| Scope::Schema(database.clone(), name)),
+        Scope::Database(database) => {
+            (name != "INFORMATION_SCHEMA").then(|| Scope::Schema(database.clone(), name))
+        }
         _ => Some(Scope::Database(name)),
     };
     Ok(names.into_iter().filter_map(part).collect())
@@ -188,7 +236,13 @@ pub struct Pages<'a> {
 
 impl<'a> Pages<'a> {
     pub fn new(source: &'a Source, sql: &'a str, takes_limit: bool) -> Self {
-        Self { source, sql, takes_limit, from: None, is_done: false }
+        Self {
+            source,
+            sql,
+            takes_limit,
+            from: None,
+            is_done: false,
+        }
     }
 
     /// Give each answer to `read` before asking for the next.
@@ -202,7 +256,11 @@ impl<'a> Pages<'a> {
         self.source.free("state", &sql).await.map(Some)
     }
 
-    pub async fn read(&mut self, answer: Answer, mut each: impl FnMut(&Row<'_>) + Send) -> Result<(), Error> {
+    pub async fn read(
+        &mut self,
+        answer: Answer,
+        mut each: impl FnMut(&Row<'_>) + Send,
+    ) -> Result<(), Error> {
         answer.require(&["name"])?;
         let has_more = self.takes_limit && answer.row_count() >= MOST_ROWS;
         let (name, mut last) = (answer.column("name"), String::new());
@@ -215,7 +273,10 @@ impl<'a> Pages<'a> {
         answer.for_each(note_last).await?;
         if has_more {
             if self.from.as_ref().is_some_and(|from| *from >= last) {
-                return Err(Error::Malformed(format!("{} gives the same page again", self.sql)));
+                return Err(Error::Malformed(format!(
+                    "{} gives the same page again",
+                    self.sql
+                )));
             }
             (self.from, self.is_done) = (Some(last), false);
         }

@@ -41,10 +41,12 @@ impl<T> Polled<T> {
 
     /// Names the first problem, and counts the others.
     pub fn with(value: T, problems: &[String]) -> Self {
-        let error = problems.split_first().map(|(first, others)| match others.len() {
-            0 => first.clone(),
-            more => format!("{first} (and {more} more)"),
-        });
+        let error = problems
+            .split_first()
+            .map(|(first, others)| match others.len() {
+                0 => first.clone(),
+                more => format!("{first} (and {more} more)"),
+            });
         Self { value, error }
     }
 }
@@ -52,21 +54,42 @@ impl<T> Polled<T> {
 impl Source {
     pub fn new(client: Client, databases: Vec<String>, history_database: String) -> Self {
         let (answered_at, answers, unreadable, logged) = Default::default();
-        Self { client, databases, history_database, answered_at, answers, unreadable, logged }
+        Self {
+            client,
+            databases,
+            history_database,
+            answered_at,
+            answers,
+            unreadable,
+            logged,
+        }
     }
 
     /// Sends a statement that needs no warehouse.
     pub async fn free(&self, tag: &str, sql: &str) -> Result<Answer, Error> {
-        self.send(Statement { sql, tag, warehouse: None, timeout: FREE_TIMEOUT }).await
+        self.send(Statement {
+            sql,
+            tag,
+            warehouse: None,
+            timeout: FREE_TIMEOUT,
+        })
+        .await
     }
 
     pub async fn on(&self, warehouse: &str, tag: &str, sql: &str) -> Result<Answer, Error> {
-        self.send(Statement { sql, tag, warehouse: Some(warehouse), timeout: WAREHOUSE_TIMEOUT }).await
+        self.send(Statement {
+            sql,
+            tag,
+            warehouse: Some(warehouse),
+            timeout: WAREHOUSE_TIMEOUT,
+        })
+        .await
     }
 
     async fn send(&self, statement: Statement<'_>) -> Result<Answer, Error> {
         let answer = self.client.query(statement).await?;
-        self.answered_at.store(answer.as_of().as_millisecond(), Relaxed);
+        self.answered_at
+            .store(answer.as_of().as_millisecond(), Relaxed);
         self.answers.fetch_add(1, Relaxed);
         Ok(answer)
     }
@@ -147,7 +170,10 @@ mod tests {
 
     #[test]
     fn text_becomes_one_bounded_line() {
-        assert_eq!(clipped(" SQL error:\n\tline 1\u{1b}[2J \u{202e}"), "SQL error: line 1 [2J");
+        assert_eq!(
+            clipped(" SQL error:\n\tline 1\u{1b}[2J \u{202e}"),
+            "SQL error: line 1 [2J"
+        );
         assert_eq!(clipped(&"é".repeat(5000)).chars().count(), LONGEST_TEXT + 1);
     }
 }

@@ -6,11 +6,27 @@ use super::{Polled, Source};
 use crate::model::{Listing, ObjectName, Stream, StreamMode, Time};
 use crate::snowflake::ident;
 
-const SHOW: Show = Show { objects: "STREAMS", takes_limit: true, needs: &["stale", "stale_after"] };
+const SHOW: Show = Show {
+    objects: "STREAMS",
+    takes_limit: true,
+    needs: &["stale", "stale_after"],
+};
 
-pub async fn poll(source: &Source, splits: &mut Splits, previous: &Listing<Stream>) -> Polled<Listing<Stream>> {
+pub async fn poll(
+    source: &Source,
+    splits: &mut Splits,
+    previous: &Listing<Stream>,
+) -> Polled<Listing<Stream>> {
     show::list(source, &SHOW, splits, previous, |answer| {
-        let [table, source_type, base_tables, mode, stale, stale_after, invalid] = answer.columns([
+        let [
+            table,
+            source_type,
+            base_tables,
+            mode,
+            stale,
+            stale_after,
+            invalid,
+        ] = answer.columns([
             "table_name",
             "source_type",
             "base_tables",
@@ -21,15 +37,21 @@ pub async fn poll(source: &Source, splits: &mut Splits, previous: &Listing<Strea
         ]);
         let mut texts = Interner::default();
         move |row, header| {
-            let base_tables = row.filled(base_tables).filter(|tables| Some(*tables) != row.text(table));
-            let invalid_reason =
-                row.filled(invalid).map(str::trim).filter(|why| !why.is_empty() && !why.eq_ignore_ascii_case("N/A"));
+            let base_tables = row
+                .filled(base_tables)
+                .filter(|tables| Some(*tables) != row.text(table));
+            let invalid_reason = row
+                .filled(invalid)
+                .map(str::trim)
+                .filter(|why| !why.is_empty() && !why.eq_ignore_ascii_case("N/A"));
             Some(Stream {
                 source: row.filled(table).and_then(ObjectName::parse),
                 source_type: texts.get(row.filled(source_type)),
                 base_tables: base_tables.map(names_in).unwrap_or_default(),
                 mode: source
-                    .word(&header.name, "mode", row.filled(mode), |text| text.parse().ok())
+                    .word(&header.name, "mode", row.filled(mode), |text| {
+                        text.parse().ok()
+                    })
                     .unwrap_or(StreamMode::Unknown),
                 stale: row.boolean(stale),
                 stale_after: row.timestamp(stale_after).map(Time::from),
@@ -45,7 +67,9 @@ pub async fn poll(source: &Source, splits: &mut Splits, previous: &Listing<Strea
 fn names_in(mut list: &str) -> Vec<ObjectName> {
     let mut names = Vec::new();
     while let Some((parts, rest)) = ident::split_prefix(list) {
-        let [database, schema, name] = parts.as_slice() else { break };
+        let [database, schema, name] = parts.as_slice() else {
+            break;
+        };
         names.push(ObjectName::new(database, schema, name));
         list = rest.trim_start_matches([',', ' ']);
     }
@@ -58,7 +82,10 @@ mod tests {
 
     #[test]
     fn base_tables_may_hold_commas_or_be_hidden() {
-        let wanted = [ObjectName::new("A", "B", "x, y"), ObjectName::new("A", "B", "C")];
+        let wanted = [
+            ObjectName::new("A", "B", "x, y"),
+            ObjectName::new("A", "B", "C"),
+        ];
         assert_eq!(names_in(r#"A.B."x, y", A.B.C"#), wanted);
         assert_eq!(names_in("No privilege or table dropped"), []);
     }

@@ -6,7 +6,9 @@ use super::history::{self, Fold};
 use super::source::clipped;
 use super::walk::{Range, Record, Walk};
 use super::{Polled, Source};
-use crate::model::{Failure, Lineage, Log, Object, ObjectName, Run, RunState, Runs, Scope, Snapshot, Span, Time};
+use crate::model::{
+    Failure, Lineage, Log, Object, ObjectName, Run, RunState, Runs, Scope, Snapshot, Span, Time,
+};
 use crate::snowflake::ident::{literal, quote};
 use crate::snowflake::{Answer, Error, Row};
 
@@ -24,14 +26,33 @@ pub async fn poll(
     snapshot: &Snapshot,
     lineage: &Lineage,
 ) -> Result<Polled<Log<Runs>>, Error> {
-    let names: Vec<ObjectName> = snapshot.tasks.iter().map(|task| task.name().clone()).collect();
-    let walk = Walk { source, warehouse, names: &names, arguments: "" };
+    let names: Vec<ObjectName> = snapshot
+        .tasks
+        .iter()
+        .map(|task| task.name().clone())
+        .collect();
+    let walk = Walk {
+        source,
+        warehouse,
+        names: &names,
+        arguments: "",
+    };
     let mut log = Log::clone(&snapshot.history.runs);
-    for runs in log.summaries.values_mut().filter(|runs| !runs.unfinished.is_empty()).map(Arc::make_mut) {
+    for runs in log
+        .summaries
+        .values_mut()
+        .filter(|runs| !runs.unfinished.is_empty())
+        .map(Arc::make_mut)
+    {
         (runs.unfinished, runs.running_query) = (Vec::new(), None);
     }
-    let Polled { value: mut log, error } = history::read::<RunRow>(&walk, log, snapshot.as_of).await?;
-    let Some(cursor) = &log.cursor else { return Ok(Polled { value: log, error }) };
+    let Polled {
+        value: mut log,
+        error,
+    } = history::read::<RunRow>(&walk, log, snapshot.as_of).await?;
+    let Some(cursor) = &log.cursor else {
+        return Ok(Polled { value: log, error });
+    };
     let (after, until) = (cursor.previous.unwrap_or(cursor.whole_from), cursor.read_to);
     if cursor.previous.is_none() {
         confirm_old_failures(&walk, &mut log, after).await?;
@@ -40,29 +61,60 @@ pub async fn poll(
         if snapshot.history.runs.get(task.name()).is_none() {
             history::summary(&mut log, task.name()).known_from = after;
         }
-        let Some((schedule, runs)) = task.schedule.as_ref().zip(log.get(task.name())) else { continue };
-        let missed = runs.missed_slots(&lineage.member_runs(task.name(), &log), schedule, after, until);
+        let Some((schedule, runs)) = task.schedule.as_ref().zip(log.get(task.name())) else {
+            continue;
+        };
+        let missed = runs.missed_slots(
+            &lineage.member_runs(task.name(), &log),
+            schedule,
+            after,
+            until,
+        );
         if missed > 0 {
             history::summary(&mut log, task.name()).missed += missed as u64;
         }
     }
     // A task can run before SHOW lists it, so an unlisted one is only forgotten once it is silent.
-    log.summaries.retain(|name, runs| snapshot.tasks.may_hold(name) || runs.last_scheduled >= Some(until - Span::HOUR));
+    log.summaries.retain(|name, runs| {
+        snapshot.tasks.may_hold(name) || runs.last_scheduled >= Some(until - Span::HOUR)
+    });
     Ok(Polled { value: log, error })
 }
 
 /// Where only failures were read, a success that came after them must be looked for, one task at a time.
-async fn confirm_old_failures(walk: &Walk<'_>, log: &mut Log<Runs>, whole_from: Time) -> Result<(), Error> {
+async fn confirm_old_failures(
+    walk: &Walk<'_>,
+    log: &mut Log<Runs>,
+    whole_from: Time,
+) -> Result<(), Error> {
     for name in walk.names {
-        let Some(first) = log.get(name).and_then(|runs| runs.streak.unconfirmed_since(whole_from)) else { continue };
+        let Some(first) = log
+            .get(name)
+            .and_then(|runs| runs.streak.unconfirmed_since(whole_from))
+        else {
+            continue;
+        };
         let schema = Scope::Schema(name.database().to_owned(), name.schema().to_owned());
-        let arguments = format!("{}, TASK_NAME => {}", RunRow::narrow(&schema), literal(name.name()));
+        let arguments = format!(
+            "{}, TASK_NAME => {}",
+            RunRow::narrow(&schema),
+            literal(name.name())
+        );
         let successes = |rows: Vec<RunRow>| {
-            let rows = rows.into_iter().filter(|row| row.name == *name && row.run.state == RunState::Succeeded);
+            let rows = rows
+                .into_iter()
+                .filter(|row| row.name == *name && row.run.state == RunState::Succeeded);
             rows.for_each(|row| history::fold_uncounted(log, row));
         };
-        let one_task = Walk { arguments: &arguments, names: &[], ..*walk };
-        match one_task.run(Range(first, whole_from - Span(1)), usize::MAX, successes).await {
+        let one_task = Walk {
+            arguments: &arguments,
+            names: &[],
+            ..*walk
+        };
+        match one_task
+            .run(Range(first, whole_from - Span(1)), usize::MAX, successes)
+            .await
+        {
             Err(error) if !error.is_missing_object() => return Err(error),
             _ => {}
         }
@@ -83,12 +135,19 @@ impl Record for RunRow {
             Scope::Account => String::new(),
             Scope::Database(database) => format!(", DATABASE_NAME => {}", exactly(database)),
             Scope::Schema(database, schema) => {
-                format!(", DATABASE_NAME => {}, SCHEMA_NAME => {}", exactly(database), exactly(schema))
+                format!(
+                    ", DATABASE_NAME => {}, SCHEMA_NAME => {}",
+                    exactly(database),
+                    exactly(schema)
+                )
             }
         }
     }
 
-    fn reader<'a>(source: &'a Source, answer: &Answer) -> impl FnMut(&Row<'_>) -> Option<Self> + Send + use<'a> {
+    fn reader<'a>(
+        source: &'a Source,
+        answer: &Answer,
+    ) -> impl FnMut(&Row<'_>) -> Option<Self> + Send + use<'a> {
         let [database, schema, name, state, scheduled, started, ended] = answer.columns([
             "DATABASE_NAME",
             "SCHEMA_NAME",
@@ -98,8 +157,12 @@ impl Record for RunRow {
             "QUERY_START_TIME",
             "COMPLETED_TIME",
         ]);
-        let [group, attempt, query_id, error] =
-            answer.columns(["GRAPH_RUN_GROUP_ID", "ATTEMPT_NUMBER", "QUERY_ID", "ERROR_MESSAGE"]);
+        let [group, attempt, query_id, error] = answer.columns([
+            "GRAPH_RUN_GROUP_ID",
+            "ATTEMPT_NUMBER",
+            "QUERY_ID",
+            "ERROR_MESSAGE",
+        ]);
         move |row| {
             // Without USAGE the database and schema are null. Such a row still tells where an answer was cut.
             let name = ObjectName::new(
@@ -111,8 +174,9 @@ impl Record for RunRow {
                 [scheduled, started, ended].map(|column| row.timestamp(column).map(Time::from));
             let attempt = row.integer(attempt).unwrap_or(1);
             source.check_row(&name, row);
-            let state =
-                source.word(&name, "STATE", row.text(state), |text| text.parse().ok()).unwrap_or(RunState::Unknown);
+            let state = source
+                .word(&name, "STATE", row.text(state), |text| text.parse().ok())
+                .unwrap_or(RunState::Unknown);
             let mut run = Run::new(scheduled?, state, started, ended);
             run.is_retry = attempt > 1;
             let query_id = || row.filled(query_id).map(clipped);

@@ -12,7 +12,11 @@ use crate::model::{Listing, ObjectName, Schedule, Task, TaskCode, Time, without_
 use crate::snowflake::ident;
 use crate::sql;
 
-const SHOW: Show = Show { objects: "TASKS", takes_limit: true, needs: &["state"] };
+const SHOW: Show = Show {
+    objects: "TASKS",
+    takes_limit: true,
+    needs: &["state"],
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
@@ -21,9 +25,21 @@ struct Relations {
     finalized_root_task: Option<String>,
 }
 
-pub async fn poll(source: &Source, splits: &mut Splits, previous: &Listing<Task>) -> Polled<Listing<Task>> {
+pub async fn poll(
+    source: &Source,
+    splits: &mut Splits,
+    previous: &Listing<Task>,
+) -> Polled<Listing<Task>> {
     show::list(source, &SHOW, splits, previous, |answer| {
-        let [warehouse, schedule, predecessors, relations, state, body, condition] = answer.columns([
+        let [
+            warehouse,
+            schedule,
+            predecessors,
+            relations,
+            state,
+            body,
+            condition,
+        ] = answer.columns([
             "warehouse",
             "schedule",
             "predecessors",
@@ -32,26 +48,47 @@ pub async fn poll(source: &Source, splits: &mut Splits, previous: &Listing<Task>
             "definition",
             "condition",
         ]);
-        let [committed_on, suspended_on, reason] =
-            answer.columns(["last_committed_on", "last_suspended_on", "last_suspended_reason"]);
-        let (mut texts, mut schedules) = (Interner::default(), HashMap::<String, Arc<Schedule>>::default());
+        let [committed_on, suspended_on, reason] = answer.columns([
+            "last_committed_on",
+            "last_suspended_on",
+            "last_suspended_reason",
+        ]);
+        let (mut texts, mut schedules) = (
+            Interner::default(),
+            HashMap::<String, Arc<Schedule>>::default(),
+        );
         move |row, header| {
             let (name, old) = (&header.name, previous.get(&header.name));
             let resolve = |text: &String| name.resolve(&ident::split(text)?);
-            let needs_relations =
-                !predecessors.exists() || row.text(relations).is_some_and(|text| text.contains("FinalizedRoot"));
-            let relations: Relations = needs_relations.then(|| row.json(relations)).flatten().unwrap_or_default();
+            let needs_relations = !predecessors.exists()
+                || row
+                    .text(relations)
+                    .is_some_and(|text| text.contains("FinalizedRoot"));
+            let relations: Relations = needs_relations
+                .then(|| row.json(relations))
+                .flatten()
+                .unwrap_or_default();
             let listed = row
                 .filled(predecessors)
                 .filter(|text| *text != "[]")
                 .and_then(|_| row.json::<Vec<String>>(predecessors));
 
             let schedule = row.filled(schedule).map(|text| {
-                let unchanged = old.and_then(|old| old.schedule.clone()).filter(|old| old.text() == text);
+                let unchanged = old
+                    .and_then(|old| old.schedule.clone())
+                    .filter(|old| old.text() == text);
                 let parse = || Arc::new(Schedule::from(text.to_owned()));
-                unchanged.unwrap_or_else(|| schedules.entry(text.to_owned()).or_insert_with(parse).clone())
+                unchanged.unwrap_or_else(|| {
+                    schedules
+                        .entry(text.to_owned())
+                        .or_insert_with(parse)
+                        .clone()
+                })
             });
-            if schedule.as_ref().is_some_and(|schedule| !schedule.is_understood()) {
+            if schedule
+                .as_ref()
+                .is_some_and(|schedule| !schedule.is_understood())
+            {
                 source.note_unreadable(name, "schedule");
             }
             let predecessors = listed.unwrap_or(relations.predecessors);
@@ -61,7 +98,12 @@ pub async fn poll(source: &Source, splits: &mut Splits, previous: &Listing<Task>
                 schedule,
                 predecessors: without_spare_room(predecessors.iter().filter_map(resolve)),
                 finalizes: relations.finalized_root_task.as_ref().and_then(resolve),
-                code: code(name, row.text(body).unwrap_or_default(), row.filled(condition), old),
+                code: code(
+                    name,
+                    row.text(body).unwrap_or_default(),
+                    row.filled(condition),
+                    old,
+                ),
                 last_committed_on: row.timestamp(committed_on).map(Time::from),
                 last_suspended_on: row.timestamp(suspended_on).map(Time::from),
                 reason_code: texts.get(row.filled(reason)),
@@ -80,13 +122,20 @@ fn is_suspended(state: &str) -> Option<bool> {
 }
 
 /// SQL is parsed only when it has changed.
-fn code(name: &ObjectName, body: &str, condition: Option<&str>, old: Option<&Task>) -> Arc<TaskCode> {
+fn code(
+    name: &ObjectName,
+    body: &str,
+    condition: Option<&str>,
+    old: Option<&Task>,
+) -> Arc<TaskCode> {
     match old.map(|old| &old.code) {
         Some(old) if old.body == body && old.condition.as_deref() == condition => old.clone(),
         _ => Arc::new(TaskCode {
             body: body.to_owned(),
             condition: condition.map(str::to_owned),
-            waits_for: condition.map(|condition| sql::condition_streams(condition, name)).unwrap_or_default(),
+            waits_for: condition
+                .map(|condition| sql::condition_streams(condition, name))
+                .unwrap_or_default(),
             references: sql::references(body, name),
         }),
     }

@@ -24,7 +24,10 @@ pub trait Record: Sized + Send {
     /// The arguments that narrow a call to a database or a schema, each after a comma.
     fn narrow(scope: &Scope) -> String;
     /// Gives `None` for a row that has no name or time.
-    fn reader<'a>(source: &'a Source, answer: &Answer) -> impl FnMut(&Row<'_>) -> Option<Self> + Send + use<'a, Self>;
+    fn reader<'a>(
+        source: &'a Source,
+        answer: &Answer,
+    ) -> impl FnMut(&Row<'_>) -> Option<Self> + Send + use<'a, Self>;
     fn name(&self) -> &ObjectName;
     /// The time that the range is on.
     fn at(&self) -> Time;
@@ -75,10 +78,15 @@ impl Walk<'_> {
                 walked.stopped_at = Some(end + Span(1));
                 break;
             }
-            let Page { mut rows, cut_times } = self.page::<R>(Range(start, end), &Scope::Account).await?;
+            let Page {
+                mut rows,
+                cut_times,
+            } = self.page::<R>(Range(start, end), &Scope::Account).await?;
             match cut_times {
                 None => {}
-                Some(_) if end - start <= SLAB * 2 => rows = self.crowded(Range(start, end), &mut walked).await?,
+                Some(_) if end - start <= SLAB * 2 => {
+                    rows = self.crowded(Range(start, end), &mut walked).await?
+                }
                 Some(times) => {
                     let from = plan(&times, Range(start, end), R::CUT_KEEPS_LATEST, &mut pending);
                     rows.retain(|row| from.is_some_and(|from| row.at() >= from));
@@ -94,8 +102,12 @@ impl Walk<'_> {
 
     /// Reads one instant by database, and by schema where that is still too much.
     async fn crowded<R: Record>(&self, range: Range, walked: &mut Walked) -> Result<Vec<R>, Error> {
-        let parts =
-            |scope: &Scope| self.names.iter().filter_map(|name| scope.narrowed_to(name)).collect::<BTreeSet<_>>();
+        let parts = |scope: &Scope| {
+            self.names
+                .iter()
+                .filter_map(|name| scope.narrowed_to(name))
+                .collect::<BTreeSet<_>>()
+        };
         let mut pending = Vec::from_iter(parts(&Scope::Account));
         let mut rows = Vec::new();
         while let Some(scope) = pending.pop() {
@@ -114,14 +126,22 @@ impl Walk<'_> {
                         );
                         walked.gaps.push((range.1, gap));
                     }
-                    rows.extend(page.rows.into_iter().filter(|row| scope.contains(row.name())));
+                    rows.extend(
+                        page.rows
+                            .into_iter()
+                            .filter(|row| scope.contains(row.name())),
+                    );
                 }
             }
         }
         Ok(rows)
     }
 
-    async fn page<R: Record>(&self, Range(start, end): Range, scope: &Scope) -> Result<Page<R>, Error> {
+    async fn page<R: Record>(
+        &self,
+        Range(start, end): Range,
+        scope: &Scope,
+    ) -> Result<Page<R>, Error> {
         let [from, to] = R::RANGE;
         let sql = format!(
             "SELECT {} FROM TABLE({}.INFORMATION_SCHEMA.{}({from} => {}, {to} => {}, RESULT_LIMIT => {MOST_ROWS}{}{}))",
@@ -150,13 +170,25 @@ impl Walk<'_> {
 }
 
 /// Queues what a cut answer leaves to read, oldest first. Gives the time from which its own rows are whole.
-fn plan(times: &[Time], Range(start, end): Range, keeps_latest: bool, pending: &mut Vec<Range>) -> Option<Time> {
+fn plan(
+    times: &[Time],
+    Range(start, end): Range,
+    keeps_latest: bool,
+    pending: &mut Vec<Range>,
+) -> Option<Time> {
     let tick = Span(1);
     // Where the cut is by finishing time, the latest nine tenths of what came are likely to fit one answer.
-    let pivot =
-        times.get(if keeps_latest { 0 } else { times.len() / 10 }).copied().unwrap_or(start + (end - start) / 2);
+    let pivot = times
+        .get(if keeps_latest { 0 } else { times.len() / 10 })
+        .copied()
+        .unwrap_or(start + (end - start) / 2);
     let around = Range((pivot - SLAB).max(start), (pivot + SLAB).min(end));
-    let is_crowded = times.iter().filter(|time| (around.0..=around.1).contains(time)).count() * 2 > times.len();
+    let is_crowded = times
+        .iter()
+        .filter(|time| (around.0..=around.1).contains(time))
+        .count()
+        * 2
+        > times.len();
     if is_crowded || pivot == end || (pivot == start && !keeps_latest) {
         pending.extend([Range(start, around.0 - tick), around]);
         if keeps_latest && !times.is_empty() {

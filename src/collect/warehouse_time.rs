@@ -24,26 +24,59 @@ pub async fn last_day(
     };
     let day = Range(snapshot.as_of - Span::DAY, snapshot.as_of);
     let mut gaps = Vec::new();
-    let names: Vec<_> = snapshot.tasks.iter().map(|task| task.name().clone()).collect();
+    let names: Vec<_> = snapshot
+        .tasks
+        .iter()
+        .map(|task| task.name().clone())
+        .collect();
     if !names.is_empty() {
-        let runs =
-            |rows: Vec<RunRow>| rows.iter().for_each(|row| add(Kind::Task, &row.name, row.run.duration(), false));
-        gaps.extend(Walk { source, warehouse, names: &names, arguments: "" }.run(day, usize::MAX, runs).await?.gaps);
+        let runs = |rows: Vec<RunRow>| {
+            rows.iter()
+                .for_each(|row| add(Kind::Task, &row.name, row.run.duration(), false))
+        };
+        gaps.extend(
+            Walk {
+                source,
+                warehouse,
+                names: &names,
+                arguments: "",
+            }
+            .run(day, usize::MAX, runs)
+            .await?
+            .gaps,
+        );
     }
-    let names: Vec<_> = snapshot.dynamic_tables.iter().map(|table| table.name().clone()).collect();
+    let names: Vec<_> = snapshot
+        .dynamic_tables
+        .iter()
+        .map(|table| table.name().clone())
+        .collect();
     if !names.is_empty() {
         // A refresh that finds no new data uses no warehouse.
         let refreshes = |rows: Vec<RefreshRow>| {
-            for RefreshRow { name, refresh, .. } in
-                rows.iter().filter(|row| row.refresh.action != RefreshAction::NoData)
+            for RefreshRow { name, refresh, .. } in rows
+                .iter()
+                .filter(|row| row.refresh.action != RefreshAction::NoData)
             {
-                let is_full = matches!(refresh.action, RefreshAction::Full | RefreshAction::Reinitialize);
+                let is_full = matches!(
+                    refresh.action,
+                    RefreshAction::Full | RefreshAction::Reinitialize
+                );
                 add(Kind::DynamicTable, name, refresh.duration, is_full);
             }
         };
         gaps.extend(
-            Walk { source, warehouse, names: &names, arguments: "" }.run(day, usize::MAX, refreshes).await?.gaps,
+            Walk {
+                source,
+                warehouse,
+                names: &names,
+                arguments: "",
+            }
+            .run(day, usize::MAX, refreshes)
+            .await?
+            .gaps,
         );
     }
-    gaps.pop().map_or(Ok(work), |(_, gap)| Err(Error::Malformed(gap)))
+    gaps.pop()
+        .map_or(Ok(work), |(_, gap)| Err(Error::Malformed(gap)))
 }

@@ -4,8 +4,10 @@ use super::Source;
 use crate::model::{ObjectName, Span, Warehouse};
 use crate::snowflake::{Error, Row};
 
-const SIZES: [&str; 10] =
-    ["XSMALL", "SMALL", "MEDIUM", "LARGE", "XLARGE", "2XLARGE", "3XLARGE", "4XLARGE", "5XLARGE", "6XLARGE"];
+const SIZES: [&str; 10] = [
+    "XSMALL", "SMALL", "MEDIUM", "LARGE", "XLARGE", "2XLARGE", "3XLARGE", "4XLARGE", "5XLARGE",
+    "6XLARGE",
+];
 /// The dearer of the rates that the clouds have for the second generation.
 const SECOND_GENERATION: f64 = 1.35;
 const SNOWPARK_OPTIMIZED: f64 = 1.5;
@@ -13,7 +15,16 @@ const SNOWPARK_OPTIMIZED: f64 = 1.5;
 pub async fn poll(source: &Source) -> Result<Vec<Warehouse>, Error> {
     let answer = source.free("state", "SHOW WAREHOUSES").await?;
     answer.require(&["name", "state"])?;
-    let [name, state, kind, size, running, auto_suspend, constraint, generation] = answer.columns([
+    let [
+        name,
+        state,
+        kind,
+        size,
+        running,
+        auto_suspend,
+        constraint,
+        generation,
+    ] = answer.columns([
         "name",
         "state",
         "type",
@@ -26,7 +37,10 @@ pub async fn poll(source: &Source) -> Result<Vec<Warehouse>, Error> {
     let mut warehouses = Vec::new();
     let read = |row: &Row<'_>| {
         let name = row.text(name).unwrap_or_default();
-        let holds = |column, word: &str| row.text(column).is_some_and(|text| text.to_ascii_uppercase().contains(word));
+        let holds = |column, word: &str| {
+            row.text(column)
+                .is_some_and(|text| text.to_ascii_uppercase().contains(word))
+        };
         let factor = if holds(kind, "SNOWPARK") {
             SNOWPARK_OPTIMIZED
         } else if holds(constraint, "GEN_2") || holds(generation, "2") {
@@ -34,13 +48,24 @@ pub async fn poll(source: &Source) -> Result<Vec<Warehouse>, Error> {
         } else {
             1.0
         };
-        let rate = source.word(&ObjectName::new("", "", name), "size", row.filled(size), standard_rate);
+        let rate = source.word(
+            &ObjectName::new("", "", name),
+            "size",
+            row.filled(size),
+            standard_rate,
+        );
         warehouses.push(Warehouse {
             name: name.to_owned(),
             size: row.filled(size).unwrap_or("unknown").to_owned(),
             is_started: holds(state, "STARTED"),
-            running: row.integer(running).and_then(|count| count.try_into().ok()).unwrap_or(0),
-            auto_suspend: row.integer(auto_suspend).filter(|seconds| *seconds > 0).map(Span::seconds),
+            running: row
+                .integer(running)
+                .and_then(|count| count.try_into().ok())
+                .unwrap_or(0),
+            auto_suspend: row
+                .integer(auto_suspend)
+                .filter(|seconds| *seconds > 0)
+                .map(Span::seconds),
             is_adaptive: holds(kind, "ADAPTIVE"),
             credits_per_hour: rate.unwrap_or(1.0) * factor,
         });
@@ -52,5 +77,8 @@ pub async fn poll(source: &Source) -> Result<Vec<Warehouse>, Error> {
 /// Credits an hour. Each size doubles it.
 fn standard_rate(size: &str) -> Option<f64> {
     let size = size.to_ascii_uppercase().replace(['-', ' '], "");
-    SIZES.iter().position(|known| *known == size).map(|steps| f64::from(1 << steps))
+    SIZES
+        .iter()
+        .position(|known| *known == size)
+        .map(|steps| f64::from(1 << steps))
 }

@@ -10,30 +10,57 @@ use crate::snowflake::{Connection, Credential, TokenKind, TokenSource};
 
 const DEFAULT_BUDGET: f64 = 2.0;
 
-pub fn all(config: &raw::Config, origin: &Origin<'_>, warnings: &mut Vec<String>) -> Result<Vec<Arc<Account>>> {
+pub fn all(
+    config: &raw::Config,
+    origin: &Origin<'_>,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Arc<Account>>> {
     check_account_references(config)?;
     let poll = poll(&config.poll)?;
     let mut accounts = Vec::new();
     for (label, raw) in &config.accounts {
-        let is_ours =
-            |account: &Option<String>| account.as_ref().is_none_or(|account| account.eq_ignore_ascii_case(label));
-        let mut account = one(label, raw, poll, origin).with_context(|| format!("accounts.{label}"))?;
+        let is_ours = |account: &Option<String>| {
+            account
+                .as_ref()
+                .is_none_or(|account| account.eq_ignore_ascii_case(label))
+        };
+        let mut account =
+            one(label, raw, poll, origin).with_context(|| format!("accounts.{label}"))?;
         account.policy = objects::policy(config, is_ours)?;
-        for (index, check) in config.freshness.iter().enumerate().filter(|(_, check)| is_ours(&check.account)) {
-            account.checks.push(freshness::check(check).with_context(|| format!("freshness[{index}]"))?);
+        for (index, check) in config
+            .freshness
+            .iter()
+            .enumerate()
+            .filter(|(_, check)| is_ours(&check.account))
+        {
+            account
+                .checks
+                .push(freshness::check(check).with_context(|| format!("freshness[{index}]"))?);
         }
-        for (index, project) in config.dbt.iter().enumerate().filter(|(_, project)| is_ours(&project.account)) {
-            let mut imported = dbt::checks(project, origin, warnings).with_context(|| format!("dbt[{index}]"))?;
+        for (index, project) in config
+            .dbt
+            .iter()
+            .enumerate()
+            .filter(|(_, project)| is_ours(&project.account))
+        {
+            let mut imported =
+                dbt::checks(project, origin, warnings).with_context(|| format!("dbt[{index}]"))?;
             // A check in the file overrides dbt's, and a shard takes only its own databases.
             imported.retain(|check| account.checks.iter().all(|own| own.table != check.table));
             imported.retain(|check| {
-                account.databases.is_empty() || account.databases.iter().any(|d| d == check.table.database())
+                account.databases.is_empty()
+                    || account
+                        .databases
+                        .iter()
+                        .any(|d| d == check.table.database())
             });
             account.checks.extend(imported);
         }
         freshness::tell_apart(&mut account.checks);
         if !account.checks.is_empty() && !account.can_read_history() {
-            warnings.push(format!("accounts.{label} has no warehouse, so its freshness checks are off"));
+            warnings.push(format!(
+                "accounts.{label} has no warehouse, so its freshness checks are off"
+            ));
         }
         accounts.push(Arc::new(account));
     }
@@ -41,17 +68,47 @@ pub fn all(config: &raw::Config, origin: &Origin<'_>, warnings: &mut Vec<String>
 }
 
 fn check_account_references(config: &raw::Config) -> Result<()> {
-    let labels = || config.accounts.keys().cloned().collect::<Vec<_>>().join(", ");
-    let objects = config.objects.iter().enumerate().map(|(index, entry)| ("objects", index, &entry.account));
-    let checks = config.freshness.iter().enumerate().map(|(index, entry)| ("freshness", index, &entry.account));
-    let projects = config.dbt.iter().enumerate().map(|(index, entry)| ("dbt", index, &entry.account));
+    let labels = || {
+        config
+            .accounts
+            .keys()
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let objects = config
+        .objects
+        .iter()
+        .enumerate()
+        .map(|(index, entry)| ("objects", index, &entry.account));
+    let checks = config
+        .freshness
+        .iter()
+        .enumerate()
+        .map(|(index, entry)| ("freshness", index, &entry.account));
+    let projects = config
+        .dbt
+        .iter()
+        .enumerate()
+        .map(|(index, entry)| ("dbt", index, &entry.account));
     for (table, index, account) in objects.chain(checks).chain(projects) {
         match account {
-            Some(name) if !config.accounts.keys().any(|label| label.eq_ignore_ascii_case(name)) => {
-                bail!("{table}[{index}].account: {name:?} is not one of {}", labels())
+            Some(name)
+                if !config
+                    .accounts
+                    .keys()
+                    .any(|label| label.eq_ignore_ascii_case(name)) =>
+            {
+                bail!(
+                    "{table}[{index}].account: {name:?} is not one of {}",
+                    labels()
+                )
             }
             None if table != "objects" && config.accounts.len() > 1 => {
-                bail!("{table}[{index}]: there are several accounts; set `account` to one of {}", labels())
+                bail!(
+                    "{table}[{index}]: there are several accounts; set `account` to one of {}",
+                    labels()
+                )
             }
             _ => {}
         }
@@ -63,7 +120,10 @@ fn poll(raw: &raw::Poll) -> Result<Poll> {
     let default = Poll::default();
     let interval = |name: &str, given: Option<raw::Parsed<Span>>, default: Span| {
         let interval = given.map_or(default, |given| given.0);
-        ensure!((Span::SECOND..=Span::days(6)).contains(&interval), "poll.{name} must be between 1s and 6d");
+        ensure!(
+            (Span::SECOND..=Span::days(6)).contains(&interval),
+            "poll.{name} must be between 1s and 6d"
+        );
         Ok(interval)
     };
     Ok(Poll {
@@ -75,22 +135,41 @@ fn poll(raw: &raw::Poll) -> Result<Poll> {
 }
 
 fn one(label: &str, raw: &raw::Account, poll: Poll, origin: &Origin<'_>) -> Result<Account> {
-    ensure!(!label.is_empty() && label.len() <= 64, "an account's name must have 1 to 64 characters");
+    ensure!(
+        !label.is_empty() && label.len() <= 64,
+        "an account's name must have 1 to 64 characters"
+    );
     let raw = match &raw.connection {
         Some(name) => connections::filled_in(raw, name, origin)?,
         None => raw.clone(),
     };
     let required = |key: &str, value: &Option<String>| {
-        let value = value.as_deref().map(str::trim).filter(|value| !value.is_empty());
-        value.map(str::to_owned).with_context(|| format!("`{key}` is missing; set it, or name a `connection`"))
+        let value = value
+            .as_deref()
+            .map(str::trim)
+            .filter(|value| !value.is_empty());
+        value
+            .map(str::to_owned)
+            .with_context(|| format!("`{key}` is missing; set it, or name a `connection`"))
     };
     let optional = |key: &str, value: &Option<String>| {
-        value.as_deref().filter(|value| !value.trim().is_empty()).map(|value| identifier(key, value)).transpose()
+        value
+            .as_deref()
+            .filter(|value| !value.trim().is_empty())
+            .map(|value| identifier(key, value))
+            .transpose()
     };
-    let list =
-        |key: &str, list: &raw::List| list.0.iter().map(|value| identifier(key, value)).collect::<Result<Vec<_>>>();
+    let list = |key: &str, list: &raw::List| {
+        list.0
+            .iter()
+            .map(|value| identifier(key, value))
+            .collect::<Result<Vec<_>>>()
+    };
     let budget = raw.daily_credit_budget.unwrap_or(DEFAULT_BUDGET);
-    ensure!(budget >= 0.0, "daily_credit_budget must be a number of credits, 0 or more");
+    ensure!(
+        budget >= 0.0,
+        "daily_credit_budget must be a number of credits, 0 or more"
+    );
     let mut databases = list("databases", &raw.databases)?;
     databases.sort();
     databases.dedup();
@@ -117,19 +196,36 @@ fn one(label: &str, raw: &raw::Account, poll: Poll, origin: &Origin<'_>) -> Resu
 }
 
 fn credential(raw: &raw::Account, origin: &Origin<'_>) -> Result<Credential> {
-    let kind = match raw.authenticator.as_deref().map(|name| name.trim().to_ascii_lowercase()).as_deref() {
+    let kind = match raw
+        .authenticator
+        .as_deref()
+        .map(|name| name.trim().to_ascii_lowercase())
+        .as_deref()
+    {
         None | Some("snowflake_jwt" | "keypair" | "key_pair") => {
             let file = raw.private_key_file.as_ref().context(
                 "`private_key_file` is missing; set it, or set `authenticator` and `token_file_path` (the SQL API takes no passwords)",
             )?;
-            let passphrase = raw.private_key_file_pwd.as_ref().or(origin.environment.get("PRIVATE_KEY_PASSPHRASE"));
-            let passphrase = passphrase.filter(|text| !text.is_empty()).map(|text| text.as_str().into());
-            return Ok(Credential::KeyPair { file: origin.path(file), passphrase });
+            let passphrase = raw
+                .private_key_file_pwd
+                .as_ref()
+                .or(origin.environment.get("PRIVATE_KEY_PASSPHRASE"));
+            let passphrase = passphrase
+                .filter(|text| !text.is_empty())
+                .map(|text| text.as_str().into());
+            return Ok(Credential::KeyPair {
+                file: origin.path(file),
+                passphrase,
+            });
         }
         Some("programmatic_access_token") => TokenKind::AccessToken,
         Some("oauth") => TokenKind::OAuth,
         Some("workload_identity") => {
-            let provider = raw.workload_identity_provider.as_deref().unwrap_or("OIDC").to_ascii_uppercase();
+            let provider = raw
+                .workload_identity_provider
+                .as_deref()
+                .unwrap_or("OIDC")
+                .to_ascii_uppercase();
             let providers = ["OIDC", "AWS", "AZURE", "GCP"];
             ensure!(
                 providers.contains(&provider.as_str()),

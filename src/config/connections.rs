@@ -11,28 +11,66 @@ use super::{Origin, file, raw};
 pub fn filled_in(own: &raw::Account, name: &str, origin: &Origin<'_>) -> Result<raw::Account> {
     let folder = folder(origin);
     let keys = find(&folder, name).with_context(|| format!("connection {name:?}"))?;
-    let text = |key: &str| keys.iter().find(|(known, _)| known.eq_ignore_ascii_case(key))?.1.clone().into_string().ok();
-    let its_origin = Origin { folder: &folder, ..*origin };
+    let text = |key: &str| {
+        keys.iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(key))?
+            .1
+            .clone()
+            .into_string()
+            .ok()
+    };
+    let its_origin = Origin {
+        folder: &folder,
+        ..*origin
+    };
     let path = |key: &str| {
-        text(key).and_then(|file| Some(std::path::absolute(its_origin.path(&file)).ok()?.display().to_string()))
+        text(key).and_then(|file| {
+            Some(
+                std::path::absolute(its_origin.path(&file))
+                    .ok()?
+                    .display()
+                    .to_string(),
+            )
+        })
     };
     let url = text("host").map(|host| {
-        let port = text("port").map(|port| format!(":{port}")).unwrap_or_default();
-        format!("{}://{host}{port}", text("protocol").as_deref().unwrap_or("https"))
+        let port = text("port")
+            .map(|port| format!(":{port}"))
+            .unwrap_or_default();
+        format!(
+            "{}://{host}{port}",
+            text("protocol").as_deref().unwrap_or("https")
+        )
     });
     let mut merged = own.clone();
-    let has_own_credential = own.private_key_file.is_some() || own.token_file_path.is_some() || own.token.is_some();
+    let has_own_credential =
+        own.private_key_file.is_some() || own.token_file_path.is_some() || own.token.is_some();
     let fills = [
         (&mut merged.account, text("account")),
         (&mut merged.user, text("user")),
         (&mut merged.role, text("role")),
         (&mut merged.warehouse, text("warehouse")),
         (&mut merged.url, url),
-        (&mut merged.private_key_file_pwd, text("private_key_file_pwd")),
-        (&mut merged.workload_identity_provider, text("workload_identity_provider")),
-        (&mut merged.authenticator, text("authenticator").filter(|_| own.private_key_file.is_none())),
-        (&mut merged.private_key_file, path("private_key_file").or_else(|| path("private_key_path"))),
-        (&mut merged.token_file_path, path("token_file_path").filter(|_| !has_own_credential)),
+        (
+            &mut merged.private_key_file_pwd,
+            text("private_key_file_pwd"),
+        ),
+        (
+            &mut merged.workload_identity_provider,
+            text("workload_identity_provider"),
+        ),
+        (
+            &mut merged.authenticator,
+            text("authenticator").filter(|_| own.private_key_file.is_none()),
+        ),
+        (
+            &mut merged.private_key_file,
+            path("private_key_file").or_else(|| path("private_key_path")),
+        ),
+        (
+            &mut merged.token_file_path,
+            path("token_file_path").filter(|_| !has_own_credential),
+        ),
         (&mut merged.token, text("token")),
     ];
     for (field, value) in fills {
@@ -43,14 +81,21 @@ pub fn filled_in(own: &raw::Account, name: &str, origin: &Origin<'_>) -> Result<
 
 /// Where Snowflake's drivers look.
 fn folder(origin: &Origin<'_>) -> PathBuf {
-    let variable =
-        |name: &str| origin.environment.get(name).filter(|value| !value.is_empty()).map(|value| origin.path(value));
+    let variable = |name: &str| {
+        origin
+            .environment
+            .get(name)
+            .filter(|value| !value.is_empty())
+            .map(|value| origin.path(value))
+    };
     let of_the_system = || match cfg!(target_os = "macos") {
         true => origin.path("~/Library/Application Support"),
         false => variable("XDG_CONFIG_HOME").unwrap_or_else(|| origin.path("~/.config")),
     };
     let in_home = Some(origin.path("~/.snowflake")).filter(|folder| folder.is_dir());
-    variable("SNOWFLAKE_HOME").or(in_home).unwrap_or_else(|| of_the_system().join("snowflake"))
+    variable("SNOWFLAKE_HOME")
+        .or(in_home)
+        .unwrap_or_else(|| of_the_system().join("snowflake"))
 }
 
 /// The Snowflake CLI keeps connections in `config.toml` when there is no `connections.toml`.
@@ -60,8 +105,21 @@ fn find(folder: &std::path::Path, name: &str) -> Result<Table> {
         (&own, file::read_table(&own)?)
     } else {
         let connections = file::read_table(&of_the_cli)?.shift_remove("connections");
-        (&of_the_cli, connections.and_then(|table| table.into_table().ok()).unwrap_or_default())
+        (
+            &of_the_cli,
+            connections
+                .and_then(|table| table.into_table().ok())
+                .unwrap_or_default(),
+        )
     };
-    let found = connections.shift_remove(name).and_then(|keys| keys.into_table().ok());
-    found.with_context(|| format!("{} has only {:?}", path.display(), connections.keys().collect::<Vec<_>>()))
+    let found = connections
+        .shift_remove(name)
+        .and_then(|keys| keys.into_table().ok());
+    found.with_context(|| {
+        format!(
+            "{} has only {:?}",
+            path.display(),
+            connections.keys().collect::<Vec<_>>()
+        )
+    })
 }

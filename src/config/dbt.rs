@@ -47,11 +47,20 @@ struct Age {
     period: Option<String>,
 }
 
-pub fn checks(project: &raw::Dbt, origin: &Origin<'_>, warnings: &mut Vec<String>) -> Result<Vec<FreshnessCheck>> {
+pub fn checks(
+    project: &raw::Dbt,
+    origin: &Origin<'_>,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<FreshnessCheck>> {
     freshness::check_zone(project.timezone.as_deref())?;
     let path = origin.path(&project.manifest);
     let manifest: Manifest = serde_json::from_str(&file::read_text(&path, LARGEST_MANIFEST)?)
-        .with_context(|| format!("{} is not a dbt manifest; `dbt parse` writes one", path.display()))?;
+        .with_context(|| {
+            format!(
+                "{} is not a dbt manifest; `dbt parse` writes one",
+                path.display()
+            )
+        })?;
     let mut checks = Vec::new();
     for (id, source) in &manifest.sources {
         // The manifest is not the user's to mend, so one odd source does not stop the others.
@@ -66,26 +75,49 @@ pub fn checks(project: &raw::Dbt, origin: &Origin<'_>, warnings: &mut Vec<String
 fn check(source: &Source, project: &raw::Dbt) -> Result<Option<FreshnessCheck>> {
     let places = || std::iter::once(source).chain(source.config.as_deref());
     let age = |age: &Option<Age>| match age {
-        Some(Age { count: Some(count), period: Some(period) }) => format!("{count} {period}").parse::<Span>().map(Some),
+        Some(Age {
+            count: Some(count),
+            period: Some(period),
+        }) => format!("{count} {period}").parse::<Span>().map(Some),
         _ => Ok(None),
     };
     let has_limit = |limits: &&Freshness| {
-        [&limits.warn_after, &limits.error_after].into_iter().flatten().any(|age| age.count.is_some())
+        [&limits.warn_after, &limits.error_after]
+            .into_iter()
+            .flatten()
+            .any(|age| age.count.is_some())
     };
-    let limits = places().filter_map(|place| place.freshness.as_ref()).find(has_limit);
-    let Some(limits) = limits.filter(|_| places().all(|place| place.enabled != Some(false))) else { return Ok(None) };
-    let field = places().find_map(|place| place.loaded_at_field.as_deref()).context("it has no loaded_at_field")?;
-    let parts = [&source.database, &source.schema, &source.identifier].map(|part| part.as_deref().unwrap_or_default());
-    let relation = source.relation_name.clone().unwrap_or_else(|| parts.join("."));
-    let column = ident::single(field)
-        .filter(|name| field.contains('"') || name.chars().all(|c| c.is_alphanumeric() || "_$".contains(c)));
+    let limits = places()
+        .filter_map(|place| place.freshness.as_ref())
+        .find(has_limit);
+    let Some(limits) = limits.filter(|_| places().all(|place| place.enabled != Some(false))) else {
+        return Ok(None);
+    };
+    let field = places()
+        .find_map(|place| place.loaded_at_field.as_deref())
+        .context("it has no loaded_at_field")?;
+    let parts = [&source.database, &source.schema, &source.identifier]
+        .map(|part| part.as_deref().unwrap_or_default());
+    let relation = source
+        .relation_name
+        .clone()
+        .unwrap_or_else(|| parts.join("."));
+    let column = ident::single(field).filter(|name| {
+        field.contains('"')
+            || name
+                .chars()
+                .all(|c| c.is_alphanumeric() || "_$".contains(c))
+    });
     if column.is_none() {
         sql::check_filter(field).map_err(|problem| anyhow!("loaded_at_field: {problem}"))?;
     }
-    let (warn_after, error_after) =
-        (age(&limits.warn_after).map_err(|e| anyhow!(e))?, age(&limits.error_after).map_err(|e| anyhow!(e))?);
+    let (warn_after, error_after) = (
+        age(&limits.warn_after).map_err(|e| anyhow!(e))?,
+        age(&limits.error_after).map_err(|e| anyhow!(e))?,
+    );
     let check = FreshnessCheck {
-        table: ObjectName::parse(&relation).with_context(|| format!("{relation:?} is not DATABASE.SCHEMA.NAME"))?,
+        table: ObjectName::parse(&relation)
+            .with_context(|| format!("{relation:?} is not DATABASE.SCHEMA.NAME"))?,
         label: column.clone().unwrap_or_else(|| "dbt".to_owned()),
         column: column.map_or_else(|| field.to_owned(), |name| ident::quote(&name)),
         filter: limits.filter.clone(),

@@ -18,51 +18,92 @@ const DEEPEST_YAML: usize = 32;
 
 /// Takes UTF-8 with or without a byte order mark, UTF-16 with one, and any line ends.
 pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
-    let too_large = || anyhow!("{} is over the limit of {}", path.display(), size(most_bytes));
+    let too_large = || {
+        anyhow!(
+            "{} is over the limit of {}",
+            path.display(),
+            size(most_bytes)
+        )
+    };
     let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
-    if file.metadata().is_ok_and(|metadata| metadata.len() > most_bytes) {
+    if file
+        .metadata()
+        .is_ok_and(|metadata| metadata.len() > most_bytes)
+    {
         return Err(too_large());
     }
     let mut bytes = Vec::new();
-    file.take(most_bytes + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;
+    file.take(most_bytes + 1)
+        .read_to_end(&mut bytes)
+        .with_context(|| format!("cannot read {}", path.display()))?;
     if bytes.len() as u64 > most_bytes {
         return Err(too_large());
     }
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16(&rest.as_chunks().0.iter().map(|pair| unit(*pair)).collect::<Vec<_>>()).ok()
+        String::from_utf16(
+            &rest
+                .as_chunks()
+                .0
+                .iter()
+                .map(|pair| unit(*pair))
+                .collect::<Vec<_>>(),
+        )
+        .ok()
     };
     let text = match bytes.as_slice() {
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
         _ => String::from_utf8(bytes).ok(),
     };
-    let mut text = text.with_context(|| format!("{} is not UTF-8 text; save it as UTF-8", path.display()))?;
+    let mut text =
+        text.with_context(|| format!("{} is not UTF-8 text; save it as UTF-8", path.display()))?;
     if text.starts_with('\u{feff}') {
         text.remove(0);
     }
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+    Ok(if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text
+    })
 }
 
 /// A token or a password that has a file to itself.
 pub fn read_secret(path: &Path) -> Result<secrecy::SecretString> {
     let text = read_text(path, 64 * 1024)?;
-    ensure!(!text.trim().is_empty(), "{} is empty; put the secret in it", path.display());
-    ensure!(!text.trim().contains(char::is_control), "{} must hold the secret alone, on one line", path.display());
+    ensure!(
+        !text.trim().is_empty(),
+        "{} is empty; put the secret in it",
+        path.display()
+    );
+    ensure!(
+        !text.trim().contains(char::is_control),
+        "{} must hold the secret alone, on one line",
+        path.display()
+    );
     Ok(text.trim().into())
 }
 
 fn size(bytes: u64) -> String {
-    if bytes >= MIB { format!("{} MiB", bytes / MIB) } else { format!("{} KiB", bytes / 1024) }
+    if bytes >= MIB {
+        format!("{} MiB", bytes / MIB)
+    } else {
+        format!("{} KiB", bytes / 1024)
+    }
 }
 
 /// A file is YAML if its name says so. One that says neither may be either.
 pub fn read_table(path: &Path) -> Result<Table> {
     let text = read_text(path, LARGEST_CONFIG)?;
-    let table = match path.extension().map(|extension| extension.to_ascii_lowercase()).as_ref().and_then(|e| e.to_str())
+    let table = match path
+        .extension()
+        .map(|extension| extension.to_ascii_lowercase())
+        .as_ref()
+        .and_then(|e| e.to_str())
     {
         Some("yaml" | "yml") => parse(&text, FileFormat::Yaml),
         Some("toml") => parse(&text, FileFormat::Toml),
-        _ => parse(&text, FileFormat::Toml).or_else(|error| parse(&text, FileFormat::Yaml).map_err(|_| error)),
+        _ => parse(&text, FileFormat::Toml)
+            .or_else(|error| parse(&text, FileFormat::Yaml).map_err(|_| error)),
     };
     table.with_context(|| path.display().to_string())
 }
@@ -74,11 +115,17 @@ pub fn parse(text: &str, format: FileFormat) -> Result<Table> {
     format.parse(None, text).map_err(|error| {
         // The parser quotes the line at fault, which may hold a secret.
         let error = error.to_string();
-        let is_quotation =
-            |line: &&str| line.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('|');
+        let is_quotation = |line: &&str| {
+            line.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ')
+                .starts_with('|')
+        };
         anyhow!(
             "{}",
-            error.lines().filter(|line| !is_quotation(line) && !line.is_empty()).collect::<Vec<_>>().join(": ")
+            error
+                .lines()
+                .filter(|line| !is_quotation(line) && !line.is_empty())
+                .collect::<Vec<_>>()
+                .join(": ")
         )
     })
 }
@@ -106,7 +153,10 @@ fn check_expansion(yaml: &str) -> Result<()> {
             Ok((Event::Alias(anchor), _)) => nodes += sizes.get(&anchor).unwrap_or(&1),
             Ok(_) => {}
         }
-        ensure!(open.len() <= DEEPEST_YAML, "it is nested deeper than the limit of {DEEPEST_YAML} levels");
+        ensure!(
+            open.len() <= DEEPEST_YAML,
+            "it is nested deeper than the limit of {DEEPEST_YAML} levels"
+        );
         if nodes > MOST_YAML_NODES {
             bail!("with its aliases expanded it is over the limit of {MOST_YAML_NODES} values");
         }

@@ -28,7 +28,10 @@ pub fn check(raw: &raw::Freshness) -> Result<FreshnessCheck> {
 
 /// Validates a check from either source, and gives it its key.
 pub fn validated(mut check: FreshnessCheck) -> Result<FreshnessCheck> {
-    ensure!(check.warn_after.or(check.error_after).is_some(), "set warn_after, error_after or both");
+    ensure!(
+        check.warn_after.or(check.error_after).is_some(),
+        "set warn_after, error_after or both"
+    );
     ensure!(
         check.error_after.is_none() || check.warn_after <= check.error_after,
         "warn_after must not be longer than error_after"
@@ -38,16 +41,32 @@ pub fn validated(mut check: FreshnessCheck) -> Result<FreshnessCheck> {
     if let Some(filter) = &check.filter {
         sql::check_filter(filter).map_err(|problem| anyhow!("filter: {problem}"))?;
     }
-    let reads = [Some(&check.table.sql()), Some(&check.column), check.filter.as_ref(), check.zone.as_ref()]
-        .map(|part| part.cloned());
-    let hash = digest::digest(&digest::SHA256, reads.map(Option::unwrap_or_default).join("\0").as_bytes());
-    check.key = hash.as_ref().iter().take(12).map(|byte| format!("{byte:02x}")).collect();
+    let reads = [
+        Some(&check.table.sql()),
+        Some(&check.column),
+        check.filter.as_ref(),
+        check.zone.as_ref(),
+    ]
+    .map(|part| part.cloned());
+    let hash = digest::digest(
+        &digest::SHA256,
+        reads.map(Option::unwrap_or_default).join("\0").as_bytes(),
+    );
+    check.key = hash
+        .as_ref()
+        .iter()
+        .take(12)
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
     Ok(check)
 }
 
 pub fn check_zone(zone: Option<&str>) -> Result<()> {
     let Some(zone) = zone else { return Ok(()) };
-    ensure!(jiff::tz::TimeZone::get(zone).is_ok(), "timezone: {zone:?} is unknown; use a name like \"Europe/Paris\"");
+    ensure!(
+        jiff::tz::TimeZone::get(zone).is_ok(),
+        "timezone: {zone:?} is unknown; use a name like \"Europe/Paris\""
+    );
     Ok(())
 }
 

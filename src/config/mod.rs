@@ -87,7 +87,11 @@ impl Account {
 
     /// What was learned for one scope does not hold for another.
     pub fn scope(&self) -> String {
-        format!("{} {:?}", self.connection.account.to_uppercase(), self.databases)
+        format!(
+            "{} {:?}",
+            self.connection.account.to_uppercase(),
+            self.databases
+        )
     }
 }
 
@@ -101,7 +105,12 @@ pub struct Poll {
 
 impl Default for Poll {
     fn default() -> Self {
-        Self { state: Span::MINUTE, history: Span::minutes(15), freshness: Span::minutes(15), catalog: Span::HOUR }
+        Self {
+            state: Span::MINUTE,
+            history: Span::minutes(15),
+            freshness: Span::minutes(15),
+            catalog: Span::HOUR,
+        }
     }
 }
 
@@ -125,43 +134,73 @@ impl Origin<'_> {
 
 impl Config {
     pub fn load(path: &Path) -> Result<Self> {
-        let variables =
-            std::env::vars_os().filter_map(|(key, value)| key.into_string().ok().zip(value.into_string().ok()));
+        let variables = std::env::vars_os()
+            .filter_map(|(key, value)| key.into_string().ok().zip(value.into_string().ok()));
         Self::load_with(path, &variables.collect())
     }
 
     /// Where links to the pages start, for a daemon that listens on `address`.
     pub fn pages_url(&self, address: SocketAddr) -> String {
-        let scheme = if self.web.tls.is_some() { "https" } else { "http" };
-        let host =
-            if address.ip().is_unspecified() { format!("localhost:{}", address.port()) } else { address.to_string() };
-        self.external_url.clone().unwrap_or_else(|| format!("{scheme}://{host}"))
+        let scheme = if self.web.tls.is_some() {
+            "https"
+        } else {
+            "http"
+        };
+        let host = if address.ip().is_unspecified() {
+            format!("localhost:{}", address.port())
+        } else {
+            address.to_string()
+        };
+        self.external_url
+            .clone()
+            .unwrap_or_else(|| format!("{scheme}://{host}"))
     }
 
     fn load_with(path: &Path, environment: &Environment) -> Result<Self> {
         let table = file::read_table(path)?;
-        let origin = Origin { folder: path.parent().unwrap_or(Path::new("")), environment };
+        let origin = Origin {
+            folder: path.parent().unwrap_or(Path::new("")),
+            environment,
+        };
         Self::from_table(table, &origin).with_context(|| path.display().to_string())
     }
 
     /// Reads TOML that comes from no file, and that no variable overrides.
     pub fn from_toml(text: &str) -> Result<Self> {
-        let origin = Origin { folder: Path::new(""), environment: &Environment::new() };
+        let origin = Origin {
+            folder: Path::new(""),
+            environment: &Environment::new(),
+        };
         Self::from_table(file::parse(text, config::FileFormat::Toml)?, &origin)
     }
 
     fn from_table(table: tree::Table, origin: &Origin<'_>) -> Result<Self> {
-        let raw: raw::Config = tree::deserialize(tree::overridden(tree::normalized(table)?, origin.environment)?)?;
-        ensure!(!raw.accounts.is_empty(), "there is no account; add an [accounts.NAME] table");
+        let raw: raw::Config = tree::deserialize(tree::overridden(
+            tree::normalized(table)?,
+            origin.environment,
+        )?)?;
+        ensure!(
+            !raw.accounts.is_empty(),
+            "there is no account; add an [accounts.NAME] table"
+        );
         let mut warnings = Vec::new();
         let accounts = account::all(&raw, origin, &mut warnings)?;
         Ok(Self {
-            listen: listen_address(raw.listen.as_deref().unwrap_or(DEFAULT_LISTEN)).context("listen")?,
+            listen: listen_address(raw.listen.as_deref().unwrap_or(DEFAULT_LISTEN))
+                .context("listen")?,
             state_dir: raw.state_dir.map(|folder| origin.path(&folder)),
-            external_url: raw.external_url.as_deref().map(external_url).transpose().context("external_url")?,
+            external_url: raw
+                .external_url
+                .as_deref()
+                .map(external_url)
+                .transpose()
+                .context("external_url")?,
             log_format: raw.log_format.map(|format| format.0),
             web: web(raw.web, origin)?,
-            alertmanager: raw.alertmanager.map(|raw| alertmanager(raw, origin)).transpose()?,
+            alertmanager: raw
+                .alertmanager
+                .map(|raw| alertmanager(raw, origin))
+                .transpose()?,
             accounts,
             warnings,
         })
@@ -170,27 +209,43 @@ impl Config {
 
 /// Takes `HOST:PORT`, and `:PORT` for every interface.
 pub fn listen_address(text: &str) -> Result<SocketAddr> {
-    let whole = if text.starts_with(':') { format!("0.0.0.0{text}") } else { text.to_owned() };
-    let address = whole.to_socket_addrs().ok().and_then(|mut found| found.next());
+    let whole = if text.starts_with(':') {
+        format!("0.0.0.0{text}")
+    } else {
+        text.to_owned()
+    };
+    let address = whole
+        .to_socket_addrs()
+        .ok()
+        .and_then(|mut found| found.next());
     address.with_context(|| format!("{text:?} is no address; write one like \"{DEFAULT_LISTEN}\""))
 }
 
 /// The text is not repeated in the error, as a URL can hold a password.
 fn http_url(text: &str) -> Result<Url> {
-    let url = Url::parse(text.trim()).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+    let url = Url::parse(text.trim())
+        .ok()
+        .filter(|url| ["http", "https"].contains(&url.scheme()));
     url.context("it must be a URL that starts with http:// or https://")
 }
 
 pub fn external_url(text: &str) -> Result<String> {
     let url = http_url(text)?;
-    ensure!(url.password().is_none(), "it goes into every alert, so it must hold no password");
-    ensure!(url.query().is_none() && url.fragment().is_none(), "it must end with its path");
+    ensure!(
+        url.password().is_none(),
+        "it goes into every alert, so it must hold no password"
+    );
+    ensure!(
+        url.query().is_none() && url.fragment().is_none(),
+        "it must end with its path"
+    );
     Ok(url.as_str().trim_end_matches('/').to_owned())
 }
 
 fn identifier(key: &str, text: &str) -> Result<String> {
-    ident::single(text)
-        .with_context(|| format!("{key}: {text:?} is not one name; put double quotes around an unusual one"))
+    ident::single(text).with_context(|| {
+        format!("{key}: {text:?} is not one name; put double quotes around an unusual one")
+    })
 }
 
 fn web(raw: raw::Web, origin: &Origin<'_>) -> Result<Web> {
@@ -199,20 +254,40 @@ fn web(raw: raw::Web, origin: &Origin<'_>) -> Result<Web> {
         (None, None) => Ok(None),
         _ => bail!("web: {names} go together; set both or neither"),
     };
-    let tls = both("tls_cert_file and tls_key_file", raw.tls_cert_file, raw.tls_key_file)?;
+    let tls = both(
+        "tls_cert_file and tls_key_file",
+        raw.tls_cert_file,
+        raw.tls_key_file,
+    )?;
     Ok(Web {
         tls: tls.map(|(certificate, key)| (origin.path(&certificate), key)),
         bearer_token_file: raw.bearer_token_file.map(|file| origin.path(&file)),
-        basic_auth: both("basic_user and basic_password_file", raw.basic_user, raw.basic_password_file)?,
+        basic_auth: both(
+            "basic_user and basic_password_file",
+            raw.basic_user,
+            raw.basic_password_file,
+        )?,
     })
 }
 
 fn alertmanager(raw: raw::Alertmanager, origin: &Origin<'_>) -> Result<Alertmanager> {
-    ensure!(!raw.urls.0.is_empty(), "alertmanager.urls is empty; list every member of the cluster");
+    ensure!(
+        !raw.urls.0.is_empty(),
+        "alertmanager.urls is empty; list every member of the cluster"
+    );
     let resend = raw.resend.map_or(Span::MINUTE, |resend| resend.0);
-    ensure!(resend >= Span::SECOND, "alertmanager.resend must be 1s at the least");
+    ensure!(
+        resend >= Span::SECOND,
+        "alertmanager.resend must be 1s at the least"
+    );
     Ok(Alertmanager {
-        urls: raw.urls.0.iter().map(|url| http_url(url)).collect::<Result<_>>().context("alertmanager.urls")?,
+        urls: raw
+            .urls
+            .0
+            .iter()
+            .map(|url| http_url(url))
+            .collect::<Result<_>>()
+            .context("alertmanager.urls")?,
         bearer_token_file: raw.bearer_token_file.map(|file| origin.path(&file)),
         resend,
     })

@@ -29,8 +29,13 @@ const RESERVED_LABELS: [&str; 14] = [
 pub fn policy(config: &raw::Config, is_ours: impl Fn(&Option<String>) -> bool) -> Result<Policy> {
     let mut defaults = Thresholds::default();
     with_thresholds(Rule::default(), &config.thresholds)?.adjust(&mut defaults);
-    let entries = config.objects.iter().enumerate().filter(|(_, entry)| is_ours(&entry.account));
-    let rules = entries.map(|(index, entry)| rule(entry).with_context(|| format!("objects[{index}]")));
+    let entries = config
+        .objects
+        .iter()
+        .enumerate()
+        .filter(|(_, entry)| is_ours(&entry.account));
+    let rules =
+        entries.map(|(index, entry)| rule(entry).with_context(|| format!("objects[{index}]")));
     Policy::new(defaults, rules.collect::<Result<_>>()?)
         .context("objects: `match` must be a glob like \"MARTS.FINANCE.*\"")
 }
@@ -45,12 +50,20 @@ fn rule(entry: &raw::Objects) -> Result<Rule> {
     for name in entry.labels.keys() {
         let is_valid = name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        ensure!(is_valid, "labels: {name:?} is no label name; use letters, digits and underscores");
-        ensure!(!RESERVED_LABELS.contains(&name.as_str()), "labels: {name:?} is taken; choose another name");
+        ensure!(
+            is_valid,
+            "labels: {name:?} is no label name; use letters, digits and underscores"
+        );
+        ensure!(
+            !RESERVED_LABELS.contains(&name.as_str()),
+            "labels: {name:?} is taken; choose another name"
+        );
     }
     let mut waived = BTreeMap::new();
     for (check, reason) in &entry.waive {
-        let check = check.parse::<Check>().map_err(|problem| anyhow!("waive: {problem}"))?;
+        let check = check
+            .parse::<Check>()
+            .map_err(|problem| anyhow!("waive: {problem}"))?;
         waived.insert(check.to_string(), reason.clone());
         ensure!(!reason.trim().is_empty(), "waive.{check}: give the reason");
     }
@@ -69,17 +82,22 @@ fn rule(entry: &raw::Objects) -> Result<Rule> {
 
 fn with_thresholds(mut rule: Rule, thresholds: &BTreeMap<String, String>) -> Result<Rule> {
     for (key, text) in thresholds {
-        let duration = || text.parse::<Span>().map_err(|problem| anyhow!("thresholds.{key}: {problem}"));
+        let duration = || {
+            text.parse::<Span>()
+                .map_err(|problem| anyhow!("thresholds.{key}: {problem}"))
+        };
         match key.as_str() {
             "failures" => {
                 let count = text.parse().ok().filter(|count| *count > 0);
-                rule.failures =
-                    Some(count.with_context(|| format!("thresholds.failures: {text:?} is not a count of 1 or more"))?);
+                rule.failures = Some(count.with_context(|| {
+                    format!("thresholds.failures: {text:?} is not a count of 1 or more")
+                })?);
             }
             "max_lag" => rule.max_lag = Some(duration()?),
             _ => {
-                let threshold =
-                    key.parse::<Threshold>().map_err(|problem| anyhow!("thresholds: {problem}, failures, max_lag"))?;
+                let threshold = key
+                    .parse::<Threshold>()
+                    .map_err(|problem| anyhow!("thresholds: {problem}, failures, max_lag"))?;
                 rule.durations.push((threshold, duration()?));
             }
         }

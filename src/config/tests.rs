@@ -6,15 +6,25 @@ use super::*;
 use crate::model::{Kind, ObjectName};
 use crate::snowflake::Credential;
 
-const ACCOUNT: &str = "[accounts.prod]\naccount = \"o-a\"\nuser = \"u\"\nprivate_key_file = \"key.p8\"\n";
+const ACCOUNT: &str =
+    "[accounts.prod]\naccount = \"o-a\"\nuser = \"u\"\nprivate_key_file = \"key.p8\"\n";
 
 /// The first file is the configuration. `$DIR` in a variable is their folder.
 fn load(files: &[(&str, &[u8])], variables: &[(&str, &str)]) -> Result<Config> {
     let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
-    let variable =
-        |(key, value): &(&str, &str)| (key.to_string(), value.replace("$DIR", folder.path().to_str().unwrap()));
-    Config::load_with(&folder.path().join(files[0].0), &variables.iter().map(variable).collect())
+    files
+        .iter()
+        .for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
+    let variable = |(key, value): &(&str, &str)| {
+        (
+            key.to_string(),
+            value.replace("$DIR", folder.path().to_str().unwrap()),
+        )
+    };
+    Config::load_with(
+        &folder.path().join(files[0].0),
+        &variables.iter().map(variable).collect(),
+    )
 }
 
 fn toml(text: &str) -> Result<Config> {
@@ -30,12 +40,19 @@ fn refusal(result: Result<Config>) -> String {
 #[test]
 fn example_configuration_loads() {
     let config = Config::load_with(
-        Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/config/frostwatch.toml")),
+        Path::new(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/config/frostwatch.toml"
+        )),
         &Environment::new(),
     );
     let account = &config.unwrap().accounts[0];
     assert_eq!(
-        (account.poll, account.policy.thresholds, account.checks.len()),
+        (
+            account.poll,
+            account.policy.thresholds,
+            account.checks.len()
+        ),
         (Poll::default(), Default::default(), 1)
     );
 }
@@ -45,10 +62,16 @@ fn file_as_people_save_it_reads_like_a_clean_one() {
     let clean = format!(
         "{ACCOUNT}warehouse = \"wh\"\n[[objects]]\nmatch = \"*\"\nkind = \"task\"\nlabels = {{ Team = \"x\" }}\n"
     );
-    let shouted = clean.replace("warehouse", "WAREHOUSE").replace("objects", "Objects").replace("task", "TASK");
+    let shouted = clean
+        .replace("warehouse", "WAREHOUSE")
+        .replace("objects", "Objects")
+        .replace("task", "TASK");
     let yaml = "accounts:\n  prod:\n    <<: {account: o-a, user: u}\n    private_key_file: key.p8\n    warehouse: wh\n    role:\n\
                 objects:\n  - {match: '*', kind: task, labels: {Team: x}}\n";
-    let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{clean}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
     let files = [
         ("f.toml", windows.as_bytes()),
@@ -60,7 +83,13 @@ fn file_as_people_save_it_reads_like_a_clean_one() {
     for file in files {
         let account = &load(&[file], &[]).unwrap().accounts[0];
         assert_eq!(account.warehouse.as_deref(), Some("WH"));
-        assert_eq!(account.policy.settings(Kind::Task, &ObjectName::new("A", "B", "C")).labels["Team"], "x");
+        assert_eq!(
+            account
+                .policy
+                .settings(Kind::Task, &ObjectName::new("A", "B", "C"))
+                .labels["Team"],
+            "x"
+        );
     }
 }
 
@@ -68,26 +97,62 @@ fn file_as_people_save_it_reads_like_a_clean_one() {
 fn variables_override_the_file() {
     let file = ACCOUNT.replace("prod", "Prod-EU") + "warehouse = \"wh\"";
     let key = |key: &str| format!("FROSTWATCH__ACCOUNTS__PROD_EU__{key}");
-    let keys = ["USER", "DATABASES", "CHANNELS", "DAILY_CREDIT_BUDGET", "WAREHOUSE"].map(key);
-    let mut variables: Vec<_> =
-        keys.iter().map(String::as_str).zip(["007", "raw, \"Marts\"", "true", "0.5", ""]).collect();
-    variables.extend([("FROSTWATCH__POLL__STATE", "5s"), ("PRIVATE_KEY_PASSPHRASE", "sesame")]);
+    let keys = [
+        "USER",
+        "DATABASES",
+        "CHANNELS",
+        "DAILY_CREDIT_BUDGET",
+        "WAREHOUSE",
+    ]
+    .map(key);
+    let mut variables: Vec<_> = keys
+        .iter()
+        .map(String::as_str)
+        .zip(["007", "raw, \"Marts\"", "true", "0.5", ""])
+        .collect();
+    variables.extend([
+        ("FROSTWATCH__POLL__STATE", "5s"),
+        ("PRIVATE_KEY_PASSPHRASE", "sesame"),
+    ]);
     let config = load(&[("f.toml", file.as_bytes())], &variables).unwrap();
     let account = &config.accounts[0];
     assert_eq!(
-        (account.label.as_str(), account.connection.user.as_str(), &account.warehouse),
+        (
+            account.label.as_str(),
+            account.connection.user.as_str(),
+            &account.warehouse
+        ),
         ("Prod-EU", "007", &None)
     );
-    assert_eq!((account.channels, account.daily_credit_budget, account.poll.state), (true, 0.5, Span::seconds(5)));
+    assert_eq!(
+        (
+            account.channels,
+            account.daily_credit_budget,
+            account.poll.state
+        ),
+        (true, 0.5, Span::seconds(5))
+    );
     assert_eq!(account.databases, ["Marts", "RAW"]);
     assert!(!format!("{config:?}").contains("sesame"));
 }
 
 #[test]
 fn empty_variable_for_a_table_that_is_not_there_changes_nothing() {
-    for key in ["ALERTMANAGER__URLS", "ACCOUNTS__DEV__USER", "OBJECTS__0__IGNORE"] {
-        let config = load(&[("f.toml", ACCOUNT.as_bytes())], &[(&format!("FROSTWATCH__{key}"), "")]).unwrap();
-        assert_eq!((config.alertmanager, config.accounts.len()), (None, 1), "{key}");
+    for key in [
+        "ALERTMANAGER__URLS",
+        "ACCOUNTS__DEV__USER",
+        "OBJECTS__0__IGNORE",
+    ] {
+        let config = load(
+            &[("f.toml", ACCOUNT.as_bytes())],
+            &[(&format!("FROSTWATCH__{key}"), "")],
+        )
+        .unwrap();
+        assert_eq!(
+            (config.alertmanager, config.accounts.len()),
+            (None, 1),
+            "{key}"
+        );
     }
 }
 
@@ -97,23 +162,53 @@ fn each_mistake_is_named_in_one_line() {
     let cases = [
         ("warehuose = \"x\"".to_owned(), "unknown key `warehuose`"),
         ("password = \"x\"".into(), "takes no passwords"),
-        ("authenticator = \"externalbrowser\"".into(), "externalbrowser"),
+        (
+            "authenticator = \"externalbrowser\"".into(),
+            "externalbrowser",
+        ),
         ("daily_credit_budget = nan".into(), "daily_credit_budget"),
         ("role = \"my role\"".into(), "role: \"my role\""),
-        ("[poll]\nstate = \"soon\"".into(), "poll.state: \"soon\" is not a duration"),
-        ("[poll]\nhistory = \"500ms\"".into(), "poll.history must be between"),
-        ("[thresholds]\nqueu = \"1m\"".into(), "\"queu\" is not one of"),
+        (
+            "[poll]\nstate = \"soon\"".into(),
+            "poll.state: \"soon\" is not a duration",
+        ),
+        (
+            "[poll]\nhistory = \"500ms\"".into(),
+            "poll.history must be between",
+        ),
+        (
+            "[thresholds]\nqueu = \"1m\"".into(),
+            "\"queu\" is not one of",
+        ),
         ("[thresholds]\nfailures = 0".into(), "thresholds.failures"),
         ("[[objects]]\nmatch = \"load\"".into(), "objects[0]: match"),
         ("[[objects]]\nmatch = \"*.[a\"".into(), "must be a glob"),
-        ("[[objects]]\nmatch = \"*\"\nlabels = { severity = \"x\" }".into(), "\"severity\" is taken"),
-        ("[[objects]]\nmatch = \"*\"\naccount = \"dev\"".into(), "\"dev\" is not one of prod"),
+        (
+            "[[objects]]\nmatch = \"*\"\nlabels = { severity = \"x\" }".into(),
+            "\"severity\" is taken",
+        ),
+        (
+            "[[objects]]\nmatch = \"*\"\naccount = \"dev\"".into(),
+            "\"dev\" is not one of prod",
+        ),
         (check.replace("a.b.c", "c"), "freshness[0]: table"),
         (format!("{check}error_after = \"1m\""), "must not be longer"),
-        (format!("{check}timezone = \"Paris\""), "timezone: \"Paris\""),
-        (format!("{check}filter = \"1=1); DROP TABLE x\""), "filter: "),
-        (format!("{}{check}", ACCOUNT.replace("prod", "dev")), "there are several accounts"),
-        ("[alertmanager]\nresend = \"1m\"".into(), "alertmanager: missing key"),
+        (
+            format!("{check}timezone = \"Paris\""),
+            "timezone: \"Paris\"",
+        ),
+        (
+            format!("{check}filter = \"1=1); DROP TABLE x\""),
+            "filter: ",
+        ),
+        (
+            format!("{}{check}", ACCOUNT.replace("prod", "dev")),
+            "there are several accounts",
+        ),
+        (
+            "[alertmanager]\nresend = \"1m\"".into(),
+            "alertmanager: missing key",
+        ),
         ("[web]\ntls_key_file = \"k\"".into(), "go together"),
     ];
     for (text, wanted) in cases {
@@ -125,7 +220,10 @@ fn each_mistake_is_named_in_one_line() {
 #[test]
 fn syntax_error_gives_its_line_and_not_the_secret_on_it() {
     let line = refusal(toml(&format!("{ACCOUNT}private_key_file_pwd = \"sesame")));
-    assert!(line.contains("line 5") && !line.contains("sesame"), "{line}");
+    assert!(
+        line.contains("line 5") && !line.contains("sesame"),
+        "{line}"
+    );
 }
 
 #[test]
@@ -142,19 +240,33 @@ fn connection_fills_in_what_the_account_leaves_out() {
                         private_key_path = 'k.p8'\nprivate_key_file_pwd = 'sesame'\ndatabase = 'ignored'";
     let with = |name: &str| {
         let file = format!("[accounts.prod]\nconnection = \"{name}\"\nrole = \"ours\"");
-        load(&[("f.toml", file.as_bytes()), ("connections.toml", connections)], &[("SNOWFLAKE_HOME", "$DIR")])
+        load(
+            &[
+                ("f.toml", file.as_bytes()),
+                ("connections.toml", connections),
+            ],
+            &[("SNOWFLAKE_HOME", "$DIR")],
+        )
     };
     let connection = with("work").unwrap().accounts[0].connection.clone();
-    assert_eq!((connection.account.as_str(), connection.role.as_deref()), ("o-a", Some("OURS")));
-    let Credential::KeyPair { file, passphrase } = connection.credential else { panic!() };
-    assert!(file.is_absolute() && file.ends_with("k.p8") && passphrase.unwrap().expose_secret() == "sesame");
+    assert_eq!(
+        (connection.account.as_str(), connection.role.as_deref()),
+        ("o-a", Some("OURS"))
+    );
+    let Credential::KeyPair { file, passphrase } = connection.credential else {
+        panic!()
+    };
+    assert!(
+        file.is_absolute()
+            && file.ends_with("k.p8")
+            && passphrase.unwrap().expose_secret() == "sesame"
+    );
     assert!(refusal(with("play")).contains("has only [\"work\"]"));
 }
 
 #[test]
 fn dbt_sources_become_checks_and_an_odd_one_a_warning() {
-    let limits =
-        r#""freshness": {"warn_after": {"count": 12, "period": "hour"}, "error_after": {"count": 1, "period": "day"}}"#;
+    let limits = r#""freshness": {"warn_after": {"count": 12, "period": "hour"}, "error_after": {"count": 1, "period": "day"}}"#;
     let manifest = format!(
         r#"{{"sources": {{
             "a": {{"relation_name": "raw.\"shop\".orders", "config": {{"loaded_at_field": "at::timestamp", {limits}}}}},
@@ -164,9 +276,24 @@ fn dbt_sources_become_checks_and_an_odd_one_a_warning() {
         }}}}"#
     );
     let file = format!("{ACCOUNT}warehouse = \"wh\"\n[[dbt]]\nmanifest = \"m.json\"");
-    let config = load(&[("f.toml", file.as_bytes()), ("m.json", manifest.as_bytes())], &[]).unwrap();
-    let [check] = &config.accounts[0].checks[..] else { panic!() };
-    assert_eq!((&check.table, check.column.as_str()), (&ObjectName::new("RAW", "shop", "ORDERS"), "at::timestamp"));
-    assert_eq!((check.warn_after, check.error_after), (Some(Span::hours(12)), Some(Span::DAY)));
-    assert_eq!(config.warnings, ["dbt source \"b\" is not checked: it has no loaded_at_field"]);
+    let config = load(
+        &[("f.toml", file.as_bytes()), ("m.json", manifest.as_bytes())],
+        &[],
+    )
+    .unwrap();
+    let [check] = &config.accounts[0].checks[..] else {
+        panic!()
+    };
+    assert_eq!(
+        (&check.table, check.column.as_str()),
+        (&ObjectName::new("RAW", "shop", "ORDERS"), "at::timestamp")
+    );
+    assert_eq!(
+        (check.warn_after, check.error_after),
+        (Some(Span::hours(12)), Some(Span::DAY))
+    );
+    assert_eq!(
+        config.warnings,
+        ["dbt source \"b\" is not checked: it has no loaded_at_field"]
+    );
 }

@@ -22,11 +22,19 @@ fn normalize_table(mut table: Table, keeps_case: bool) -> Result<Table> {
         ValueKind::Array(tables) => tables,
         _ => vec![merged],
     });
-    for (key, value) in merged.into_iter().flatten().filter_map(|merged| merged.into_table().ok()).flatten() {
+    for (key, value) in merged
+        .into_iter()
+        .flatten()
+        .filter_map(|merged| merged.into_table().ok())
+        .flatten()
+    {
         table.entry(key).or_insert(value);
     }
     let mut normal = Table::new();
-    for (key, value) in table.into_iter().filter(|(_, value)| !matches!(value.kind, ValueKind::Nil)) {
+    for (key, value) in table
+        .into_iter()
+        .filter(|(_, value)| !matches!(value.kind, ValueKind::Nil))
+    {
         let key = if keeps_case { key } else { key.to_lowercase() };
         let value = normalize(value, !keeps_case && NAMED_BY_USER.contains(&key.as_str()))?;
         ensure!(
@@ -40,9 +48,11 @@ fn normalize_table(mut table: Table, keeps_case: bool) -> Result<Table> {
 fn normalize(value: Value, keeps_case: bool) -> Result<Value> {
     Ok(match value.kind {
         ValueKind::Table(table) => normalize_table(table, keeps_case)?.into(),
-        ValueKind::Array(items) => {
-            items.into_iter().map(|item| normalize(item, false)).collect::<Result<Vec<_>>>()?.into()
-        }
+        ValueKind::Array(items) => items
+            .into_iter()
+            .map(|item| normalize(item, false))
+            .collect::<Result<Vec<_>>>()?
+            .into(),
         _ => value,
     })
 }
@@ -51,7 +61,9 @@ fn normalize(value: Value, keeps_case: bool) -> Result<Value> {
 pub fn overridden(table: Table, environment: &Environment) -> Result<Value> {
     let mut root = Value::from(table);
     for (variable, text) in environment {
-        let Some(path) = variable.strip_prefix(PREFIX) else { continue };
+        let Some(path) = variable.strip_prefix(PREFIX) else {
+            continue;
+        };
         let steps: Vec<String> = path.split("__").map(str::to_lowercase).collect();
         ensure!(
             steps.len() <= 8 && set(&mut root, &steps, text),
@@ -69,17 +81,27 @@ fn set(value: &mut Value, steps: &[String], text: &str) -> bool {
     match &mut value.kind {
         ValueKind::Table(table) => {
             // A variable's name cannot hold a hyphen, as an account's can.
-            let key = table.keys().find(|key| key.to_lowercase().replace('-', "_") == *step).unwrap_or(step).clone();
+            let key = table
+                .keys()
+                .find(|key| key.to_lowercase().replace('-', "_") == *step)
+                .unwrap_or(step)
+                .clone();
             // Removing what is not there must not make the tables on the way to it.
             if text.is_empty() && (rest.is_empty() || !table.contains_key(&key)) {
                 table.shift_remove(&key);
                 return true;
             }
-            set(table.entry(key).or_insert_with(|| Table::new().into()), rest, text)
+            set(
+                table.entry(key).or_insert_with(|| Table::new().into()),
+                rest,
+                text,
+            )
         }
-        ValueKind::Array(items) => {
-            step.parse().ok().and_then(|at: usize| items.get_mut(at)).is_some_and(|item| set(item, rest, text))
-        }
+        ValueKind::Array(items) => step
+            .parse()
+            .ok()
+            .and_then(|at: usize| items.get_mut(at))
+            .is_some_and(|item| set(item, rest, text)),
         _ => false,
     }
 }
@@ -91,8 +113,13 @@ pub fn deserialize<T: DeserializeOwned>(value: Value) -> Result<T> {
         if problem.starts_with("unknown field `password`") {
             bail!("{path}: the SQL API takes no passwords; use private_key_file or a token");
         }
-        let problem =
-            problem.replace("unknown field", "unknown key").replace("missing configuration field", "missing key");
-        Err(if path == "." { anyhow!(problem) } else { anyhow!("{path}: {problem}") })
+        let problem = problem
+            .replace("unknown field", "unknown key")
+            .replace("missing configuration field", "missing key");
+        Err(if path == "." {
+            anyhow!(problem)
+        } else {
+            anyhow!("{path}: {problem}")
+        })
     })
 }

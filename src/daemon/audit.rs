@@ -22,21 +22,41 @@ pub struct Audited {
 }
 
 /// With `is_full` it reads the whole catalog again. `progress` gets how many tasks are read, and how many are due.
-pub async fn audit_once(poller: &Poller, store: Arc<Store>, is_full: bool, progress: impl Fn(usize, usize)) -> Audited {
-    let (account, source, reader) = (&*poller.account, &*poller.source, Reader::in_foreground(poller, store));
+pub async fn audit_once(
+    poller: &Poller,
+    store: Arc<Store>,
+    is_full: bool,
+    progress: impl Fn(usize, usize),
+) -> Audited {
+    let (account, source, reader) = (
+        &*poller.account,
+        &*poller.source,
+        Reader::in_foreground(poller, store),
+    );
     let (mut catalog, mut changes) = reader.load();
     if is_full {
         catalog = Catalog::default();
     }
     let mut snapshot = Snapshot::default();
-    let mut state = poller.clone().state(snapshot.clone(), Arc::default(), Default::default()).await;
+    let mut state = poller
+        .clone()
+        .state(snapshot.clone(), Arc::default(), Default::default())
+        .await;
     state.apply_to(&mut snapshot);
-    let mut unread: Vec<_> =
-        state.reports.into_iter().filter_map(|report| Some((report.collector, report.error?))).collect();
+    let mut unread: Vec<_> = state
+        .reports
+        .into_iter()
+        .filter_map(|report| Some((report.collector, report.error?)))
+        .collect();
     let mut spenders = Err("Snowflake did not answer".to_owned());
     if source.answered_at().is_some() {
-        let may_use = |name: &String| account.daily_credit_budget > 0.0 || account.warehouse.as_ref() != Some(name);
-        spenders = match Burst::once(account, &snapshot).map(|burst| burst.warehouse).filter(may_use) {
+        let may_use = |name: &String| {
+            account.daily_credit_budget > 0.0 || account.warehouse.as_ref() != Some(name)
+        };
+        spenders = match Burst::once(account, &snapshot)
+            .map(|burst| burst.warehouse)
+            .filter(may_use)
+        {
             _ if snapshot.tasks.is_empty() && snapshot.dynamic_tables.is_empty() => Ok(Vec::new()),
             None => Err("it needs a warehouse, and none may be used".to_owned()),
             Some(warehouse) => {
@@ -53,16 +73,33 @@ pub async fn audit_once(poller: &Poller, store: Arc<Store>, is_full: bool, progr
                 {
                     changes = reader.changes(&warehouse, changes, snapshot.as_of).await;
                 }
-                work.map(|work| credits::ranked(work, &snapshot, &account.policy)).map_err(|error| error.to_string())
+                work.map(|work| credits::ranked(work, &snapshot, &account.policy))
+                    .map_err(|error| error.to_string())
             }
         };
         let of_definitions = reader.definitions(&snapshot, &mut catalog, &changes).await;
-        let of_parameters = reader.parameters(&mut snapshot, &mut catalog, &changes, progress).await;
-        unread.extend(of_definitions.or(of_parameters).map(|error| (Collector::Catalog, error)));
+        let of_parameters = reader
+            .parameters(&mut snapshot, &mut catalog, &changes, progress)
+            .await;
+        unread.extend(
+            of_definitions
+                .or(of_parameters)
+                .map(|error| (Collector::Catalog, error)),
+        );
     }
     snapshot.definitions = Arc::new(catalog.definitions());
-    let outcomes = audit::outcomes(&subject(account, &snapshot, &Lineage::of(&snapshot), &catalog));
-    Audited { account: account.label.clone(), outcomes, spenders, unread }
+    let outcomes = audit::outcomes(&subject(
+        account,
+        &snapshot,
+        &Lineage::of(&snapshot),
+        &catalog,
+    ));
+    Audited {
+        account: account.label.clone(),
+        outcomes,
+        spenders,
+        unread,
+    }
 }
 
 pub fn subject<'a>(

@@ -31,20 +31,29 @@ impl Ledger {
     }
 
     fn last_day(&self, now: Time) -> impl Iterator<Item = &Charge> {
-        self.charges.iter().filter(move |charge| now - charge.at < Span::DAY)
+        self.charges
+            .iter()
+            .filter(move |charge| now - charge.at < Span::DAY)
     }
 
     pub fn spent(&self, now: Time) -> f64 {
-        self.last_day(now).fold(0.0, |sum, charge| sum + charge.credits)
+        self.last_day(now)
+            .fold(0.0, |sum, charge| sum + charge.credits)
     }
 
     pub fn spent_on_extras(&self, now: Time) -> f64 {
-        self.last_day(now).filter(|charge| charge.is_extra).map(|charge| charge.credits).sum()
+        self.last_day(now)
+            .filter(|charge| charge.is_extra)
+            .map(|charge| charge.credits)
+            .sum()
     }
 
     /// A median, so that a first read or a long catch-up does not slow the polls that follow.
     fn usual_work(&self) -> Span {
-        median(self.works.iter().copied()).filter(|_| self.works.len() >= 3).unwrap_or_default().max(LEAST_WORK)
+        median(self.works.iter().copied())
+            .filter(|_| self.works.len() >= 3)
+            .unwrap_or_default()
+            .max(LEAST_WORK)
     }
 
     /// What a usual burst costs on a suspended warehouse.
@@ -69,17 +78,28 @@ impl Ledger {
     /// Call it before a burst with no work, so that a crash cannot hide the wake-up, and again after it.
     pub fn charge(&mut self, warehouse: &Warehouse, start: Time, work: Span, is_extra: bool) {
         // A clock that was set back must not leave charges that take days to expire.
-        self.charges.iter_mut().for_each(|charge| charge.at = charge.at.min(start));
+        self.charges
+            .iter_mut()
+            .for_each(|charge| charge.at = charge.at.min(start));
         self.charges.retain(|charge| start - charge.at < Span::DAY);
-        self.awake_until = self.awake_until.min(start + billed(warehouse, work + Span::HOUR));
+        self.awake_until = self
+            .awake_until
+            .min(start + billed(warehouse, work + Span::HOUR));
         let (until, added) = self.extension(warehouse, start, work);
         let credits = warehouse.credits(added);
         (self.awake_until, self.total) = (self.awake_until.max(until), self.total + credits);
         match self.charges.last_mut() {
-            Some(last) if last.is_extra == is_extra && last.at.floor(Span::MINUTE) == start.floor(Span::MINUTE) => {
+            Some(last)
+                if last.is_extra == is_extra
+                    && last.at.floor(Span::MINUTE) == start.floor(Span::MINUTE) =>
+            {
                 (last.at, last.credits) = (start, last.credits + credits);
             }
-            _ => self.charges.push(Charge { at: start, credits, is_extra }),
+            _ => self.charges.push(Charge {
+                at: start,
+                credits,
+                is_extra,
+            }),
         }
     }
 
@@ -92,5 +112,9 @@ impl Ledger {
 /// A running warehouse that never suspends bills whether or not it is used, and an adaptive one has no idle time.
 fn billed(warehouse: &Warehouse, work: Span) -> Span {
     let is_always_on = warehouse.is_started && warehouse.auto_suspend.is_none();
-    if is_always_on || warehouse.is_adaptive { work } else { warehouse.billed_for(work) }
+    if is_always_on || warehouse.is_adaptive {
+        work
+    } else {
+        warehouse.billed_for(work)
+    }
 }

@@ -25,11 +25,21 @@ pub struct Reader {
 
 impl Reader {
     pub fn in_foreground(poller: &Poller, store: Arc<Store>) -> Self {
-        Self { poller: poller.clone(), clock: Clock::System, store, rate: FOREGROUND_RATE }
+        Self {
+            poller: poller.clone(),
+            clock: Clock::System,
+            store,
+            rate: FOREGROUND_RATE,
+        }
     }
 
     pub fn in_background(poller: &Poller, clock: &Clock, store: &Arc<Store>) -> Self {
-        Self { poller: poller.clone(), clock: clock.clone(), store: store.clone(), rate: BACKGROUND_RATE }
+        Self {
+            poller: poller.clone(),
+            clock: clock.clone(),
+            store: store.clone(),
+            rate: BACKGROUND_RATE,
+        }
     }
 
     pub fn account(&self) -> &Arc<Account> {
@@ -49,30 +59,66 @@ impl Reader {
     /// What was stored for another scope is not found, which makes the next pass a full one.
     pub fn load(&self) -> (Catalog, Changes) {
         let (account, scope) = (&self.poller.account.label, scope(&self.poller.account));
-        let slot = |part| Slot { account, part, scope: &scope };
-        (self.store.load(slot("catalog")).unwrap_or_default(), self.store.load(slot("changes")).unwrap_or_default())
+        let slot = |part| Slot {
+            account,
+            part,
+            scope: &scope,
+        };
+        (
+            self.store.load(slot("catalog")).unwrap_or_default(),
+            self.store.load(slot("changes")).unwrap_or_default(),
+        )
     }
 
     fn save(&self, part: &str, value: &impl serde::Serialize) {
         let account = &self.poller.account;
-        self.store.save(Slot { account: &account.label, part, scope: &scope(account) }, value);
+        self.store.save(
+            Slot {
+                account: &account.label,
+                part,
+                scope: &scope(account),
+            },
+            value,
+        );
     }
 
     fn pass<'a>(&'a self, snapshot: &'a Snapshot, changes: &'a Changes) -> Pass<'a> {
         let (source, policy) = (&*self.poller.source, &self.poller.account.policy);
-        Pass { source, clock: &self.clock, snapshot, policy, changes, statements_a_second: self.rate }
+        Pass {
+            source,
+            clock: &self.clock,
+            snapshot,
+            policy,
+            changes,
+            statements_a_second: self.rate,
+        }
     }
 
     /// `warehouse` must be awake for other work.
     pub async fn changes(&self, warehouse: &str, changes: Changes, now: Time) -> Changes {
-        let changes = collect::catalog::changes::poll(&self.poller.source, warehouse, changes, now).await;
+        let changes =
+            collect::catalog::changes::poll(&self.poller.source, warehouse, changes, now).await;
         self.save("changes", &changes);
         changes
     }
 
-    pub async fn definitions(&self, snapshot: &Snapshot, catalog: &mut Catalog, changes: &Changes) -> Option<String> {
-        let checked = self.poller.account.checks.iter().map(|check| check.table.clone()).collect();
-        let read = self.pass(snapshot, changes).definitions(catalog, checked).await;
+    pub async fn definitions(
+        &self,
+        snapshot: &Snapshot,
+        catalog: &mut Catalog,
+        changes: &Changes,
+    ) -> Option<String> {
+        let checked = self
+            .poller
+            .account
+            .checks
+            .iter()
+            .map(|check| check.table.clone())
+            .collect();
+        let read = self
+            .pass(snapshot, changes)
+            .definitions(catalog, checked)
+            .await;
         self.save("catalog", catalog);
         read.err()
     }
@@ -93,11 +139,17 @@ impl Reader {
                 self.save("catalog", catalog);
             }
         };
-        let error = self.pass(snapshot, changes).parameters(catalog, checkpoint).await.err();
+        let error = self
+            .pass(snapshot, changes)
+            .parameters(catalog, checkpoint)
+            .await
+            .err();
         self.save("catalog", catalog);
         let has_work = !snapshot.tasks.is_empty() || !snapshot.dynamic_tables.is_empty();
         if error.is_none() && has_work && !self.poller.account.can_read_history() {
-            match collect::catalog::unless_refused(collect::warehouses::poll(&self.poller.source).await) {
+            match collect::catalog::unless_refused(
+                collect::warehouses::poll(&self.poller.source).await,
+            ) {
                 Ok(warehouses) => snapshot.warehouses = Arc::new(warehouses.unwrap_or_default()),
                 Err(error) => return Some(format!("warehouses: {error}")),
             }

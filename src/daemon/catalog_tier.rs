@@ -11,7 +11,9 @@ use super::job::Job;
 use super::poll::Poller;
 use crate::audit::{self, Counts};
 use crate::config::Account;
-use crate::model::{Catalog, Changes, Collector, Definitions, Lineage, Report, Snapshot, Time, Warehouse};
+use crate::model::{
+    Catalog, Changes, Collector, Definitions, Lineage, Report, Snapshot, Time, Warehouse,
+};
 
 pub struct CatalogTier {
     reader: Reader,
@@ -38,7 +40,16 @@ impl CatalogTier {
     pub fn restored(reader: Reader) -> Self {
         let (catalog, changes) = reader.load();
         let (job, started, due, failures, counts) = Default::default();
-        Self { reader, catalog, changes, job, started, due, failures, counts }
+        Self {
+            reader,
+            catalog,
+            changes,
+            job,
+            started,
+            due,
+            failures,
+            counts,
+        }
     }
 
     /// A pass follows at once, since the settings decide what the audit finds.
@@ -67,7 +78,11 @@ impl CatalogTier {
             return;
         }
         self.started = now;
-        let (reader, mut catalog, changes) = (self.reader.clone(), self.catalog.clone(), self.changes.clone());
+        let (reader, mut catalog, changes) = (
+            self.reader.clone(),
+            self.catalog.clone(),
+            self.changes.clone(),
+        );
         let snapshot = snapshot.clone();
         self.job.start(async move {
             let error = reader.definitions(&snapshot, &mut catalog, &changes).await;
@@ -81,7 +96,13 @@ impl CatalogTier {
     }
 
     /// Puts new definitions into `snapshot`, and starts the next stage. Gives a report when the pass has ended.
-    pub fn take(&mut self, ended: Ended, snapshot: &mut Snapshot, lineage: &Arc<Lineage>, now: Time) -> Option<Report> {
+    pub fn take(
+        &mut self,
+        ended: Ended,
+        snapshot: &mut Snapshot,
+        lineage: &Arc<Lineage>,
+        now: Time,
+    ) -> Option<Report> {
         let Ended(stage, error) = ended;
         match stage {
             Stage::Definitions(catalog) => {
@@ -95,29 +116,59 @@ impl CatalogTier {
                 if !self.reader.account().can_read_history() {
                     snapshot.warehouses = warehouses;
                 }
-                let counts = count_aside(self.reader.account().clone(), snapshot, lineage.clone(), catalog);
+                let counts = count_aside(
+                    self.reader.account().clone(),
+                    snapshot,
+                    lineage.clone(),
+                    catalog,
+                );
                 self.job.start(counts.map(|counts| {
-                    let failed = counts.is_none().then(|| "the audit ended early; see the log".to_owned());
+                    let failed = counts
+                        .is_none()
+                        .then(|| "the audit ended early; see the log".to_owned());
                     Ended(Stage::Audit(counts.unwrap_or_default()), error.or(failed))
                 }));
             }
             Stage::Audit(counts) => {
                 self.counts = Arc::new(counts);
                 self.plan_next_pass(error.is_some(), now);
-                return Some(Report { collector: Collector::Catalog, error, took: now - self.started });
+                return Some(Report {
+                    collector: Collector::Catalog,
+                    error,
+                    took: now - self.started,
+                });
             }
         }
         None
     }
 
     fn start_parameters(&mut self, snapshot: &Snapshot, earlier: Option<String>) {
-        let (reader, mut catalog, changes) = (self.reader.clone(), self.catalog.clone(), self.changes.clone());
+        let (reader, mut catalog, changes) = (
+            self.reader.clone(),
+            self.catalog.clone(),
+            self.changes.clone(),
+        );
         // This stage can outlast many polls, so it keeps no more of this one alive than it reads.
-        let Snapshot { as_of, tasks, dynamic_tables, .. } = snapshot.clone();
-        let mut snapshot = Snapshot { as_of, tasks, dynamic_tables, ..Snapshot::default() };
+        let Snapshot {
+            as_of,
+            tasks,
+            dynamic_tables,
+            ..
+        } = snapshot.clone();
+        let mut snapshot = Snapshot {
+            as_of,
+            tasks,
+            dynamic_tables,
+            ..Snapshot::default()
+        };
         self.job.start(async move {
-            let error = reader.parameters(&mut snapshot, &mut catalog, &changes, |_, _| {}).await;
-            Ended(Stage::Parameters(catalog, snapshot.warehouses), earlier.or(error))
+            let error = reader
+                .parameters(&mut snapshot, &mut catalog, &changes, |_, _| {})
+                .await;
+            Ended(
+                Stage::Parameters(catalog, snapshot.warehouses),
+                earlier.or(error),
+            )
         });
     }
 
@@ -131,11 +182,25 @@ impl CatalogTier {
     }
 
     /// What to run beside a burst on `warehouse`. Give its answer to `take_changes`.
-    pub fn changes_job(&self, warehouse: &str, now: Time) -> impl Future<Output = Option<Changes>> + use<> {
+    pub fn changes_job(
+        &self,
+        warehouse: &str,
+        now: Time,
+    ) -> impl Future<Output = Option<Changes>> + use<> {
         let has_entries = !self.catalog.schemas.is_empty() || !self.catalog.procedures.is_empty();
         // Not before the first pass has ended, so that readiness never waits for it.
-        let is_due = has_entries && self.due.is_some() && self.changes.may_ask(now, self.reader.account().poll.catalog);
-        let job = is_due.then(|| (self.reader.clone(), warehouse.to_owned(), self.changes.clone()));
+        let is_due = has_entries
+            && self.due.is_some()
+            && self
+                .changes
+                .may_ask(now, self.reader.account().poll.catalog);
+        let job = is_due.then(|| {
+            (
+                self.reader.clone(),
+                warehouse.to_owned(),
+                self.changes.clone(),
+            )
+        });
         async move {
             let (reader, warehouse, changes) = job?;
             Some(reader.changes(&warehouse, changes, now).await)
@@ -157,7 +222,15 @@ async fn count_aside(
     catalog: Catalog,
 ) -> Option<Counts> {
     let (sender, counts) = tokio::sync::oneshot::channel();
-    let work = move || sender.send(audit::counts(&subject(&account, &snapshot, &lineage, &catalog)));
-    std::thread::Builder::new().name("audit".into()).stack_size(STACK).spawn(work).ok()?;
+    let work = move || {
+        sender.send(audit::counts(&subject(
+            &account, &snapshot, &lineage, &catalog,
+        )))
+    };
+    std::thread::Builder::new()
+        .name("audit".into())
+        .stack_size(STACK)
+        .spawn(work)
+        .ok()?;
     counts.await.ok()
 }

@@ -22,7 +22,9 @@ impl<T> Job<T> {
 
     /// The work only goes on while this is awaited. Waits for ever if there is none.
     pub async fn finished(&mut self) -> T {
-        let Some(work) = &mut self.0 else { return std::future::pending().await };
+        let Some(work) = &mut self.0 else {
+            return std::future::pending().await;
+        };
         let outcome = work.await;
         self.0 = None;
         outcome

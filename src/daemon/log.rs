@@ -6,21 +6,33 @@ use crate::signals::Finding;
 /// `health` is from before the report.
 pub fn report(report: &Report, health: &Health) {
     let collector = report.collector.as_str();
-    let is_news = health.get(report.collector).is_none_or(|known| known.error != report.error);
+    let is_news = health
+        .get(report.collector)
+        .is_none_or(|known| known.error != report.error);
     match &report.error {
-        Some(error) if is_news => tracing::warn!(collector, ?error, "a poll failed, and will be tried again"),
-        None if health.is(report.collector, Status::Failed) => tracing::info!(collector, "polls work again"),
+        Some(error) if is_news => {
+            tracing::warn!(collector, ?error, "a poll failed, and will be tried again")
+        }
+        None if health.is(report.collector, Status::Failed) => {
+            tracing::info!(collector, "polls work again")
+        }
         _ => {}
     }
 }
 
 pub fn findings(before: &[Finding], now: &[Finding]) {
     let alerts = |findings: &'_ [Finding]| -> foldhash::HashSet<_> {
-        findings.iter().filter(|finding| finding.alerts()).map(|f| (f.id.clone(), f.signal, f.severity)).collect()
+        findings
+            .iter()
+            .filter(|finding| finding.alerts())
+            .map(|f| (f.id.clone(), f.signal, f.severity))
+            .collect()
     };
     let (old, new) = (alerts(before), alerts(now));
-    for (change, (id, signal, severity)) in
-        new.difference(&old).map(|a| ("opened", a)).chain(old.difference(&new).map(|a| ("closed", a)))
+    for (change, (id, signal, severity)) in new
+        .difference(&old)
+        .map(|a| ("opened", a))
+        .chain(old.difference(&new).map(|a| ("closed", a)))
     {
         tracing::info!(%signal, %severity, object = ?id.name.dotted(), "a finding {change}");
     }

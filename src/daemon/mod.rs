@@ -37,8 +37,8 @@ const STACK: usize = 16 << 20;
 /// Opens every account's credentials, and sends nothing.
 pub fn pollers(config: &Config, clock: &Clock) -> Result<Vec<Poller>> {
     let poller = |account: &std::sync::Arc<crate::config::Account>| {
-        let client =
-            Client::new(&account.connection, clock.clone()).with_context(|| format!("accounts.{}", account.label))?;
+        let client = Client::new(&account.connection, clock.clone())
+            .with_context(|| format!("accounts.{}", account.label))?;
         Ok(Poller::new(account.clone(), client))
     };
     config.accounts.iter().map(poller).collect()
@@ -52,12 +52,18 @@ pub struct Daemon {
 
 impl Daemon {
     pub fn new(shared: Shared) -> Self {
-        Self { shared, watched: BTreeMap::new() }
+        Self {
+            shared,
+            watched: BTreeMap::new(),
+        }
     }
 
     /// Watches exactly these accounts from now on. Those that were watched before keep what they know.
     pub fn watch(&mut self, pollers: Vec<Poller>) -> Result<()> {
-        let labels: Vec<String> = pollers.iter().map(|poller| poller.account.label.clone()).collect();
+        let labels: Vec<String> = pollers
+            .iter()
+            .map(|poller| poller.account.label.clone())
+            .collect();
         self.watched.retain(|label, _| labels.contains(label));
         self.shared.board.expect(&labels);
         for (label, poller) in labels.into_iter().zip(pollers) {
@@ -67,15 +73,26 @@ impl Daemon {
             }
             let span = tracing::info_span!("watch", account = label);
             let (orders, received) = watch::channel(poller.clone());
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-            let (shared, (restored, is_restored)) = (self.shared.clone(), std::sync::mpsc::channel::<()>());
+            let runtime = tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()?;
+            let (shared, (restored, is_restored)) =
+                (self.shared.clone(), std::sync::mpsc::channel::<()>());
             let life = async move || {
                 let watcher = Watcher::restored(poller, shared);
                 drop(restored);
                 watcher.run(received).await;
             };
-            let thread = std::thread::Builder::new().name("account".into()).stack_size(STACK);
-            self.watched.insert(label, (orders, thread.spawn(move || runtime.block_on(life().instrument(span)))?));
+            let thread = std::thread::Builder::new()
+                .name("account".into())
+                .stack_size(STACK);
+            self.watched.insert(
+                label,
+                (
+                    orders,
+                    thread.spawn(move || runtime.block_on(life().instrument(span)))?,
+                ),
+            );
             // Nothing is served until the stored findings are, or a scrape could resolve them.
             let _ = is_restored.recv();
         }
@@ -84,11 +101,18 @@ impl Daemon {
 
     /// An account whose thread has ended, which only a bug can cause.
     pub fn dead_account(&self) -> Option<&str> {
-        self.watched.iter().find(|(_, (_, thread))| thread.is_finished()).map(|(label, _)| label.as_str())
+        self.watched
+            .iter()
+            .find(|(_, (_, thread))| thread.is_finished())
+            .map(|(label, _)| label.as_str())
     }
 
     pub async fn stop(self) {
-        let threads: Vec<JoinHandle<()>> = self.watched.into_values().map(|(_, thread)| thread).collect();
+        let threads: Vec<JoinHandle<()>> = self
+            .watched
+            .into_values()
+            .map(|(_, thread)| thread)
+            .collect();
         let deadline = Instant::now() + GRACE;
         while Instant::now() < deadline && !threads.iter().all(JoinHandle::is_finished) {
             tokio::time::sleep(Duration::from_millis(10)).await;

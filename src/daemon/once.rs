@@ -13,13 +13,19 @@ use crate::signals::{self, Context, Vitals};
 pub async fn poll_once(poller: &Poller) -> View {
     let (mut snapshot, mut health) = (Snapshot::default(), Health::default());
     poller.switch_off_unused(&mut snapshot, &mut health);
-    let mut state = poller.clone().state(snapshot.clone(), Arc::default(), Default::default()).await;
+    let mut state = poller
+        .clone()
+        .state(snapshot.clone(), Arc::default(), Default::default())
+        .await;
     state.apply_to(&mut snapshot);
     let mut lineage = Arc::new(Lineage::default()).updated(&snapshot);
     let mut reports = state.reports;
     let has_answered = state.has_answered;
     if let Some(burst) = Burst::once(&poller.account, &snapshot).filter(|_| has_answered) {
-        let mut polled = poller.clone().burst(burst, snapshot.clone(), lineage.clone()).await;
+        let mut polled = poller
+            .clone()
+            .burst(burst, snapshot.clone(), lineage.clone())
+            .await;
         polled.apply_to(&mut snapshot);
         reports.extend(polled.reports);
         lineage = lineage.updated(&snapshot);
@@ -27,14 +33,26 @@ pub async fn poll_once(poller: &Poller) -> View {
     if has_answered {
         let (started, mut catalog) = (Instant::now(), Catalog::default());
         let reader = Reader::in_foreground(poller, Arc::default());
-        let error = reader.definitions(&snapshot, &mut catalog, &Changes::default()).await;
-        reports.push(Report { collector: Collector::Catalog, error, took: started.elapsed().into() });
+        let error = reader
+            .definitions(&snapshot, &mut catalog, &Changes::default())
+            .await;
+        reports.push(Report {
+            collector: Collector::Catalog,
+            error,
+            took: started.elapsed().into(),
+        });
         snapshot.definitions = Arc::new(catalog.definitions());
         lineage = lineage.updated(&snapshot);
     }
-    reports.into_iter().for_each(|report| health.record(report, snapshot.as_of));
+    reports
+        .into_iter()
+        .for_each(|report| health.record(report, snapshot.as_of));
     let account = poller.account.clone();
-    let vitals = Vitals { health: &health, held_back: None, databases: &account.databases };
+    let vitals = Vitals {
+        health: &health,
+        held_back: None,
+        databases: &account.databases,
+    };
     let findings = signals::findings(&Context {
         snapshot: &snapshot,
         lineage: &lineage,
@@ -42,5 +60,13 @@ pub async fn poll_once(poller: &Poller) -> View {
         checks: &account.checks,
         vitals,
     });
-    View { account, snapshot, lineage, findings, health, activity: Default::default(), audit: Arc::default() }
+    View {
+        account,
+        snapshot,
+        lineage,
+        findings,
+        health,
+        activity: Default::default(),
+        audit: Arc::default(),
+    }
 }

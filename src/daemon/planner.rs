@@ -93,32 +93,55 @@ impl Planner {
 
     /// Makes everything due, as when what was read no longer applies. The budget still holds.
     pub fn forget_reads(&mut self) {
-        (self.history_at, self.loads_at, self.freshness_at, self.rode_at) = (None, None, None, None);
+        (
+            self.history_at,
+            self.loads_at,
+            self.freshness_at,
+            self.rode_at,
+        ) = (None, None, None, None);
     }
 
     pub fn plan(&self, account: &Account, warehouse: &Warehouse) -> Plan {
         let (wakes, cost) = (wakes_a_day(account), self.ledger.wake_cost(warehouse));
-        let credits = |stretch: f64| ((wakes / stretch).ceil() * cost).min(warehouse.credits(Span::DAY));
+        let credits =
+            |stretch: f64| ((wakes / stretch).ceil() * cost).min(warehouse.credits(Span::DAY));
         let budget = account.daily_credit_budget;
-        let affordable =
-            [budget * REGULAR_SHARE, budget].map(|share| (share / cost).floor()).into_iter().find(|n| *n >= 1.0);
-        let stretch =
-            if credits(1.0) <= budget { Some(1.0) } else { affordable.map(|affordable| (wakes / affordable).ceil()) };
-        Plan { stretch: stretch.map(|stretch| stretch as i64), credits_a_day: stretch.map_or(0.0, credits) }
+        let affordable = [budget * REGULAR_SHARE, budget]
+            .map(|share| (share / cost).floor())
+            .into_iter()
+            .find(|n| *n >= 1.0);
+        let stretch = if credits(1.0) <= budget {
+            Some(1.0)
+        } else {
+            affordable.map(|affordable| (wakes / affordable).ceil())
+        };
+        Plan {
+            stretch: stretch.map(|stretch| stretch as i64),
+            credits_a_day: stretch.map_or(0.0, credits),
+        }
     }
 
     /// Decides on a burst, and books it. `snapshot` must have just been read, as rides depend on who is busy now.
-    pub fn next(&mut self, account: &Account, snapshot: &Snapshot, wants_look: bool, now: Time) -> Option<Burst> {
+    pub fn next(
+        &mut self,
+        account: &Account,
+        snapshot: &Snapshot,
+        wants_look: bool,
+        now: Time,
+    ) -> Option<Burst> {
         let burst = match busy_ride(account, snapshot) {
             Some(warehouse) => self.ride(account, warehouse, now),
             None => self.wake(account, snapshot, wants_look, now)?,
         };
-        let mark = |last: &mut Option<Time>, is_read: bool| *last = if is_read { Some(now) } else { *last };
+        let mark = |last: &mut Option<Time>, is_read: bool| {
+            *last = if is_read { Some(now) } else { *last }
+        };
         mark(&mut self.history_at, burst.history);
         mark(&mut self.loads_at, burst.loads == Some(Share::All));
         mark(&mut self.freshness_at, burst.freshness == Freshness::All);
         if let Some(warehouse) = &burst.billed {
-            self.ledger.charge(warehouse, now, Span::ZERO, burst.is_extra);
+            self.ledger
+                .charge(warehouse, now, Span::ZERO, burst.is_extra);
         }
         Some(burst)
     }
@@ -126,7 +149,8 @@ impl Planner {
     pub fn finish(&mut self, burst: &Burst, now: Time) {
         if let Some(warehouse) = &burst.billed {
             let work = (now - burst.started).max(Span::ZERO);
-            self.ledger.charge(warehouse, burst.started, work, burst.is_extra);
+            self.ledger
+                .charge(warehouse, burst.started, work, burst.is_extra);
             self.ledger.time_work(work);
         }
     }
@@ -149,30 +173,57 @@ impl Planner {
         }
     }
 
-    fn wake(&mut self, account: &Account, snapshot: &Snapshot, wants_look: bool, now: Time) -> Option<Burst> {
+    fn wake(
+        &mut self,
+        account: &Account,
+        snapshot: &Snapshot,
+        wants_look: bool,
+        now: Time,
+    ) -> Option<Burst> {
         let (name, poll) = (account.warehouse.as_deref()?, account.poll);
         // A warehouse that the role cannot see cannot be used either. Asking costs nothing, and gets Snowflake's error.
         let warehouse = snapshot.warehouse(name);
-        let plan = warehouse.map_or(Plan { stretch: Some(1), credits_a_day: 0.0 }, |known| self.plan(account, known));
-        let due = |last, interval: Span| plan.stretch.is_some_and(|stretch| is_due(last, interval * stretch, now));
+        let plan = warehouse.map_or(
+            Plan {
+                stretch: Some(1),
+                credits_a_day: 0.0,
+            },
+            |known| self.plan(account, known),
+        );
+        let due = |last, interval: Span| {
+            plan.stretch
+                .is_some_and(|stretch| is_due(last, interval * stretch, now))
+        };
         // A warehouse that was busy a moment ago is likely to be again.
-        let expects_ride =
-            |interval: Span| self.rode_at.is_some_and(|rode| (Span::ZERO..interval).contains(&(now - rode)));
+        let expects_ride = |interval: Span| {
+            self.rode_at
+                .is_some_and(|rode| (Span::ZERO..interval).contains(&(now - rode)))
+        };
         let history = due(self.history_at, poll.history) && !expects_ride(poll.history);
-        let freshness =
-            !account.checks.is_empty() && due(self.freshness_at, poll.freshness) && !expects_ride(poll.freshness);
+        let freshness = !account.checks.is_empty()
+            && due(self.freshness_at, poll.freshness)
+            && !expects_ride(poll.freshness);
         let is_regular = history || freshness;
         let burst = Burst {
             history: history || wants_look,
             loads: history.then_some(Share::All),
-            freshness: if freshness { Freshness::All } else { Freshness::Doubtful },
+            freshness: if freshness {
+                Freshness::All
+            } else {
+                Freshness::Doubtful
+            },
             billed: warehouse.cloned(),
             is_extra: !is_regular || self.history_at.is_none(),
             ..Burst::everything(name, now)
         };
-        let Some(warehouse) = warehouse else { return is_regular.then_some(burst) };
+        let Some(warehouse) = warehouse else {
+            return is_regular.then_some(burst);
+        };
 
-        let (budget, cost) = (account.daily_credit_budget, self.ledger.cost_now(warehouse, now));
+        let (budget, cost) = (
+            account.daily_credit_budget,
+            self.ledger.cost_now(warehouse, now),
+        );
         // Looks only get what the regular polls leave, so that they never hold one back.
         let spare = budget - plan.credits_a_day - self.ledger.spent_on_extras(now);
         let is_wanted = is_regular || (wants_look && cost * 2.0 <= spare);
@@ -181,14 +232,22 @@ impl Planner {
         is_allowed.then_some(burst)
     }
 
-    fn note_wait(&mut self, account: &Account, warehouse: &Warehouse, plan: Plan, is_read: bool, now: Time) {
+    fn note_wait(
+        &mut self,
+        account: &Account,
+        warehouse: &Warehouse,
+        plan: Plan,
+        is_read: bool,
+        now: Time,
+    ) {
         // An outage or a stopped daemon is not the budget's doing, so the wait counts from the first refusal.
         let interval = account.poll.history;
         if is_read {
             self.waiting_since = None;
         } else if is_due(self.history_at, interval, now) {
-            let since =
-                *self.waiting_since.get_or_insert_with(|| self.history_at.map_or(now, |at| at.max(now - interval)));
+            let since = *self
+                .waiting_since
+                .get_or_insert_with(|| self.history_at.map_or(now, |at| at.max(now - interval)));
             self.longest_wait = self.longest_wait.max(now - since);
         }
         if is_read && plan.stretch.is_some_and(|stretch| stretch <= 4) {
@@ -204,7 +263,11 @@ fn is_due(last: Option<Time>, interval: Span, now: Time) -> bool {
 }
 
 fn busy_ride<'a>(account: &'a Account, snapshot: &Snapshot) -> Option<&'a str> {
-    account.ride_along.iter().map(String::as_str).find(|name| snapshot.warehouse(name).is_some_and(Warehouse::is_busy))
+    account
+        .ride_along
+        .iter()
+        .map(String::as_str)
+        .find(|name| snapshot.warehouse(name).is_some_and(Warehouse::is_busy))
 }
 
 /// The instants a day at which either tier is due.
@@ -218,5 +281,6 @@ fn wakes_a_day(account: &Account) -> f64 {
     while rest != 0 {
         (divisor, rest) = (rest, divisor % rest);
     }
-    a_day(history as f64) + a_day(freshness as f64) - a_day((history / divisor) as f64 * freshness as f64)
+    a_day(history as f64) + a_day(freshness as f64)
+        - a_day((history / divisor) as f64 * freshness as f64)
 }

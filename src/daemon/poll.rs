@@ -11,7 +11,9 @@ use super::planner::{Burst, Freshness};
 use crate::collect::show::Splits;
 use crate::collect::{self, Polled, Source};
 use crate::config::Account;
-use crate::model::{Collector, Facts, Health, History, Kind, Lineage, Listing, Object, Pipe, Report, Snapshot};
+use crate::model::{
+    Collector, Facts, Health, History, Kind, Lineage, Listing, Object, Pipe, Report, Snapshot,
+};
 use crate::signals;
 use crate::snowflake::{Client, Error};
 
@@ -43,14 +45,23 @@ impl StatePolled {
     pub fn apply_to(&mut self, current: &mut Snapshot) {
         let mut polled = std::mem::take(&mut self.snapshot);
         // A burst that ended meanwhile may know of failure limits that this poll did not ask for.
-        let limits =
-            current.facts.failure_limits.iter().filter(|(task, _)| !polled.facts.failure_limits.contains_key(task));
-        let limits: Vec<_> =
-            limits.filter(|(_, limit)| polled.as_of - limit.read_at < crate::model::Span::HOUR).collect();
-        Arc::make_mut(&mut polled.facts)
+        let limits = current
+            .facts
             .failure_limits
-            .extend(limits.into_iter().map(|(task, limit)| (task.clone(), limit.clone())));
-        (polled.history, polled.definitions) = (std::mem::take(&mut current.history), current.definitions.clone());
+            .iter()
+            .filter(|(task, _)| !polled.facts.failure_limits.contains_key(task));
+        let limits: Vec<_> = limits
+            .filter(|(_, limit)| polled.as_of - limit.read_at < crate::model::Span::HOUR)
+            .collect();
+        Arc::make_mut(&mut polled.facts).failure_limits.extend(
+            limits
+                .into_iter()
+                .map(|(task, limit)| (task.clone(), limit.clone())),
+        );
+        (polled.history, polled.definitions) = (
+            std::mem::take(&mut current.history),
+            current.definitions.clone(),
+        );
         let mut memory = std::mem::take(&mut polled.memory);
         Arc::make_mut(&mut memory).learn(current, &polled);
         *current = Snapshot { memory, ..polled };
@@ -60,7 +71,9 @@ impl StatePolled {
 impl BurstPolled {
     pub fn apply_to(&mut self, current: &mut Snapshot) {
         current.history = std::mem::take(&mut self.history);
-        Arc::make_mut(&mut current.facts).failure_limits.clone_from(&self.facts.failure_limits);
+        Arc::make_mut(&mut current.facts)
+            .failure_limits
+            .clone_from(&self.facts.failure_limits);
     }
 }
 
@@ -79,13 +92,27 @@ async fn collect_if<T>(
         Ok(polled) => (Arc::new(polled.value), polled.error),
         Err(error) => (old.clone(), Some(error.to_string())),
     };
-    (value, Some(Report { collector, error, took: started.elapsed().into() }))
+    (
+        value,
+        Some(Report {
+            collector,
+            error,
+            took: started.elapsed().into(),
+        }),
+    )
 }
 
 impl Poller {
     pub fn new(account: Arc<Account>, client: Client) -> Self {
-        let source = Source::new(client, account.databases.clone(), account.history_database.clone());
-        Self { account, source: Arc::new(source) }
+        let source = Source::new(
+            client,
+            account.databases.clone(),
+            account.history_database.clone(),
+        );
+        Self {
+            account,
+            source: Arc::new(source),
+        }
     }
 
     /// Marks what this configuration does not poll, and forgets what that read under an earlier one.
@@ -98,7 +125,8 @@ impl Poller {
                 Collector::Warehouses => !account.can_read_history(),
                 // Without a warehouse of its own, Frostwatch is off until it gets a ride.
                 _ if Collector::NEED_A_WAREHOUSE.contains(&collector) => {
-                    !account.can_read_history() || (account.warehouse.is_none() && health.get(collector).is_none())
+                    !account.can_read_history()
+                        || (account.warehouse.is_none() && health.get(collector).is_none())
                 }
                 _ => false,
             };
@@ -113,12 +141,18 @@ impl Poller {
         if !account.can_read_history() {
             snapshot.history = History::default();
         }
-        let keys: foldhash::HashSet<&String> = account.checks.iter().map(|check| &check.key).collect();
+        let keys: foldhash::HashSet<&String> =
+            account.checks.iter().map(|check| &check.key).collect();
         Arc::make_mut(&mut snapshot.history.freshness).retain(|key, _| keys.contains(key));
     }
 
     /// The free tier.
-    pub async fn state(self, old: Snapshot, lineage: Arc<Lineage>, mut splits: [Splits; 5]) -> StatePolled {
+    pub async fn state(
+        self,
+        old: Snapshot,
+        lineage: Arc<Lineage>,
+        mut splits: [Splits; 5],
+    ) -> StatePolled {
         let (account, source) = (&*self.account, &*self.source);
         let answers_before = source.answers();
         let ignores = |kind| move |name: &_| account.policy.ignores(kind, name);
@@ -127,19 +161,38 @@ impl Poller {
         let tasks = collect::tasks::poll(source, of_tasks, &old.tasks).map(Ok);
         let tables = collect::dynamic_tables::poll(source, of_tables, &old.dynamic_tables).map(Ok);
         let pipes = collect::pipes::poll(source, of_pipes, &old.pipes, ignores(Kind::Pipe)).map(Ok);
-        let channels = collect::channels::poll(source, of_channels, &old.channels, ignores(Kind::Channel)).map(Ok);
+        let channels =
+            collect::channels::poll(source, of_channels, &old.channels, ignores(Kind::Channel))
+                .map(Ok);
         let ((streams, a), (tasks, b), (dynamic_tables, c), (pipes, d), (channels, e)) = tokio::join!(
             collect_if(true, Collector::Streams, &old.streams, streams),
             collect_if(true, Collector::Tasks, &old.tasks, tasks),
             collect_if(true, Collector::DynamicTables, &old.dynamic_tables, tables),
             collect_if(true, Collector::Pipes, &old.pipes, pipes),
-            collect_if(account.channels, Collector::Channels, &old.channels, channels),
+            collect_if(
+                account.channels,
+                Collector::Channels,
+                &old.channels,
+                channels
+            ),
         );
-        let mut snapshot = Snapshot { streams, tasks, dynamic_tables, pipes, channels, ..old };
+        let mut snapshot = Snapshot {
+            streams,
+            tasks,
+            dynamic_tables,
+            pipes,
+            channels,
+            ..old
+        };
         let (facts, f) = self.parameters(&snapshot, &lineage).await;
         let warehouses = async { collect::warehouses::poll(source).await.map(Polled::whole) };
-        let (warehouses, g) =
-            collect_if(account.can_read_history(), Collector::Warehouses, &snapshot.warehouses, warehouses).await;
+        let (warehouses, g) = collect_if(
+            account.can_read_history(),
+            Collector::Warehouses,
+            &snapshot.warehouses,
+            warehouses,
+        )
+        .await;
         (snapshot.facts, snapshot.warehouses) = (facts, warehouses);
         snapshot.as_of = source.answered_at().unwrap_or(snapshot.as_of);
         let saw_warehouses = g.as_ref().is_some_and(|report| report.error.is_none());
@@ -152,44 +205,94 @@ impl Poller {
         }
     }
 
-    async fn parameters(&self, snapshot: &Snapshot, lineage: &Lineage) -> (Arc<Facts>, Option<Report>) {
+    async fn parameters(
+        &self,
+        snapshot: &Snapshot,
+        lineage: &Lineage,
+    ) -> (Arc<Facts>, Option<Report>) {
         let doubts = signals::doubts(snapshot, lineage, &self.account.policy);
         let max_age = self.account.poll.catalog;
-        let facts = collect::parameters::poll(&self.source, &snapshot.facts, &doubts.tables, &doubts.tasks, max_age);
+        let facts = collect::parameters::poll(
+            &self.source,
+            &snapshot.facts,
+            &doubts.tables,
+            &doubts.tasks,
+            max_age,
+        );
         collect_if(true, Collector::Parameters, &snapshot.facts, facts.map(Ok)).await
     }
 
     /// The tiers that need a warehouse, side by side, so that they share its billed time.
-    pub async fn burst(self, burst: Burst, mut snapshot: Snapshot, lineage: Arc<Lineage>) -> BurstPolled {
-        let (account, source, warehouse) = (&*self.account, &*self.source, burst.warehouse.as_str());
+    pub async fn burst(
+        self,
+        burst: Burst,
+        mut snapshot: Snapshot,
+        lineage: Arc<Lineage>,
+    ) -> BurstPolled {
+        let (account, source, warehouse) =
+            (&*self.account, &*self.source, burst.warehouse.as_str());
         let old = &snapshot.history;
         let is_wanted = |check: &&crate::model::FreshnessCheck| {
             let is_doubtful = || {
-                old.freshness.get(&check.key).is_none_or(|last| signals::would_be_stale(check, last, snapshot.as_of))
+                old.freshness
+                    .get(&check.key)
+                    .is_none_or(|last| signals::would_be_stale(check, last, snapshot.as_of))
             };
-            (burst.freshness == Freshness::All || is_doubtful()) && !account.policy.ignores(Kind::Table, &check.table)
+            (burst.freshness == Freshness::All || is_doubtful())
+                && !account.policy.ignores(Kind::Table, &check.table)
         };
         let checks: Vec<_> = account.checks.iter().filter(is_wanted).collect();
         let error_window = |pipe: &Pipe| {
             let settings = account.policy.settings(Kind::Pipe, pipe.name());
             (!settings.ignore).then_some(settings.limits.error_window)
         };
-        let graph = async { collect::graph_history::poll(source, warehouse).await.map(Polled::whole) };
+        let graph = async {
+            collect::graph_history::poll(source, warehouse)
+                .await
+                .map(Polled::whole)
+        };
         let share = burst.loads.unwrap_or(collect::copy_history::Share::All);
-        let loads = collect::copy_history::poll(source, warehouse, &snapshot, share, error_window).map(Ok);
-        let freshness = collect::freshness::poll(source, warehouse, &checks, &old.freshness).map(Ok);
+        let loads =
+            collect::copy_history::poll(source, warehouse, &snapshot, share, error_window).map(Ok);
+        let freshness =
+            collect::freshness::poll(source, warehouse, &checks, &old.freshness).map(Ok);
         let runs = collect::task_history::poll(source, warehouse, &snapshot, &lineage);
         let refreshes = collect::refresh_history::poll(source, warehouse, &snapshot);
         let ((runs, a), (refreshes, b), (graph, c), (loads, d), (freshness, e)) = tokio::join!(
             collect_if(burst.history, Collector::TaskHistory, &old.runs, runs),
-            collect_if(burst.history, Collector::RefreshHistory, &old.refreshes, refreshes),
+            collect_if(
+                burst.history,
+                Collector::RefreshHistory,
+                &old.refreshes,
+                refreshes
+            ),
             collect_if(burst.history, Collector::GraphHistory, &old.graph, graph),
-            collect_if(burst.loads.is_some(), Collector::CopyHistory, &old.loads, loads),
-            collect_if(!checks.is_empty(), Collector::Freshness, &old.freshness, freshness),
+            collect_if(
+                burst.loads.is_some(),
+                Collector::CopyHistory,
+                &old.loads,
+                loads
+            ),
+            collect_if(
+                !checks.is_empty(),
+                Collector::Freshness,
+                &old.freshness,
+                freshness
+            ),
         );
-        snapshot.history = History { runs, refreshes, graph, loads, freshness };
+        snapshot.history = History {
+            runs,
+            refreshes,
+            graph,
+            loads,
+            freshness,
+        };
         // How severe a failure is depends on how many more its task is allowed.
         let (facts, _) = self.parameters(&snapshot, &lineage).await;
-        BurstPolled { history: snapshot.history, facts, reports: [a, b, c, d, e].into_iter().flatten().collect() }
+        BurstPolled {
+            history: snapshot.history,
+            facts,
+            reports: [a, b, c, d, e].into_iter().flatten().collect(),
+        }
     }
 }

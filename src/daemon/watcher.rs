@@ -62,15 +62,35 @@ impl Watcher {
     /// Restores what was stored, and publishes it, so that a restart resolves no page.
     pub fn restored(poller: Poller, shared: Shared) -> Self {
         let (account, scope) = (poller.account.label.as_str(), poller.account.scope());
-        let slot = |part| Slot { account, part, scope: &scope };
-        let Judgement { tracker, mut health, memory } = shared.store.load(slot("findings")).unwrap_or_default();
-        let mut planner: Planner = shared.store.load(Slot { scope: "", ..slot("spend") }).unwrap_or_default();
+        let slot = |part| Slot {
+            account,
+            part,
+            scope: &scope,
+        };
+        let Judgement {
+            tracker,
+            mut health,
+            memory,
+        } = shared.store.load(slot("findings")).unwrap_or_default();
+        let mut planner: Planner = shared
+            .store
+            .load(Slot {
+                scope: "",
+                ..slot("spend")
+            })
+            .unwrap_or_default();
         let history = shared.store.load(slot("history")).unwrap_or_else(|| {
             planner.forget_reads();
             Default::default()
         });
-        let catalog = CatalogTier::restored(Reader::in_background(&poller, &shared.clock, &shared.store));
-        let mut snapshot = Snapshot { history, memory, definitions: catalog.definitions(), ..Snapshot::default() };
+        let catalog =
+            CatalogTier::restored(Reader::in_background(&poller, &shared.clock, &shared.store));
+        let mut snapshot = Snapshot {
+            history,
+            memory,
+            definitions: catalog.definitions(),
+            ..Snapshot::default()
+        };
         poller.switch_off_unused(&mut snapshot, &mut health);
         let mut watcher = Self {
             findings: tracker.last_findings(),
@@ -134,10 +154,20 @@ impl Watcher {
         let tiers = [
             Some(account.poll.state),
             account.can_read_history().then_some(account.poll.history),
-            (account.can_read_history() && !account.checks.is_empty()).then_some(account.poll.freshness),
+            (account.can_read_history() && !account.checks.is_empty())
+                .then_some(account.poll.freshness),
         ];
-        self.next_poll = tiers.into_iter().flatten().map(|every| now.floor(every) + every).min().unwrap_or(now);
-        let job = self.poller.clone().state(self.snapshot.clone(), self.lineage.clone(), self.splits.clone());
+        self.next_poll = tiers
+            .into_iter()
+            .flatten()
+            .map(|every| now.floor(every) + every)
+            .min()
+            .unwrap_or(now);
+        let job = self.poller.clone().state(
+            self.snapshot.clone(),
+            self.lineage.clone(),
+            self.splits.clone(),
+        );
         self.state_job.start(job);
     }
 
@@ -166,10 +196,15 @@ impl Watcher {
     fn start_burst(&mut self, now: Time) {
         let (account, looked_at) = (self.poller.account.clone(), self.planner.looked_at());
         let wants_look = self.tracker.wants_look(looked_at);
-        let Some(burst) = self.planner.next(&account, &self.snapshot, wants_look, now) else { return };
+        let Some(burst) = self.planner.next(&account, &self.snapshot, wants_look, now) else {
+            return;
+        };
         self.save_spend();
         self.withhold_after = Some(looked_at.unwrap_or_default());
-        let job = self.poller.clone().burst(burst.clone(), self.snapshot.clone(), self.lineage.clone());
+        let job =
+            self.poller
+                .clone()
+                .burst(burst.clone(), self.snapshot.clone(), self.lineage.clone());
         let job = futures_util::future::join(job, self.catalog.changes_job(&burst.warehouse, now));
         self.burst_job.start(job.map(|polled| (burst, polled)));
     }
@@ -188,7 +223,10 @@ impl Watcher {
 
     fn take_catalog(&mut self, ended: Ended) {
         let (now, known) = (self.now(), self.snapshot.definitions.clone());
-        if let Some(report) = self.catalog.take(ended, &mut self.snapshot, &self.lineage, now) {
+        if let Some(report) = self
+            .catalog
+            .take(ended, &mut self.snapshot, &self.lineage, now)
+        {
             self.record(vec![report]);
             self.publish();
         } else if known != self.snapshot.definitions {
@@ -205,8 +243,14 @@ impl Watcher {
         if old.scope() != new.scope() {
             (self.snapshot, self.splits) = Default::default();
         }
-        let has_new_checks = new.checks.iter().any(|check| !self.snapshot.history.freshness.contains_key(&check.key));
-        if self.snapshot.history.runs.cursor.is_none() || has_new_checks || old.warehouse != new.warehouse {
+        let has_new_checks = new
+            .checks
+            .iter()
+            .any(|check| !self.snapshot.history.freshness.contains_key(&check.key));
+        if self.snapshot.history.runs.cursor.is_none()
+            || has_new_checks
+            || old.warehouse != new.warehouse
+        {
             self.planner.forget_reads();
         }
         poller.switch_off_unused(&mut self.snapshot, &mut self.health);
@@ -223,12 +267,21 @@ impl Watcher {
 
     fn with_context<T>(&mut self, work: impl FnOnce(&mut Tracker, &Context<'_>) -> T) -> T {
         let account = &self.poller.account;
-        let vitals =
-            Vitals { health: &self.health, held_back: self.planner.held_back(account), databases: &account.databases };
+        let vitals = Vitals {
+            health: &self.health,
+            held_back: self.planner.held_back(account),
+            databases: &account.databases,
+        };
         let (snapshot, lineage) = (&self.snapshot, &*self.lineage);
         work(
             &mut self.tracker,
-            &Context { snapshot, lineage, policy: &account.policy, checks: &account.checks, vitals },
+            &Context {
+                snapshot,
+                lineage,
+                policy: &account.policy,
+                checks: &account.checks,
+                vitals,
+            },
         )
     }
 
@@ -240,25 +293,56 @@ impl Watcher {
 
     fn judge(&mut self) {
         let poll = self.poller.account.poll;
-        let pace = Pace { withhold_after: self.withhold_after, patience: poll.history.max(poll.freshness) };
+        let pace = Pace {
+            withhold_after: self.withhold_after,
+            patience: poll.history.max(poll.freshness),
+        };
         let findings = self.with_context(|tracker, context| tracker.findings(context, pace));
         log::findings(&self.findings, &findings);
         self.findings = findings;
-        let is_waiting = self.first_answer.is_none_or(|first| self.tracker.is_holding_back(first));
-        self.activity.is_settled |= self.activity.is_ready && !self.burst_job.is_running() && !is_waiting;
-        let (tracker, health, memory) = (self.tracker.clone(), self.health.clone(), self.snapshot.memory.clone());
-        self.save("findings", &Judgement { tracker, health, memory });
+        let is_waiting = self
+            .first_answer
+            .is_none_or(|first| self.tracker.is_holding_back(first));
+        self.activity.is_settled |=
+            self.activity.is_ready && !self.burst_job.is_running() && !is_waiting;
+        let (tracker, health, memory) = (
+            self.tracker.clone(),
+            self.health.clone(),
+            self.snapshot.memory.clone(),
+        );
+        self.save(
+            "findings",
+            &Judgement {
+                tracker,
+                health,
+                memory,
+            },
+        );
         self.publish();
     }
 
     fn save(&self, part: &str, value: &impl Serialize) {
         let account = &self.poller.account;
-        self.shared.store.save(Slot { account: &account.label, part, scope: &account.scope() }, value);
+        self.shared.store.save(
+            Slot {
+                account: &account.label,
+                part,
+                scope: &account.scope(),
+            },
+            value,
+        );
     }
 
     /// What was spent stays spent, whatever the scope becomes.
     fn save_spend(&self) {
-        self.shared.store.save(Slot { account: &self.poller.account.label, part: "spend", scope: "" }, &self.planner);
+        self.shared.store.save(
+            Slot {
+                account: &self.poller.account.label,
+                part: "spend",
+                scope: "",
+            },
+            &self.planner,
+        );
     }
 
     fn publish(&mut self) {

@@ -34,7 +34,9 @@ pub struct Page {
 
 impl Default for Board {
     fn default() -> Self {
-        let headers = metrics::declarations().map(|metric| Chunk::of(metric.header().as_bytes(), None)).collect();
+        let headers = metrics::declarations()
+            .map(|metric| Chunk::of(metric.header().as_bytes(), None))
+            .collect();
         Self {
             accounts: Mutex::default(),
             headers,
@@ -52,9 +54,15 @@ impl Board {
 
     /// The length of the metrics page without compression, and its parts.
     pub fn plain_metrics(&self) -> (usize, impl Iterator<Item = Bytes> + use<>) {
-        *self.read_plain_at.lock().unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
+        *self
+            .read_plain_at
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = Some(Instant::now());
         let chunks = self.page().metrics.clone();
-        (chunks.iter().map(|chunk| chunk.plain_length()).sum(), chunks.into_iter().map(|chunk| chunk.plain()))
+        (
+            chunks.iter().map(|chunk| chunk.plain_length()).sum(),
+            chunks.into_iter().map(|chunk| chunk.plain()),
+        )
     }
 
     pub fn subscribe(&self) -> watch::Receiver<Arc<Page>> {
@@ -65,14 +73,22 @@ impl Board {
     pub fn expect(&self, labels: &[String]) {
         self.change(|accounts| {
             accounts.retain(|label, _| labels.contains(label));
-            labels.iter().for_each(|label| _ = accounts.entry(label.clone()).or_default());
+            labels
+                .iter()
+                .for_each(|label| _ = accounts.entry(label.clone()).or_default());
         });
     }
 
     /// Renders on the caller's thread, and holds no lock meanwhile.
     pub fn publish(&self, view: View) {
         let label = view.account.label.clone();
-        let previous = self.accounts.lock().unwrap_or_else(PoisonError::into_inner).get(&label).cloned().flatten();
+        let previous = self
+            .accounts
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(&label)
+            .cloned()
+            .flatten();
         let rendered = Arc::new(metrics::render(view, previous.as_deref()));
         drop(previous);
         self.change(|accounts| {
@@ -82,9 +98,15 @@ impl Board {
         });
         // Only now that the old page is gone, so that two texts are never held at once. And only on this thread,
         // since what is freed in the heap of the one that serves is of no use to a poll.
-        let read_at = *self.read_plain_at.lock().unwrap_or_else(PoisonError::into_inner);
+        let read_at = *self
+            .read_plain_at
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let is_wanted = read_at.is_some_and(|at| at.elapsed() < TEXT_HELD_FOR);
-        self.page().metrics.iter().for_each(|chunk| chunk.hold_text(is_wanted));
+        self.page()
+            .metrics
+            .iter()
+            .for_each(|chunk| chunk.hold_text(is_wanted));
     }
 
     fn change(&self, change: impl FnOnce(&mut BTreeMap<String, Option<Arc<Rendered>>>)) {
@@ -93,18 +115,29 @@ impl Board {
         let mut chunks = Vec::new();
         // The format wants all of a metric's series together, whichever account they belong to.
         for (index, header) in self.headers.iter().enumerate() {
-            let series = accounts.values().flatten().filter_map(|rendered| rendered.chunks.get(index));
+            let series = accounts
+                .values()
+                .flatten()
+                .filter_map(|rendered| rendered.chunks.get(index));
             let mut series = series.flatten().peekable();
             chunks.extend(series.peek().map(|_| header.clone()));
             chunks.extend(series.cloned());
         }
-        let process = prometheus::TextEncoder::new().encode_to_string(&self.process.gather()).unwrap_or_default();
+        let process = prometheus::TextEncoder::new()
+            .encode_to_string(&self.process.gather())
+            .unwrap_or_default();
         chunks.push(Chunk::of(process.as_bytes(), None));
         self.page.send_replace(Arc::new(Page {
-            views: accounts.values().flatten().map(|rendered| rendered.view.clone()).collect(),
-            is_ready: accounts
+            views: accounts
                 .values()
-                .all(|rendered| rendered.as_ref().is_some_and(|rendered| rendered.view.activity.is_ready)),
+                .flatten()
+                .map(|rendered| rendered.view.clone())
+                .collect(),
+            is_ready: accounts.values().all(|rendered| {
+                rendered
+                    .as_ref()
+                    .is_some_and(|rendered| rendered.view.activity.is_ready)
+            }),
             metrics_gzipped: chunk::gzip(&chunks),
             metrics: chunks,
         }));

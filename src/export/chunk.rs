@@ -42,9 +42,21 @@ struct Digest {
 impl Chunk {
     /// Gives `previous` if it already holds `text`.
     pub fn of(text: &[u8], previous: Option<&Arc<Self>>) -> Arc<Self> {
-        let digest = Digest { length: text.len(), checksum: crc32fast::hash(text), hash: HASHER.hash_one(text) };
-        let unchanged = previous.filter(|previous| previous.digest == digest).cloned();
-        unchanged.unwrap_or_else(|| Arc::new(Self { deflated: deflate(text), digest, text: Mutex::default() }))
+        let digest = Digest {
+            length: text.len(),
+            checksum: crc32fast::hash(text),
+            hash: HASHER.hash_one(text),
+        };
+        let unchanged = previous
+            .filter(|previous| previous.digest == digest)
+            .cloned();
+        unchanged.unwrap_or_else(|| {
+            Arc::new(Self {
+                deflated: deflate(text),
+                digest,
+                text: Mutex::default(),
+            })
+        })
     }
 
     pub fn plain_length(&self) -> usize {
@@ -53,7 +65,11 @@ impl Chunk {
 
     /// The text that is held, or else one that is made for this caller alone.
     pub fn plain(&self) -> Bytes {
-        let held = self.text.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let held = self
+            .text
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
         held.unwrap_or_else(|| inflate(&self.deflated, self.digest.length))
     }
 
@@ -87,12 +103,27 @@ fn deflate(text: &[u8]) -> Box<[u8]> {
 pub fn gzip(chunks: &[Arc<Chunk>]) -> Bytes {
     let (mut checksum, mut length) = (Hasher::new(), 0_u32);
     for Chunk { digest, .. } in chunks.iter().map(Arc::as_ref) {
-        checksum.combine(&Hasher::new_with_initial_len(digest.checksum, digest.length as u64));
+        checksum.combine(&Hasher::new_with_initial_len(
+            digest.checksum,
+            digest.length as u64,
+        ));
         length = length.wrapping_add(digest.length as u32);
     }
-    let trailer = [&LAST_DEFLATE_BLOCK[..], &checksum.finalize().to_le_bytes(), &length.to_le_bytes()].concat();
+    let trailer = [
+        &LAST_DEFLATE_BLOCK[..],
+        &checksum.finalize().to_le_bytes(),
+        &length.to_le_bytes(),
+    ]
+    .concat();
     let body = chunks.iter().map(|chunk| &*chunk.deflated);
-    Vec::from_iter([&GZIP_HEADER[..]].into_iter().chain(body).chain([&*trailer])).concat().into()
+    Vec::from_iter(
+        [&GZIP_HEADER[..]]
+            .into_iter()
+            .chain(body)
+            .chain([&*trailer]),
+    )
+    .concat()
+    .into()
 }
 
 #[cfg(test)]
@@ -105,12 +136,26 @@ mod tests {
     fn chunks_give_their_text_back_plain_and_as_one_gzip_stream() {
         let mut random = fastrand::Rng::with_seed(1);
         let incompressible = (0..100_000).map(|_| random.char(..)).collect();
-        let texts = ["# HELP a\n".to_owned(), String::new(), incompressible, "a{b=\"c\"} 1\n".repeat(40_000)];
-        let chunks = texts.each_ref().map(|text| Chunk::of(text.as_bytes(), None));
+        let texts = [
+            "# HELP a\n".to_owned(),
+            String::new(),
+            incompressible,
+            "a{b=\"c\"} 1\n".repeat(40_000),
+        ];
+        let chunks = texts
+            .each_ref()
+            .map(|text| Chunk::of(text.as_bytes(), None));
         let mut text = String::new();
-        flate2::read::GzDecoder::new(&*gzip(&chunks)).read_to_string(&mut text).unwrap();
+        flate2::read::GzDecoder::new(&*gzip(&chunks))
+            .read_to_string(&mut text)
+            .unwrap();
         assert_eq!(text, texts.concat());
-        assert!(chunks.iter().zip(&texts).all(|(chunk, text)| chunk.plain() == text));
+        assert!(
+            chunks
+                .iter()
+                .zip(&texts)
+                .all(|(chunk, text)| chunk.plain() == text)
+        );
     }
 
     #[test]

@@ -45,10 +45,13 @@ struct Member {
 
 /// Runs until it is dropped.
 pub async fn push(settings: Alertmanager, links: Links, pages: watch::Receiver<Arc<Page>>) {
-    let members = settings.urls.iter().map(async |url| match Member::new(url, &settings) {
-        Ok(member) => member.serve(pages.clone(), &links, settings.resend).await,
-        Err(error) => tracing::error!(%error, "cannot push to Alertmanager"),
-    });
+    let members = settings
+        .urls
+        .iter()
+        .map(async |url| match Member::new(url, &settings) {
+            Ok(member) => member.serve(pages.clone(), &links, settings.resend).await,
+            Err(error) => tracing::error!(%error, "cannot push to Alertmanager"),
+        });
     futures_util::future::join_all(members).await;
 }
 
@@ -57,21 +60,34 @@ impl Member {
         let mut url = base.clone();
         url.set_path(&format!(
             "{}/api/v2/alerts",
-            base.path().trim_end_matches('/').trim_end_matches("/api/v2/alerts")
+            base.path()
+                .trim_end_matches('/')
+                .trim_end_matches("/api/v2/alerts")
         ));
-        let mut http =
-            reqwest::Client::builder().timeout(Duration::from_secs(10)).redirect(reqwest::redirect::Policy::none());
+        let mut http = reqwest::Client::builder()
+            .timeout(Duration::from_secs(10))
+            .redirect(reqwest::redirect::Policy::none());
         if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
             http = http.no_proxy();
         }
-        Ok(Self { url, http: http.build()?, token_file: settings.bearer_token_file.clone(), sent: BTreeMap::new() })
+        Ok(Self {
+            url,
+            http: http.build()?,
+            token_file: settings.bearer_token_file.clone(),
+            sent: BTreeMap::new(),
+        })
     }
 
     async fn serve(mut self, mut pages: watch::Receiver<Arc<Page>>, links: &Links, resend: Span) {
         let (mut resend_at, mut was_failing) = (tokio::time::Instant::now(), false);
         loop {
             let now = Time::from(Timestamp::now());
-            let firing = firing(&pages.borrow_and_update(), links, now, now + LEAST_LIFETIME.max(resend * 4));
+            let firing = firing(
+                &pages.borrow_and_update(),
+                links,
+                now,
+                now + LEAST_LIFETIME.max(resend * 4),
+            );
             if tokio::time::Instant::now() >= resend_at || !firing.keys().eq(self.sent.keys()) {
                 let sent = self.send(firing, now).await;
                 if let Some(error) = sent.as_ref().err().filter(|_| !was_failing) {
@@ -84,7 +100,11 @@ impl Member {
                     );
                 }
                 was_failing = sent.is_err();
-                let pause = if was_failing { resend.min(Span::seconds(5)) } else { resend };
+                let pause = if was_failing {
+                    resend.min(Span::seconds(5))
+                } else {
+                    resend
+                };
                 resend_at = tokio::time::Instant::now() + Duration::from(pause);
             }
             if let Ok(Err(_)) = tokio::time::timeout_at(resend_at, pages.changed()).await {
@@ -101,14 +121,20 @@ impl Member {
                 None => alert.ends_at = alert.ends_at.min(now.timestamp()).max(alert.starts_at),
             }
         }
-        self.sent.retain(|_, alert| now - Time::from(alert.ends_at) < LEAST_LIFETIME);
+        self.sent
+            .retain(|_, alert| now - Time::from(alert.ends_at) < LEAST_LIFETIME);
         self.sent.extend(firing.clone());
         for alerts in Vec::from_iter(self.sent.values()).chunks(ALERTS_A_REQUEST) {
             let mut request = self.http.post(self.url.clone()).json(alerts);
             if let Some(file) = &self.token_file {
-                request = request.bearer_auth(secrecy::ExposeSecret::expose_secret(&read_secret(file)?));
+                request =
+                    request.bearer_auth(secrecy::ExposeSecret::expose_secret(&read_secret(file)?));
             }
-            let status = request.send().await.map_err(reqwest::Error::without_url)?.status();
+            let status = request
+                .send()
+                .await
+                .map_err(reqwest::Error::without_url)?
+                .status();
             ensure!(status.is_success(), "it answered {status}");
         }
         self.sent = firing;
@@ -117,7 +143,10 @@ impl Member {
 }
 
 fn firing(page: &Page, links: &Links, starts: Time, ends: Time) -> BTreeMap<Labels, Alert> {
-    let findings = page.views.iter().flat_map(|view| view.findings.iter().map(move |finding| (view, finding)));
+    let findings = page
+        .views
+        .iter()
+        .flat_map(|view| view.findings.iter().map(move |finding| (view, finding)));
     let alerts = findings
         .filter(|(_, finding)| finding.alerts())
         .map(|(view, finding)| alert(view, finding, links, starts, ends));
@@ -125,14 +154,29 @@ fn firing(page: &Page, links: &Links, starts: Time, ends: Time) -> BTreeMap<Labe
 }
 
 fn alert(view: &View, finding: &Finding, links: &Links, starts: Time, ends: Time) -> Alert {
-    let mut labels: Labels = view.labels(finding).into_iter().filter(|(_, value)| !value.is_empty()).collect();
+    let mut labels: Labels = view
+        .labels(finding)
+        .into_iter()
+        .filter(|(_, value)| !value.is_empty())
+        .collect();
     labels.insert("alertname".to_owned(), finding.signal.alert_name());
     let (account, what) = (&view.account.label, finding.signal.entry().summary);
     let (summary, page) = match finding.id.kind {
-        Kind::Account => (format!("Account {account} {what}"), format!("{}/", links.pages)),
+        Kind::Account => (
+            format!("Account {account} {what}"),
+            format!("{}/", links.pages),
+        ),
         kind => (
-            format!("The {} {} in {account} {what}", kind.in_words(), finding.id.name.dotted()),
-            format!("{}/{}", links.pages, super::object_path(account, &finding.id)),
+            format!(
+                "The {} {} in {account} {what}",
+                kind.in_words(),
+                finding.id.name.dotted()
+            ),
+            format!(
+                "{}/{}",
+                links.pages,
+                super::object_path(account, &finding.id)
+            ),
         ),
     };
     let annotations = [

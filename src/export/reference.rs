@@ -38,16 +38,37 @@ the finding's labels. [Alerting](alerting.md) says how to route them.
 #[test]
 fn reference_is_current() {
     let metrics = metrics::declarations().map(|metric| {
-        let labels: Vec<String> = metric.labels.iter().map(|label| format!("`{label}`")).collect();
-        format!("| `{}` | {} | {} | {} |\n", metric.name, metric.kind(), labels.join(", "), metric.help)
+        let labels: Vec<String> = metric
+            .labels
+            .iter()
+            .map(|label| format!("`{label}`"))
+            .collect();
+        format!(
+            "| `{}` | {} | {} | {} |\n",
+            metric.name,
+            metric.kind(),
+            labels.join(", "),
+            metric.help
+        )
     });
     let alerts = Signal::ALL.iter().map(|signal| {
-        format!("| `{}` | [{signal}](runbooks/{signal}.md) | {} |\n", signal.alert_name(), signal.entry().summary)
+        format!(
+            "| `{}` | [{signal}](runbooks/{signal}.md) | {} |\n",
+            signal.alert_name(),
+            signal.entry().summary
+        )
     });
-    let page = format!("{INTRODUCTION}{}{ALERTS}{}", metrics.collect::<String>(), alerts.collect::<String>());
+    let page = format!(
+        "{INTRODUCTION}{}{ALERTS}{}",
+        metrics.collect::<String>(),
+        alerts.collect::<String>()
+    );
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/metrics.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(path, &page).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == page, "run `UPDATE_DOCS=1 cargo test reference`");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == page,
+        "run `UPDATE_DOCS=1 cargo test reference`"
+    );
 }

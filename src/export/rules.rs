@@ -29,13 +29,24 @@ impl Links {
 }
 
 pub fn rules(links: &Links) -> String {
-    let mut text = "# Made by `frostwatch rules`. Do not edit.\ngroups:\n  - name: frostwatch\n    rules:\n".to_owned();
+    let mut text =
+        "# Made by `frostwatch rules`. Do not edit.\ngroups:\n  - name: frostwatch\n    rules:\n"
+            .to_owned();
     for signal in Signal::ALL {
-        rule(&mut text, &signal.alert_name(), &expression(*signal), "", annotations(*signal, links));
+        rule(
+            &mut text,
+            &signal.alert_name(),
+            &expression(*signal),
+            "",
+            annotations(*signal, links),
+        );
     }
     let down = format!("max by (job) (up{{{JOBS}}}) == 0\nor absent(up{{{JOBS}}})");
     let annotations = [
-        ("summary", "Frostwatch is down, so nothing watches Snowflake's pipelines".to_owned()),
+        (
+            "summary",
+            "Frostwatch is down, so nothing watches Snowflake's pipelines".to_owned(),
+        ),
         ("fix", "Start it, and read its log.".to_owned()),
         ("runbook_url", links.runbook("frostwatch_down")),
     ];
@@ -51,7 +62,8 @@ pub fn rules(links: &Links) -> String {
 
 /// The second half keeps an alert that was firing while no daemon has its findings complete, as during a restart.
 fn expression(signal: Signal) -> String {
-    let findings = format!(r#"frostwatch_finding{{signal="{signal}", cause="", severity!="info"}}"#);
+    let findings =
+        format!(r#"frostwatch_finding{{signal="{signal}", cause="", severity!="info"}}"#);
     format!(
         "max without ({REPLICA_LABELS}) ({findings})\n\
          or (\n  \
@@ -69,27 +81,52 @@ fn annotations(signal: Signal, links: &Links) -> [(&'static str, String); 4] {
     let if_named = |text: &str| format!("{{{{ if $labels.name }}}}{text}{{{{ end }}}}");
     let dotted = ["database", "schema", "name"].map(label).join(".");
     let summary = match (signal, entry.kind) {
-        (Signal::ObjectMissing, _) => format!("Account {} {}: {}", label("account"), entry.summary, label("name")),
+        (Signal::ObjectMissing, _) => format!(
+            "Account {} {}: {}",
+            label("account"),
+            entry.summary,
+            label("name")
+        ),
         (Signal::VisibilityLost, _) => {
-            format!("Account {} {}{}", label("account"), entry.summary, if_named(&format!(": the pipe {dotted}")))
+            format!(
+                "Account {} {}{}",
+                label("account"),
+                entry.summary,
+                if_named(&format!(": the pipe {dotted}"))
+            )
         }
         (_, Kind::Account) => format!("Account {} {}", label("account"), entry.summary),
-        (_, kind) => format!("The {} {dotted} in {} {}", kind.in_words(), label("account"), entry.summary),
+        (_, kind) => format!(
+            "The {} {dotted} in {} {}",
+            kind.in_words(),
+            label("account"),
+            entry.summary
+        ),
     };
     // A quote in a name is doubled, so that the SQL can be pasted whatever the object is called.
     let quoted = |name| format!(r#""{{{{ reReplaceAll "\"" "\"\"" $labels.{name} }}}}""#);
-    let fix = entry.remedy.replace("{object}", &["database", "schema", "name"].map(quoted).join("."));
+    let fix = entry.remedy.replace(
+        "{object}",
+        &["database", "schema", "name"].map(quoted).join("."),
+    );
     let keys = ["account", "kind", "database", "schema", "name"]
         .into_iter()
         .chain((entry.kind == Kind::Channel).then_some("pipe"));
-    let query: Vec<String> = keys.map(|key| format!("{key}={{{{ urlquery $labels.{key} }}}}")).collect();
+    let query: Vec<String> = keys
+        .map(|key| format!("{key}={{{{ urlquery $labels.{key} }}}}"))
+        .collect();
     let object = format!("object?{}", query.join("&"));
     let page = match (signal, entry.kind) {
         (Signal::VisibilityLost, _) => format!("{}/{}", links.pages, if_named(&object)),
         (_, Kind::Account) => format!("{}/", links.pages),
         _ => format!("{}/{object}", links.pages),
     };
-    [("summary", summary), ("fix", fix), ("runbook_url", links.runbook(signal.as_str())), ("page_url", page)]
+    [
+        ("summary", summary),
+        ("fix", fix),
+        ("runbook_url", links.runbook(signal.as_str())),
+        ("page_url", page),
+    ]
 }
 
 fn rule(
@@ -101,8 +138,10 @@ fn rule(
 ) {
     let expression = expression.replace('\n', "\n          ");
     // Writing to a string cannot fail.
-    let _ =
-        write!(text, "      - alert: {name}\n        expr: |-\n          {expression}\n{more}        annotations:\n");
+    let _ = write!(
+        text,
+        "      - alert: {name}\n        expr: |-\n          {expression}\n{more}        annotations:\n"
+    );
     for (key, value) in annotations {
         let _ = writeln!(text, "          {key}: '{}'", value.replace('\'', "''"));
     }

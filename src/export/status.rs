@@ -47,23 +47,39 @@ pub struct CollectorEntry<'a> {
 impl<'a> Document<'a> {
     /// Takes each account's label, findings and health. What alerts comes first, the most severe at the top.
     pub fn of(accounts: impl IntoIterator<Item = (&'a str, &'a [Finding], &'a Health)>) -> Self {
-        let mut document = Self { findings: Vec::new(), collectors: Vec::new() };
+        let mut document = Self {
+            findings: Vec::new(),
+            collectors: Vec::new(),
+        };
         for (account, findings, health) in accounts {
-            document.findings.extend(findings.iter().map(|finding| FindingEntry::of(account, finding)));
-            let entry = |(collector, health): (_, &'a crate::model::CollectorHealth)| CollectorEntry {
-                account,
-                collector,
-                status: health.status,
-                error: health.error.as_deref(),
-            };
+            document.findings.extend(
+                findings
+                    .iter()
+                    .map(|finding| FindingEntry::of(account, finding)),
+            );
+            let entry =
+                |(collector, health): (_, &'a crate::model::CollectorHealth)| CollectorEntry {
+                    account,
+                    collector,
+                    status: health.status,
+                    error: health.error.as_deref(),
+                };
             document.collectors.extend(health.iter().map(entry));
         }
-        document.findings.sort_by_key(|entry| (entry.cause.is_some(), Reverse(entry.severity)));
+        document
+            .findings
+            .sort_by_key(|entry| (entry.cause.is_some(), Reverse(entry.severity)));
         document
     }
 
     pub fn of_views(views: impl IntoIterator<Item = &'a super::View>) -> Self {
-        Self::of(views.into_iter().map(|view| (view.account.label.as_str(), view.findings.as_slice(), &view.health)))
+        Self::of(views.into_iter().map(|view| {
+            (
+                view.account.label.as_str(),
+                view.findings.as_slice(),
+                &view.health,
+            )
+        }))
     }
 }
 

@@ -39,7 +39,11 @@ impl View {
     /// A finding's labels, in metrics and in pushed alerts alike. An empty value is the same as no label.
     pub fn labels(&self, finding: &Finding) -> Vec<(String, String)> {
         let [database, schema, name, pipe] = finding.id.name.parts();
-        let cause = finding.cause.as_ref().map(|cause| cause.name.to_string()).unwrap_or_default();
+        let cause = finding
+            .cause
+            .as_ref()
+            .map(|cause| cause.name.to_string())
+            .unwrap_or_default();
         let own = [
             ("account", self.account.label.as_str()),
             ("database", database),
@@ -51,8 +55,12 @@ impl View {
             ("cause", &cause),
             ("owner", finding.owner.as_deref().unwrap_or_default()),
         ];
-        let own = own.into_iter().chain((!pipe.is_empty()).then_some(("pipe", pipe)));
-        own.map(|(key, value)| (key.to_owned(), value.to_owned())).chain(finding.labels.clone()).collect()
+        let own = own
+            .into_iter()
+            .chain((!pipe.is_empty()).then_some(("pipe", pipe)));
+        own.map(|(key, value)| (key.to_owned(), value.to_owned()))
+            .chain(finding.labels.clone())
+            .collect()
     }
 }
 
@@ -60,10 +68,18 @@ impl View {
 pub fn object_path(account: &str, id: &ObjectId) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
     let [database, schema, name, pipe] = id.name.parts();
-    let pairs =
-        [("account", account), ("kind", id.kind.as_str()), ("database", database), ("schema", schema), ("name", name)];
-    let pairs = pairs.into_iter().chain((!pipe.is_empty()).then_some(("pipe", pipe)));
-    let pairs: Vec<String> =
-        pairs.map(|(key, value)| format!("{key}={}", utf8_percent_encode(value, ESCAPED))).collect();
+    let pairs = [
+        ("account", account),
+        ("kind", id.kind.as_str()),
+        ("database", database),
+        ("schema", schema),
+        ("name", name),
+    ];
+    let pairs = pairs
+        .into_iter()
+        .chain((!pipe.is_empty()).then_some(("pipe", pipe)));
+    let pairs: Vec<String> = pairs
+        .map(|(key, value)| format!("{key}={}", utf8_percent_encode(value, ESCAPED)))
+        .collect();
     format!("object?{}", pairs.join("&"))
 }

@@ -52,20 +52,33 @@ pub fn schema_of(name: &ObjectName) -> ObjectName {
 
 impl Catalog {
     pub fn start_full_pass_if_due(&mut self, now: Time) {
-        if self.full_pass_from.is_none_or(|from| now - from >= Span::DAY || now < from - Span::HOUR) {
+        if self
+            .full_pass_from
+            .is_none_or(|from| now - from >= Span::DAY || now < from - Span::HOUR)
+        {
             self.full_pass_from = Some(now);
         }
     }
 
     /// Whether what was read of `name` can be kept, now that SHOW gives this fingerprint.
-    pub fn still_holds(&self, name: &ObjectName, stamp: Stamp, fingerprint: u32, changes: &Changes) -> bool {
+    pub fn still_holds(
+        &self,
+        name: &ObjectName,
+        stamp: Stamp,
+        fingerprint: u32,
+        changes: &Changes,
+    ) -> bool {
         stamp.fingerprint == fingerprint
             && Some(stamp.read_at) >= self.full_pass_from
             && changes.latest(name) < Some(stamp.read_at)
     }
 
     pub fn failure_limit(&self, task: &ObjectName) -> Option<u32> {
-        *self.schemas.get(&schema_of(task))?.failure_limits.get(task)?
+        *self
+            .schemas
+            .get(&schema_of(task))?
+            .failure_limits
+            .get(task)?
     }
 
     pub fn procedure_body(&self, procedure: &ObjectName) -> Option<&str> {
@@ -73,9 +86,14 @@ impl Catalog {
     }
 
     pub fn definitions(&self) -> Definitions {
-        let readable = self.procedures.iter().filter(|(_, procedure)| procedure.body.is_some());
+        let readable = self
+            .procedures
+            .iter()
+            .filter(|(_, procedure)| procedure.body.is_some());
         Definitions {
-            procedures: readable.map(|(name, procedure)| (name.clone(), procedure.references.clone())).collect(),
+            procedures: readable
+                .map(|(name, procedure)| (name.clone(), procedure.references.clone()))
+                .collect(),
             views: self.views.clone(),
         }
     }
@@ -98,12 +116,17 @@ impl Changes {
 
     pub fn may_ask(&self, now: Time, every: Span) -> bool {
         self.refused_at.is_none_or(|at| now - at >= Span::DAY)
-            && self.asked_at.is_none_or(|at| now.floor(every) != at.floor(every))
+            && self
+                .asked_at
+                .is_none_or(|at| now.floor(every) != at.floor(every))
     }
 
     /// The earliest change that may be news. The daily full pass covers whatever is older than a day.
     pub fn news_from(&self, now: Time) -> Time {
-        self.answered_at.unwrap_or_default().clamp(now - Span::DAY, now) - Self::MARGIN
+        self.answered_at
+            .unwrap_or_default()
+            .clamp(now - Span::DAY, now)
+            - Self::MARGIN
     }
 
     pub fn note_answer(&mut self, asked_at: Time, altered: Vec<(ObjectName, Time)>) {
@@ -121,6 +144,10 @@ impl Changes {
 
     fn latest(&self, name: &ObjectName) -> Option<Time> {
         let scopes = [schema_of(name), ObjectName::new(name.database(), "", "")];
-        scopes.iter().filter_map(|scope| self.altered.get(scope)).max().copied()
+        scopes
+            .iter()
+            .filter_map(|scope| self.altered.get(scope))
+            .max()
+            .copied()
     }
 }

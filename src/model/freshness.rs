@@ -43,6 +43,10 @@ pub enum Newest {
 
 impl Reading {
     pub fn newest_row(&self) -> Option<Time> {
-        if let Newest::At(time) = self.newest { Some(time) } else { None }
+        if let Newest::At(time) = self.newest {
+            Some(time)
+        } else {
+            None
+        }
     }
 }

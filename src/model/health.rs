@@ -25,8 +25,13 @@ spelled! {
 }
 
 impl Collector {
-    pub const NEED_A_WAREHOUSE: [Self; 5] =
-        [Self::TaskHistory, Self::RefreshHistory, Self::GraphHistory, Self::CopyHistory, Self::Freshness];
+    pub const NEED_A_WAREHOUSE: [Self; 5] = [
+        Self::TaskHistory,
+        Self::RefreshHistory,
+        Self::GraphHistory,
+        Self::CopyHistory,
+        Self::Freshness,
+    ];
 }
 
 spelled! {
@@ -66,9 +71,11 @@ impl Health {
         let health = self.0.entry(report.collector).or_default();
         health.took = Some(report.took);
         if report.error.is_some() {
-            (health.status, health.failures_in_a_row) = (Status::Failed, health.failures_in_a_row.saturating_add(1));
+            (health.status, health.failures_in_a_row) =
+                (Status::Failed, health.failures_in_a_row.saturating_add(1));
         } else {
-            (health.status, health.failures_in_a_row, health.last_success) = (Status::Ok, 0, Some(now));
+            (health.status, health.failures_in_a_row, health.last_success) =
+                (Status::Ok, 0, Some(now));
         }
         health.error = report.error;
     }
@@ -82,14 +89,19 @@ impl Health {
     }
 
     pub fn is(&self, collector: Collector, status: Status) -> bool {
-        self.get(collector).is_some_and(|health| health.status == status)
+        self.get(collector)
+            .is_some_and(|health| health.status == status)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Collector, &CollectorHealth)> {
-        self.0.iter().map(|(collector, health)| (*collector, health))
+        self.0
+            .iter()
+            .map(|(collector, health)| (*collector, health))
     }
 
     pub fn any_failed(&self) -> bool {
-        self.0.values().any(|health| health.status == Status::Failed)
+        self.0
+            .values()
+            .any(|health| health.status == Status::Failed)
     }
 }

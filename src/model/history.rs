@@ -58,7 +58,10 @@ pub struct Failure {
 
 impl Failure {
     pub fn keep_later(kept: &mut Option<Box<Self>>, other: Option<Box<Self>>) {
-        if other.as_ref().is_some_and(|other| kept.as_ref().is_none_or(|kept| kept.at <= other.at)) {
+        if other
+            .as_ref()
+            .is_some_and(|other| kept.as_ref().is_none_or(|kept| kept.at <= other.at))
+        {
             *kept = other;
         }
     }
@@ -82,7 +85,8 @@ impl Streak {
 
     pub fn fail(&mut self, at: Time) {
         if self.last_success < Some(at) {
-            self.failures.insert(self.failures.partition_point(|failure| *failure < at), at);
+            self.failures
+                .insert(self.failures.partition_point(|failure| *failure < at), at);
             if self.failures.len() > Self::LONGEST {
                 self.failures.remove(0);
             }
@@ -90,12 +94,18 @@ impl Streak {
     }
 
     pub fn length_after(&self, start: Option<Time>) -> usize {
-        self.failures.len() - self.failures.partition_point(|failure| Some(*failure) <= start)
+        self.failures.len()
+            - self
+                .failures
+                .partition_point(|failure| Some(*failure) <= start)
     }
 
     /// Its first failure, if that lies where successes were not read.
     pub fn unconfirmed_since(&self, whole_from: Time) -> Option<Time> {
-        self.failures.first().copied().filter(|first| *first < whole_from)
+        self.failures
+            .first()
+            .copied()
+            .filter(|first| *first < whole_from)
     }
 }
 
@@ -107,7 +117,12 @@ pub fn median(spans: impl IntoIterator<Item = Span>) -> Option<Span> {
 }
 
 /// Puts `item` in its place in a sorted list of the latest `capacity` items, and gives the one that falls out.
-pub(super) fn keep_latest<T, K: Ord>(list: &mut Vec<T>, item: T, capacity: usize, key: impl Fn(&T) -> K) -> Option<T> {
+pub(super) fn keep_latest<T, K: Ord>(
+    list: &mut Vec<T>,
+    item: T,
+    capacity: usize,
+    key: impl Fn(&T) -> K,
+) -> Option<T> {
     let place = list.partition_point(|kept| key(kept) <= key(&item));
     if list.len() < capacity {
         list.reserve_exact(1);
@@ -164,17 +179,29 @@ mod tests {
         for order in [[1, 2, 3, 4], [4, 3, 2, 1], [3, 1, 4, 2]] {
             let mut streak = Streak::default();
             for at in order {
-                if at == 2 { streak.succeed(Time(at)) } else { streak.fail(Time(at)) }
+                if at == 2 {
+                    streak.succeed(Time(at))
+                } else {
+                    streak.fail(Time(at))
+                }
             }
-            assert_eq!((streak.length_after(None), streak.length_after(Some(Time(3)))), (2, 1));
+            assert_eq!(
+                (
+                    streak.length_after(None),
+                    streak.length_after(Some(Time(3)))
+                ),
+                (2, 1)
+            );
         }
     }
 
     #[test]
     fn only_the_latest_are_kept() {
         let mut list = Vec::new();
-        let dropped: Vec<_> =
-            [5, 1, 9, 0, 7].into_iter().filter_map(|n| keep_latest(&mut list, n, 3, |n| *n)).collect();
+        let dropped: Vec<_> = [5, 1, 9, 0, 7]
+            .into_iter()
+            .filter_map(|n| keep_latest(&mut list, n, 3, |n| *n))
+            .collect();
         assert_eq!((list, dropped), (vec![5, 7, 9], vec![0, 1]));
     }
 

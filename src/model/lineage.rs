@@ -32,8 +32,13 @@ impl Edges {
     /// Each node's edges keep their order.
     fn new(mut edges: Vec<(Node, Edge)>, nodes: usize) -> Self {
         edges.sort_by_key(|(node, _)| *node);
-        let starts = (0..=nodes as u32).map(|next| edges.partition_point(|(node, _)| node.0 < next) as u32).collect();
-        Self { all: edges.iter().map(|(_, edge)| *edge).collect(), starts }
+        let starts = (0..=nodes as u32)
+            .map(|next| edges.partition_point(|(node, _)| node.0 < next) as u32)
+            .collect();
+        Self {
+            all: edges.iter().map(|(_, edge)| *edge).collect(),
+            starts,
+        }
     }
 
     fn of(&self, Node(node): Node) -> &[Edge] {
@@ -62,27 +67,48 @@ impl Lineage {
     /// Gives `self` back if nothing that lineage depends on has changed, which is the usual case.
     pub fn updated(self: &Arc<Self>, snapshot: &Snapshot) -> Arc<Self> {
         let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-        each_edge(snapshot, |from, to, inside_boundary| (from, to, inside_boundary).hash(&mut hasher));
+        each_edge(snapshot, |from, to, inside_boundary| {
+            (from, to, inside_boundary).hash(&mut hasher)
+        });
         for table in snapshot.dynamic_tables.iter() {
             (table.name(), table.target_lag, table.is_suspended()).hash(&mut hasher);
         }
-        snapshot.streams.iter().for_each(|stream| stream.name().hash(&mut hasher));
+        snapshot
+            .streams
+            .iter()
+            .for_each(|stream| stream.name().hash(&mut hasher));
         let fingerprint = hasher.finish();
         if fingerprint == self.fingerprint {
             self.clone()
         } else {
-            Arc::new(Self { fingerprint, ..Self::of(snapshot) })
+            Arc::new(Self {
+                fingerprint,
+                ..Self::of(snapshot)
+            })
         }
     }
 
     pub fn of(snapshot: &Snapshot) -> Self {
         let mut lineage = Self::default();
-        let (mut upstream, mut downstream, mut known) = (Vec::new(), Vec::new(), HashSet::default());
+        let (mut upstream, mut downstream, mut known) =
+            (Vec::new(), Vec::new(), HashSet::default());
         each_edge(snapshot, |from, to, inside_boundary| {
             let (from, to) = (lineage.add(snapshot, from), lineage.add(snapshot, to));
             if from != to && known.insert((from, to)) {
-                upstream.push((to, Edge { node: from, inside_boundary }));
-                downstream.push((from, Edge { node: to, inside_boundary }));
+                upstream.push((
+                    to,
+                    Edge {
+                        node: from,
+                        inside_boundary,
+                    },
+                ));
+                downstream.push((
+                    from,
+                    Edge {
+                        node: to,
+                        inside_boundary,
+                    },
+                ));
             }
         });
         lineage.ids.shrink_to_fit();
@@ -104,7 +130,11 @@ impl Lineage {
     }
 
     fn find_graphs(&mut self, snapshot: &Snapshot) {
-        for root in snapshot.tasks.iter().filter(|task| task.parents().next().is_none()) {
+        for root in snapshot
+            .tasks
+            .iter()
+            .filter(|task| task.parents().next().is_none())
+        {
             let mut pending: Vec<Node> = self.node(&root.id()).into_iter().collect();
             let mut members = Vec::new();
             while let Some(node) = pending.pop() {
@@ -125,7 +155,12 @@ impl Lineage {
 
     fn inherit_targets(&mut self, snapshot: &Snapshot) {
         // A suspended consumer asks for no refresh.
-        let running = || snapshot.dynamic_tables.iter().filter(|table| !table.is_suspended());
+        let running = || {
+            snapshot
+                .dynamic_tables
+                .iter()
+                .filter(|table| !table.is_suspended())
+        };
         let mut consumers: Vec<(Span, Node)> = running()
             .filter_map(|table| match table.target_lag {
                 TargetLag::Fixed(target) => Some((target, self.node(&table.id())?)),
@@ -137,7 +172,12 @@ impl Lineage {
         for (target, consumer) in consumers {
             let mut pending = vec![consumer];
             while let Some(node) = pending.pop() {
-                for edge in self.upstream.of(node).iter().filter(|edge| !edge.inside_boundary) {
+                for edge in self
+                    .upstream
+                    .of(node)
+                    .iter()
+                    .filter(|edge| !edge.inside_boundary)
+                {
                     let input = &self.ids[edge.node.0 as usize];
                     let follows = input.kind == Kind::DynamicTable
                         && snapshot
@@ -157,8 +197,14 @@ impl Lineage {
 
     /// A freshness check on a dynamic table stands where that table does.
     pub fn node(&self, id: &ObjectId) -> Option<Node> {
-        let as_dynamic = || self.ids.get_index_of(&ObjectId::new(Kind::DynamicTable, &id.name));
-        let index = self.ids.get_index_of(id).or_else(|| (id.kind == Kind::Table).then(as_dynamic).flatten());
+        let as_dynamic = || {
+            self.ids
+                .get_index_of(&ObjectId::new(Kind::DynamicTable, &id.name))
+        };
+        let index = self
+            .ids
+            .get_index_of(id)
+            .or_else(|| (id.kind == Kind::Table).then(as_dynamic).flatten());
         index.map(|index| Node(index as u32))
     }
 
@@ -176,12 +222,18 @@ impl Lineage {
 
     /// The objects that `id` reads or waits for directly.
     pub fn inputs<'a>(&'a self, id: &ObjectId) -> impl Iterator<Item = &'a ObjectId> + use<'a> {
-        self.node(id).into_iter().flat_map(|node| self.upstream(node)).map(|edge| self.id(edge.node))
+        self.node(id)
+            .into_iter()
+            .flat_map(|node| self.upstream(node))
+            .map(|edge| self.id(edge.node))
     }
 
     /// The objects that read `id` directly.
     pub fn consumers<'a>(&'a self, id: &ObjectId) -> impl Iterator<Item = &'a ObjectId> + use<'a> {
-        self.node(id).into_iter().flat_map(|node| self.downstream(node)).map(|edge| self.id(edge.node))
+        self.node(id)
+            .into_iter()
+            .flat_map(|node| self.downstream(node))
+            .map(|edge| self.id(edge.node))
     }
 
     pub fn root<'a>(&'a self, task: &'a ObjectName) -> &'a ObjectName {
@@ -199,7 +251,10 @@ impl Lineage {
 
     /// The run summaries of a root's graph, without the root's own.
     pub fn member_runs<'a>(&self, root: &ObjectName, log: &'a super::Log<Runs>) -> Vec<&'a Runs> {
-        self.members(root).iter().filter_map(|member| log.get(member)).collect()
+        self.members(root)
+            .iter()
+            .filter_map(|member| log.get(member))
+            .collect()
     }
 
     /// The lag that a dynamic table is refreshed to keep.
@@ -214,13 +269,21 @@ impl Lineage {
 
 fn each_edge<'a>(snapshot: &'a Snapshot, mut edge: impl FnMut(End<'a>, End<'a>, bool)) {
     for channel in snapshot.channels.iter() {
-        let pipe = channel.name().pipe().and_then(|pipe| snapshot.pipes.get(&channel.name().sibling(pipe)));
-        if let Some(table) = pipe.and_then(|pipe| pipe.target.as_ref()).or(channel.table.as_ref()) {
+        let pipe = channel
+            .name()
+            .pipe()
+            .and_then(|pipe| snapshot.pipes.get(&channel.name().sibling(pipe)));
+        if let Some(table) = pipe
+            .and_then(|pipe| pipe.target.as_ref())
+            .or(channel.table.as_ref())
+        {
             edge((Kind::Channel, channel.name()), (Kind::Table, table), false);
         }
     }
     for pipe in snapshot.pipes.iter() {
-        pipe.target.iter().for_each(|table| edge((Kind::Pipe, pipe.name()), (Kind::Table, table), false));
+        pipe.target
+            .iter()
+            .for_each(|table| edge((Kind::Pipe, pipe.name()), (Kind::Table, table), false));
     }
     for stream in snapshot.streams.iter() {
         for table in stream.source.iter().chain(&stream.base_tables) {
@@ -229,22 +292,42 @@ fn each_edge<'a>(snapshot: &'a Snapshot, mut edge: impl FnMut(End<'a>, End<'a>, 
     }
     for task in snapshot.tasks.iter() {
         let this = (Kind::Task, task.name());
-        task.parents().for_each(|parent| edge((Kind::Task, parent), this, false));
-        task.code.waits_for.iter().for_each(|stream| edge((Kind::Stream, stream), this, false));
+        task.parents()
+            .for_each(|parent| edge((Kind::Task, parent), this, false));
+        task.code
+            .waits_for
+            .iter()
+            .for_each(|stream| edge((Kind::Stream, stream), this, false));
         for references in snapshot.references(task) {
-            let read = references.reads.iter().filter(|name| !task.code.waits_for.contains(name));
+            let read = references
+                .reads
+                .iter()
+                .filter(|name| !task.code.waits_for.contains(name));
             for stream in read.filter(|name| snapshot.streams.get(name).is_some()) {
                 edge((Kind::Stream, stream), this, false);
             }
-            references.writes.iter().for_each(|table| edge(this, (Kind::Table, table), false));
+            references
+                .writes
+                .iter()
+                .for_each(|table| edge(this, (Kind::Table, table), false));
         }
     }
     for table in snapshot.dynamic_tables.iter() {
         for input in snapshot.inputs(table).unwrap_or_default() {
-            edge((Kind::Table, &input.name), (Kind::DynamicTable, table.name()), input.inside_boundary);
+            edge(
+                (Kind::Table, &input.name),
+                (Kind::DynamicTable, table.name()),
+                input.inside_boundary,
+            );
         }
     }
     for (view, inputs) in &snapshot.definitions.views {
-        inputs.iter().for_each(|input| edge((Kind::Table, &input.name), (Kind::Table, view), input.inside_boundary));
+        inputs.iter().for_each(|input| {
+            edge(
+                (Kind::Table, &input.name),
+                (Kind::Table, view),
+                input.inside_boundary,
+            )
+        });
     }
 }

@@ -49,7 +49,9 @@ impl Scope {
         match self {
             Self::Account => true,
             Self::Database(database) => name.database() == database,
-            Self::Schema(database, schema) => name.database() == database && name.schema() == schema,
+            Self::Schema(database, schema) => {
+                name.database() == database && name.schema() == schema
+            }
         }
     }
 
@@ -58,7 +60,9 @@ impl Scope {
         match self {
             _ if !self.contains(name) => None,
             Self::Account => Some(Self::Database(name.database().to_owned())),
-            Self::Database(database) => Some(Self::Schema(database.clone(), name.schema().to_owned())),
+            Self::Database(database) => {
+                Some(Self::Schema(database.clone(), name.schema().to_owned()))
+            }
             Self::Schema(..) => None,
         }
     }
@@ -70,14 +74,22 @@ impl fmt::Display for Scope {
             Self::Account => out.write_str("the account"),
             Self::Database(database) => write!(out, "database {}", quote_if_needed(database)),
             Self::Schema(database, schema) => {
-                write!(out, "schema {}.{}", quote_if_needed(database), quote_if_needed(schema))
+                write!(
+                    out,
+                    "schema {}.{}",
+                    quote_if_needed(database),
+                    quote_if_needed(schema)
+                )
             }
         }
     }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(from = "Unsorted<T>", bound(deserialize = "T: Object + Deserialize<'de>"))]
+#[serde(
+    from = "Unsorted<T>",
+    bound(deserialize = "T: Object + Deserialize<'de>")
+)]
 pub struct Listing<T> {
     items: Vec<T>,
     /// Where the last poll could not look. The objects there are those of an earlier poll, if any.
@@ -102,7 +114,11 @@ impl<T: Object> From<Unsorted<T>> for Listing<T> {
 /// Nothing has been read yet.
 impl<T> Default for Listing<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), unread: vec![Scope::Account], index: HashTable::new() }
+        Self {
+            items: Vec::new(),
+            unread: vec![Scope::Account],
+            index: HashTable::new(),
+        }
     }
 }
 
@@ -116,17 +132,27 @@ impl<T: Object> Listing<T> {
         items.shrink_to_fit();
         let mut index = HashTable::with_capacity(items.len());
         let hash_at = |position: &u32| hash(items[*position as usize].name());
-        (0..items.len() as u32).for_each(|position| _ = index.insert_unique(hash_at(&position), position, hash_at));
-        Self { items, unread, index }
+        (0..items.len() as u32)
+            .for_each(|position| _ = index.insert_unique(hash_at(&position), position, hash_at));
+        Self {
+            items,
+            unread,
+            index,
+        }
     }
 
     pub fn get(&self, name: &ObjectName) -> Option<&T> {
         let item = |position: &u32| &self.items[*position as usize];
-        self.index.find(hash(name), |position| item(position).name() == name).map(item)
+        self.index
+            .find(hash(name), |position| item(position).name() == name)
+            .map(item)
     }
 
     pub fn first_in(&self, database: &str) -> Option<&T> {
-        let first = self.items.get(self.items.partition_point(|item| item.name().database() < database));
+        let first = self.items.get(
+            self.items
+                .partition_point(|item| item.name().database() < database),
+        );
         first.filter(|item| item.name().database() == database)
     }
 

@@ -22,7 +22,9 @@ mod warehouse;
 pub use catalog::{Catalog, Changes, Procedure, Stamp, TaskParameters, schema_of};
 pub use freshness::{FreshnessCheck, Newest, Reading, Readings};
 pub use health::{Collector, CollectorHealth, Health, Report, Status};
-pub use history::{Cursor, Failure, Graph, GraphEntry, History, LoadErrors, Loads, Log, Streak, median};
+pub use history::{
+    Cursor, Failure, Graph, GraphEntry, History, LoadErrors, Loads, Log, Streak, median,
+};
 pub use lineage::{Lineage, Node};
 pub use listing::{Listing, Object, Scope};
 pub use memory::Memory;

@@ -74,7 +74,10 @@ impl ObjectName {
         let mut rest = &*self.0;
         // The parts are short, so this is quicker than `split`.
         std::array::from_fn(|_| {
-            let end = rest.bytes().position(|byte| char::from(byte) == SEPARATOR).unwrap_or(rest.len());
+            let end = rest
+                .bytes()
+                .position(|byte| char::from(byte) == SEPARATOR)
+                .unwrap_or(rest.len());
             let part = &rest[..end];
             rest = rest.get(end + 1..).unwrap_or_default();
             part
@@ -154,7 +157,11 @@ mod tests {
     #[test]
     fn short_names_resolve_in_the_objects_schema() {
         let task = ObjectName::new("RAW", "in gest", "LOAD");
-        let resolve = |text: &str| task.resolve(&ident::split(text).unwrap()).unwrap().to_string();
+        let resolve = |text: &str| {
+            task.resolve(&ident::split(text).unwrap())
+                .unwrap()
+                .to_string()
+        };
         assert_eq!(resolve("orders"), r#"RAW."in gest".ORDERS"#);
         assert_eq!(resolve(r#"core."Orders""#), r#"RAW.CORE."Orders""#);
         assert_eq!(resolve("marts..orders"), "MARTS.PUBLIC.ORDERS");
@@ -163,14 +170,23 @@ mod tests {
     #[test]
     fn equal_names_are_one_key_however_they_were_made() {
         let stored = |json: &str| serde_json::from_str::<ObjectName>(json).unwrap();
-        let elsewhere = std::thread::spawn(|| ObjectName::new("A", "B", "C")).join().unwrap();
-        let names = [elsewhere, ObjectName::parse("a.b.c").unwrap(), stored(r#""A\u0000B\u0000C""#)];
+        let elsewhere = std::thread::spawn(|| ObjectName::new("A", "B", "C"))
+            .join()
+            .unwrap();
+        let names = [
+            elsewhere,
+            ObjectName::parse("a.b.c").unwrap(),
+            stored(r#""A\u0000B\u0000C""#),
+        ];
         assert_eq!(foldhash::HashSet::from_iter(names).len(), 1);
         assert_eq!(ObjectName::default(), stored(r#""""#));
     }
 
     #[test]
     fn a_dot_inside_a_part_does_not_merge_two_names() {
-        assert_ne!(ObjectName::new("A.B", "C", "D"), ObjectName::new("A", "B.C", "D"));
+        assert_ne!(
+            ObjectName::new("A.B", "C", "D"),
+            ObjectName::new("A", "B.C", "D")
+        );
     }
 }

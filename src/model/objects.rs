@@ -44,7 +44,10 @@ pub struct ObjectId {
 
 impl ObjectId {
     pub fn new(kind: Kind, name: &ObjectName) -> Self {
-        Self { kind, name: name.clone() }
+        Self {
+            kind,
+            name: name.clone(),
+        }
     }
 }
 
@@ -85,7 +88,11 @@ pub struct Stream {
 impl Stream {
     /// The tables whose retention decides when it goes stale.
     pub fn tables(&self) -> &[ObjectName] {
-        if self.base_tables.is_empty() { self.source.as_slice() } else { &self.base_tables }
+        if self.base_tables.is_empty() {
+            self.source.as_slice()
+        } else {
+            &self.base_tables
+        }
     }
 }
 
@@ -136,7 +143,8 @@ impl Task {
 
     /// When it was last suspended, if that was for its errors.
     pub fn gave_up_on(&self) -> Option<Time> {
-        self.last_suspended_on.filter(|_| self.reason_code.as_deref() == Some("SUSPENDED_DUE_TO_ERRORS"))
+        self.last_suspended_on
+            .filter(|_| self.reason_code.as_deref() == Some("SUSPENDED_DUE_TO_ERRORS"))
     }
 }
 
@@ -197,7 +205,8 @@ impl DynamicTable {
     }
 
     pub fn lag(&self) -> Option<Span> {
-        self.data_time.map(|time| (self.header.seen_at - time).max(Span::ZERO))
+        self.data_time
+            .map(|time| (self.header.seen_at - time).max(Span::ZERO))
     }
 
     pub fn fell_to_full(&self) -> bool {
@@ -282,6 +291,8 @@ pub struct ChannelStatus {
 
 impl ChannelStatus {
     pub fn is_healthy(&self) -> Option<bool> {
-        self.state_code.as_deref().map(|code| matches!(code, "SUCCESS" | "ACTIVE"))
+        self.state_code
+            .as_deref()
+            .map(|code| matches!(code, "SUCCESS" | "ACTIVE"))
     }
 }

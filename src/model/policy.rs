@@ -74,7 +74,9 @@ pub struct Rule {
 
 impl Rule {
     pub fn adjust(&self, thresholds: &mut Thresholds) {
-        self.durations.iter().for_each(|(threshold, value)| thresholds.set(*threshold, *value));
+        self.durations
+            .iter()
+            .for_each(|(threshold, value)| thresholds.set(*threshold, *value));
         thresholds.failures = self.failures.unwrap_or(thresholds.failures);
         thresholds.max_lag = self.max_lag.or(thresholds.max_lag);
     }
@@ -113,11 +115,19 @@ impl Policy {
             }
             globs.add(GlobBuilder::new(&pattern).backslash_escape(true).build()?);
         }
-        Ok(Self { thresholds, rules, globs: globs.build()?, recorded: BTreeMap::new() })
+        Ok(Self {
+            thresholds,
+            rules,
+            globs: globs.build()?,
+            recorded: BTreeMap::new(),
+        })
     }
 
     pub fn with_recorded(self, settings: Vec<(ObjectId, Settings)>) -> Self {
-        Self { recorded: settings.into_iter().collect(), ..self }
+        Self {
+            recorded: settings.into_iter().collect(),
+            ..self
+        }
     }
 
     pub fn rules(&self) -> &[Rule] {
@@ -140,8 +150,15 @@ impl Policy {
         {
             return settings.clone();
         }
-        let mut settings = Settings { limits: self.thresholds, ..Settings::default() };
-        for rule in self.matching(kind, name).into_iter().map(|index| &self.rules[index]) {
+        let mut settings = Settings {
+            limits: self.thresholds,
+            ..Settings::default()
+        };
+        for rule in self
+            .matching(kind, name)
+            .into_iter()
+            .map(|index| &self.rules[index])
+        {
             rule.adjust(&mut settings.limits);
             settings.expect = rule.expect.or(settings.expect);
             settings.ignore = rule.ignore.unwrap_or(settings.ignore);
@@ -169,13 +186,35 @@ mod tests {
             ..Rule::default()
         };
         let rules = vec![
-            Rule { ignore: Some(true), failures: Some(9), ..rule("marts.*", 1) },
-            Rule { ignore: Some(false), ..rule("*.\"Größe\"", 2) },
-            Rule { kind: Some(Kind::Stream), ..rule("*", 3) },
+            Rule {
+                ignore: Some(true),
+                failures: Some(9),
+                ..rule("marts.*", 1)
+            },
+            Rule {
+                ignore: Some(false),
+                ..rule("*.\"Größe\"", 2)
+            },
+            Rule {
+                kind: Some(Kind::Stream),
+                ..rule("*", 3)
+            },
         ];
         let policy = Policy::new(Thresholds::default(), rules).unwrap();
         let settings = policy.settings(Kind::Task, &ObjectName::new("MARTS", "a/b", "größe"));
-        assert_eq!((settings.ignore, settings.limits.failures, settings.limits.queue), (false, 9, Span::seconds(2)));
-        assert_eq!(policy.settings(Kind::Task, &ObjectName::new("RAW", "S", "T")).limits, Thresholds::default());
+        assert_eq!(
+            (
+                settings.ignore,
+                settings.limits.failures,
+                settings.limits.queue
+            ),
+            (false, 9, Span::seconds(2))
+        );
+        assert_eq!(
+            policy
+                .settings(Kind::Task, &ObjectName::new("RAW", "S", "T"))
+                .limits,
+            Thresholds::default()
+        );
     }
 }

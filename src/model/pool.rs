@@ -7,7 +7,9 @@ use foldhash::HashSet;
 static POOL: LazyLock<Mutex<Pool>> = LazyLock::new(Mutex::default);
 
 pub fn shared(text: &str) -> Arc<str> {
-    POOL.lock().unwrap_or_else(PoisonError::into_inner).get(text)
+    POOL.lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .get(text)
 }
 
 #[derive(Default)]
@@ -36,7 +38,9 @@ mod tests {
     #[test]
     fn names_that_come_and_go_do_not_pile_up() {
         let mut pool = Pool::default();
-        let kept: Vec<_> = (0..100).map(|number| pool.get(&format!("KEPT_{number}"))).collect();
+        let kept: Vec<_> = (0..100)
+            .map(|number| pool.get(&format!("KEPT_{number}")))
+            .collect();
         (0..100_000).for_each(|number| drop(pool.get(&format!("DROPPED_{number}"))));
         assert!(pool.0.len() < 1000, "{}", pool.0.len());
         assert!(kept.iter().all(|name| Arc::ptr_eq(name, &pool.get(name))));

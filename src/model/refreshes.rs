@@ -65,7 +65,11 @@ impl Refreshes {
 
     pub fn count(&mut self, refresh: &Refresh) {
         self.time_spent = self.time_spent + refresh.duration.unwrap_or_default();
-        match self.counts.iter_mut().find(|(state, action, _)| (*state, *action) == (refresh.state, refresh.action)) {
+        match self
+            .counts
+            .iter_mut()
+            .find(|(state, action, _)| (*state, *action) == (refresh.state, refresh.action))
+        {
             Some((.., count)) => *count = count.saturating_add(1),
             None => {
                 self.counts.reserve_exact(1);
@@ -90,6 +94,8 @@ impl Refreshes {
             }
             _ => {}
         }
-        keep_latest(&mut self.recent, refresh, Self::RECENT, |refresh| refresh.data_time);
+        keep_latest(&mut self.recent, refresh, Self::RECENT, |refresh| {
+            refresh.data_time
+        });
     }
 }

@@ -58,20 +58,44 @@ type StoredRun = (Time, RunState, bool, Option<Offset>, Option<Offset>);
 
 impl From<StoredRun> for Run {
     fn from((scheduled, state, is_retry, started, ended): StoredRun) -> Self {
-        Self { scheduled, state, is_retry, started, ended }
+        Self {
+            scheduled,
+            state,
+            is_retry,
+            started,
+            ended,
+        }
     }
 }
 
 impl From<Run> for StoredRun {
     fn from(run: Run) -> Self {
-        (run.scheduled, run.state, run.is_retry, run.started, run.ended)
+        (
+            run.scheduled,
+            run.state,
+            run.is_retry,
+            run.started,
+            run.ended,
+        )
     }
 }
 
 impl Run {
-    pub fn new(scheduled: Time, state: RunState, started: Option<Time>, ended: Option<Time>) -> Self {
-        let offset = |time: Time| Offset::from((time - scheduled).0.clamp(0, u32::MAX.into()) as u32);
-        Self { scheduled, state, is_retry: false, started: started.map(offset), ended: ended.map(offset) }
+    pub fn new(
+        scheduled: Time,
+        state: RunState,
+        started: Option<Time>,
+        ended: Option<Time>,
+    ) -> Self {
+        let offset =
+            |time: Time| Offset::from((time - scheduled).0.clamp(0, u32::MAX.into()) as u32);
+        Self {
+            scheduled,
+            state,
+            is_retry: false,
+            started: started.map(offset),
+            ended: ended.map(offset),
+        }
     }
 
     pub fn wait(&self) -> Option<Span> {
@@ -83,7 +107,8 @@ impl Run {
     }
 
     pub fn ended(&self) -> Option<Time> {
-        self.ended.map(|offset| self.scheduled + Span(u32::from(offset).into()))
+        self.ended
+            .map(|offset| self.scheduled + Span(u32::from(offset).into()))
     }
 
     pub fn duration(&self) -> Option<Span> {
@@ -100,7 +125,11 @@ impl Run {
 
     /// Its place among the task's runs. A retry can share its first attempt's scheduled time.
     pub fn rank(&self) -> Time {
-        if self.is_retry { self.ended().unwrap_or(self.scheduled) } else { self.scheduled }
+        if self.is_retry {
+            self.ended().unwrap_or(self.scheduled)
+        } else {
+            self.scheduled
+        }
     }
 }
 
@@ -114,14 +143,23 @@ struct EarlierWait {
 
 impl From<(Time, Span)> for EarlierWait {
     fn from((scheduled, wait): (Time, Span)) -> Self {
-        let hours = scheduled.0.div_euclid(Span::HOUR.0).clamp(i32::MIN.into(), i32::MAX.into());
-        Self { hours_since_epoch: hours as i32, millis: wait.0.clamp(0, u32::MAX.into()) as u32 }
+        let hours = scheduled
+            .0
+            .div_euclid(Span::HOUR.0)
+            .clamp(i32::MIN.into(), i32::MAX.into());
+        Self {
+            hours_since_epoch: hours as i32,
+            millis: wait.0.clamp(0, u32::MAX.into()) as u32,
+        }
     }
 }
 
 impl From<EarlierWait> for (Time, Span) {
     fn from(earlier: EarlierWait) -> Self {
-        (Time(0) + Span::HOUR * earlier.hours_since_epoch.into(), Span(earlier.millis.into()))
+        (
+            Time(0) + Span::HOUR * earlier.hours_since_epoch.into(),
+            Span(earlier.millis.into()),
+        )
     }
 }
 
@@ -151,7 +189,11 @@ impl Runs {
     const EARLIER_HOURS: usize = 12;
 
     pub fn count(&mut self, state: RunState) {
-        match self.counts.iter_mut().find(|(counted, _)| *counted == state) {
+        match self
+            .counts
+            .iter_mut()
+            .find(|(counted, _)| *counted == state)
+        {
             Some((_, count)) => *count = count.saturating_add(1),
             None => {
                 self.counts.reserve_exact(1);
@@ -164,7 +206,9 @@ impl Runs {
     pub fn add(&mut self, run: Run, failure: Option<Box<Failure>>) {
         self.last_scheduled = self.last_scheduled.max(Some(run.scheduled));
         if !run.has_ended() {
-            keep_latest(&mut self.unfinished, run, Self::RECENT, |run| std::cmp::Reverse(run.scheduled));
+            keep_latest(&mut self.unfinished, run, Self::RECENT, |run| {
+                std::cmp::Reverse(run.scheduled)
+            });
             return;
         }
         match run.state {
@@ -178,49 +222,104 @@ impl Runs {
             _ => {}
         }
         Failure::keep_later(&mut self.last_failure, failure);
-        let Some(old) = keep_latest(&mut self.recent, run, Self::RECENT, Run::rank) else { return };
-        let Some(earlier) = old.wait().map(|wait| EarlierWait::from((old.scheduled, wait))) else { return };
-        if self.earlier_waits.iter().all(|kept| kept.hours_since_epoch != earlier.hours_since_epoch) {
-            keep_latest(&mut self.earlier_waits, earlier, Self::EARLIER_HOURS, |kept| kept.hours_since_epoch);
+        let Some(old) = keep_latest(&mut self.recent, run, Self::RECENT, Run::rank) else {
+            return;
+        };
+        let Some(earlier) = old
+            .wait()
+            .map(|wait| EarlierWait::from((old.scheduled, wait)))
+        else {
+            return;
+        };
+        if self
+            .earlier_waits
+            .iter()
+            .all(|kept| kept.hours_since_epoch != earlier.hours_since_epoch)
+        {
+            keep_latest(
+                &mut self.earlier_waits,
+                earlier,
+                Self::EARLIER_HOURS,
+                |kept| kept.hours_since_epoch,
+            );
         }
     }
 
     /// The runs that have started, newest first.
     pub fn started(&self) -> impl Iterator<Item = &Run> {
-        self.unfinished.iter().chain(self.recent.iter().rev()).filter(|run| run.wait().is_some())
+        self.unfinished
+            .iter()
+            .chain(self.recent.iter().rev())
+            .filter(|run| run.wait().is_some())
     }
 
     /// Newest first.
     pub fn waits(&self) -> impl Iterator<Item = Span> {
-        let earlier = self.earlier_waits.iter().rev().map(|earlier| Span(earlier.millis.into()));
+        let earlier = self
+            .earlier_waits
+            .iter()
+            .rev()
+            .map(|earlier| Span(earlier.millis.into()));
         self.started().filter_map(Run::wait).chain(earlier)
     }
 
     pub fn usual_duration(&self) -> Option<Span> {
-        median(self.recent.iter().filter(|run| run.state == RunState::Succeeded).filter_map(Run::duration))
+        median(
+            self.recent
+                .iter()
+                .filter(|run| run.state == RunState::Succeeded)
+                .filter_map(Run::duration),
+        )
     }
 
     /// The slots in `after..=until` that passed with no run while the graph's previous run was still going.
     /// `self` is the root's summary, and `others` are those of the rest of its graph.
-    pub fn missed_slots(&self, others: &[&Self], schedule: &Schedule, after: Time, until: Time) -> usize {
+    pub fn missed_slots(
+        &self,
+        others: &[&Self],
+        schedule: &Schedule,
+        after: Time,
+        until: Time,
+    ) -> usize {
         const TOLERANCE: Span = Span::seconds(2);
         const MOST: usize = 100_000;
         let own = || self.recent.iter().chain(self.unfinished.iter().rev());
-        let end = |run: &Run| if run.has_ended() { run.ended().unwrap_or(run.scheduled) } else { until };
+        let end = |run: &Run| {
+            if run.has_ended() {
+                run.ended().unwrap_or(run.scheduled)
+            } else {
+                until
+            }
+        };
         let mut missed = 0;
         let mut runs = own().filter(|run| !run.is_retry).peekable();
         while let Some(run) = runs.next() {
-            let next = runs.peek().map_or(Time(i64::MAX), |next| next.scheduled - TOLERANCE);
+            let next = runs
+                .peek()
+                .map_or(Time(i64::MAX), |next| next.scheduled - TOLERANCE);
             if next <= after {
                 continue;
             }
-            let graph = own().chain(others.iter().flat_map(|runs| runs.recent.iter().chain(&runs.unfinished)));
+            let graph = own().chain(
+                others
+                    .iter()
+                    .flat_map(|runs| runs.recent.iter().chain(&runs.unfinished)),
+            );
             let this_time = graph.filter(|other| (run.scheduled..next).contains(&other.scheduled));
-            let last_missed = this_time.map(end).max().unwrap_or(run.scheduled).min(next).min(until);
+            let last_missed = this_time
+                .map(end)
+                .max()
+                .unwrap_or(run.scheduled)
+                .min(next)
+                .min(until);
             let first_missed = (run.scheduled + TOLERANCE).max(after);
-            if last_missed > first_missed && last_missed - run.scheduled >= schedule.shortest_gap() {
+            if last_missed > first_missed && last_missed - run.scheduled >= schedule.shortest_gap()
+            {
                 let slots = schedule.slots(run.scheduled, first_missed);
-                missed += slots.take_while(|slot| *slot <= last_missed).take(MOST).count();
+                missed += slots
+                    .take_while(|slot| *slot <= last_missed)
+                    .take(MOST)
+                    .count();
             }
         }
         missed
@@ -237,10 +336,21 @@ mod tests {
         for number in 0..Runs::RECENT as i64 + 4 {
             let scheduled = Time(0) + Span::hours(500_000) + Span::minutes(10 + 30 * number);
             let started = Some(scheduled + Span(1500 + number));
-            runs.add(Run::new(scheduled, RunState::Succeeded, started, started), None);
+            runs.add(
+                Run::new(scheduled, RunState::Succeeded, started, started),
+                None,
+            );
         }
         let stored = serde_json::to_value(&runs).unwrap();
-        assert_eq!(stored["earlier_waits"].to_string(), "[[1800000000000,1500],[1800003600000,1502]]");
-        assert!(serde_json::from_value::<Runs>(stored).unwrap().waits().eq(runs.waits()));
+        assert_eq!(
+            stored["earlier_waits"].to_string(),
+            "[[1800000000000,1500],[1800003600000,1502]]"
+        );
+        assert!(
+            serde_json::from_value::<Runs>(stored)
+                .unwrap()
+                .waits()
+                .eq(runs.waits())
+        );
     }
 }

@@ -52,7 +52,11 @@ pub struct Database {
 
 impl Facts {
     pub fn database(&self, name: &str) -> Option<&Database> {
-        self.databases.as_ref()?.value.iter().find(|known| known.database == name)
+        self.databases
+            .as_ref()?
+            .value
+            .iter()
+            .find(|known| known.database == name)
     }
 }
 
@@ -65,7 +69,9 @@ pub struct Definitions {
 
 impl Snapshot {
     pub fn warehouse(&self, name: &str) -> Option<&Warehouse> {
-        self.warehouses.iter().find(|warehouse| warehouse.name == name)
+        self.warehouses
+            .iter()
+            .find(|warehouse| warehouse.name == name)
     }
 
     /// `None` for an object that is not listed, and for kinds that SHOW does not list.
@@ -86,7 +92,10 @@ impl Snapshot {
             listing.iter().map(|object| (T::KIND, object.header()))
         }
         let ingestion = of(&self.channels).chain(of(&self.pipes));
-        ingestion.chain(of(&self.streams)).chain(of(&self.tasks)).chain(of(&self.dynamic_tables))
+        ingestion
+            .chain(of(&self.streams))
+            .chain(of(&self.tasks))
+            .chain(of(&self.dynamic_tables))
     }
 
     /// For each listed kind, how many objects it has and whether all of them could be read.
@@ -94,35 +103,60 @@ impl Snapshot {
         fn of<T: Object>(listing: &Listing<T>) -> (Kind, usize, bool) {
             (T::KIND, listing.len(), listing.is_whole())
         }
-        [of(&self.streams), of(&self.tasks), of(&self.dynamic_tables), of(&self.pipes), of(&self.channels)]
+        [
+            of(&self.streams),
+            of(&self.tasks),
+            of(&self.dynamic_tables),
+            of(&self.pipes),
+            of(&self.channels),
+        ]
     }
 
     pub fn is_in_replica(&self, task: &Task) -> bool {
         let database = task.name().database();
-        self.facts.database(database).is_some_and(|database| database.is_replica)
-            || self.dynamic_tables.first_in(database).is_some_and(|table| table.is_replica)
+        self.facts
+            .database(database)
+            .is_some_and(|database| database.is_replica)
+            || self
+                .dynamic_tables
+                .first_in(database)
+                .is_some_and(|table| table.is_replica)
     }
 
     /// No stream, task or dynamic table is known, and not for want of any.
     pub fn is_blind(&self) -> bool {
-        self.counts().iter().take(3).all(|(_, count, is_whole)| *count == 0 && !is_whole)
+        self.counts()
+            .iter()
+            .take(3)
+            .all(|(_, count, is_whole)| *count == 0 && !is_whole)
     }
 
     /// How long a stream can go unconsumed: by its tables' parameters, else as learned, else Snowflake's default.
     pub fn window(&self, stream: &Stream) -> Span {
-        let looked_up = stream.tables().iter().filter_map(|table| self.facts.windows.get(table)?.value).min();
-        looked_up.or_else(|| self.memory.windows.get(stream.name()).copied()).unwrap_or(Memory::DEFAULT_WINDOW)
+        let looked_up = stream
+            .tables()
+            .iter()
+            .filter_map(|table| self.facts.windows.get(table)?.value)
+            .min();
+        looked_up
+            .or_else(|| self.memory.windows.get(stream.name()).copied())
+            .unwrap_or(Memory::DEFAULT_WINDOW)
     }
 
     /// Snowflake's account of a dynamic table, unless the table was replaced since.
     pub fn graph_entry(&self, table: &DynamicTable) -> Option<&GraphEntry> {
         let graph = &self.history.graph;
-        graph.tables.get(table.name()).filter(|_| table.header.created_on <= Some(graph.as_of))
+        graph
+            .tables
+            .get(table.name())
+            .filter(|_| table.header.created_on <= Some(graph.as_of))
     }
 
     /// `None` if neither Snowflake's graph nor the table's text tells.
     pub fn inputs<'a>(&'a self, table: &'a DynamicTable) -> Option<&'a [Input]> {
-        self.graph_entry(table).and_then(|entry| entry.inputs.as_deref()).or(table.query.inputs.as_deref())
+        self.graph_entry(table)
+            .and_then(|entry| entry.inputs.as_deref())
+            .or(table.query.inputs.as_deref())
     }
 
     /// What a task's body and the procedures that it calls refer to.
@@ -130,7 +164,11 @@ impl Snapshot {
         let mut all = vec![&task.code.references];
         let mut next = 0;
         while let Some(caller) = all.get(next).copied() {
-            for called in caller.calls.iter().filter_map(|name| self.definitions.procedures.get(name)) {
+            for called in caller
+                .calls
+                .iter()
+                .filter_map(|name| self.definitions.procedures.get(name))
+            {
                 if !all.iter().any(|known| std::ptr::eq(*known, called)) {
                     all.push(called);
                 }

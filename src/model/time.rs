@@ -11,17 +11,25 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[repr(C, packed)]
 pub struct Time(pub i64);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[repr(C, packed)]
 pub struct Span(pub i64);
 
 impl Time {
     pub fn timestamp(self) -> Timestamp {
-        Timestamp::from_millisecond(self.0).unwrap_or(if self.0 < 0 { Timestamp::MIN } else { Timestamp::MAX })
+        Timestamp::from_millisecond(self.0).unwrap_or(if self.0 < 0 {
+            Timestamp::MIN
+        } else {
+            Timestamp::MAX
+        })
     }
 
     /// `None` for the default, which stands for a time that was never set.
@@ -116,9 +124,14 @@ impl FromStr for Span {
                 return Some(Self::ZERO);
             }
             loop {
-                let (number, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.')?);
+                let (number, after) =
+                    rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.')?);
                 let after = after.trim_start();
-                let (unit, after) = after.split_at(after.find(|c: char| !c.is_alphabetic()).unwrap_or(after.len()));
+                let (unit, after) = after.split_at(
+                    after
+                        .find(|c: char| !c.is_alphabetic())
+                        .unwrap_or(after.len()),
+                );
                 total += number.parse::<f64>().ok()? * Self::unit(unit)?.0 as f64;
                 rest = after.trim_start_matches([' ', ',']);
                 if rest.is_empty() {
@@ -126,22 +139,42 @@ impl FromStr for Span {
                 }
             }
         };
-        read()
-            .ok_or_else(|| format!("{text:?} is not a duration; write one like \"90s\", \"15m\", \"1h30m\" or \"7d\""))
+        read().ok_or_else(|| {
+            format!(
+                "{text:?} is not a duration; write one like \"90s\", \"15m\", \"1h30m\" or \"7d\""
+            )
+        })
     }
 }
 
 /// The two largest units, in words: `1 hour 30 minutes`.
 impl fmt::Display for Span {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const UNITS: [(u64, &str); 4] = [(86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second")];
+        const UNITS: [(u64, &str); 4] = [
+            (86_400, "day"),
+            (3600, "hour"),
+            (60, "minute"),
+            (1, "second"),
+        ];
         let seconds = self.0.unsigned_abs() / 1000;
-        let words = |count: u64, unit: &str| format!("{count} {unit}{}", if count == 1 { "" } else { "s" });
-        let largest = UNITS.iter().position(|(size, _)| seconds >= *size).unwrap_or(UNITS.len() - 1);
+        let words =
+            |count: u64, unit: &str| format!("{count} {unit}{}", if count == 1 { "" } else { "s" });
+        let largest = UNITS
+            .iter()
+            .position(|(size, _)| seconds >= *size)
+            .unwrap_or(UNITS.len() - 1);
         let (size, unit) = UNITS[largest];
-        match UNITS.get(largest + 1).map(|(smaller, name)| (seconds % size / smaller, name)) {
+        match UNITS
+            .get(largest + 1)
+            .map(|(smaller, name)| (seconds % size / smaller, name))
+        {
             Some((rest, smaller)) if rest > 0 => {
-                write!(out, "{} {}", words(seconds / size, unit), words(rest, smaller))
+                write!(
+                    out,
+                    "{} {}",
+                    words(seconds / size, unit),
+                    words(rest, smaller)
+                )
             }
             _ => out.write_str(&words(seconds / size, unit)),
         }
@@ -189,15 +222,35 @@ mod tests {
 
     #[test]
     fn reads_durations_as_people_and_snowflake_write_them() {
-        let cases = [("90s", 90), ("1h30m", 5400), ("1.5H", 5400), ("5 MINUTE", 300), ("90 S", 90), ("0", 0)];
-        for (text, seconds) in cases.into_iter().chain([("1 hour 30 minutes", 5400), (" 2 days ", 172_800)]) {
+        let cases = [
+            ("90s", 90),
+            ("1h30m", 5400),
+            ("1.5H", 5400),
+            ("5 MINUTE", 300),
+            ("90 S", 90),
+            ("0", 0),
+        ];
+        for (text, seconds) in cases
+            .into_iter()
+            .chain([("1 hour 30 minutes", 5400), (" 2 days ", 172_800)])
+        {
             assert_eq!(text.parse(), Ok(Span::seconds(seconds)), "{text}");
         }
     }
 
     #[test]
     fn refuses_what_is_no_duration() {
-        for text in ["", "soon", "60", "-5m", "5 months", "m", "1h30", "99999999999999999999d", "1.2.3s"] {
+        for text in [
+            "",
+            "soon",
+            "60",
+            "-5m",
+            "5 months",
+            "m",
+            "1h30",
+            "99999999999999999999d",
+            "1.2.3s",
+        ] {
             assert!(text.parse::<Span>().is_err(), "{text}");
         }
     }
@@ -205,7 +258,16 @@ mod tests {
     #[test]
     fn shows_the_two_largest_units() {
         let shown = [0, 1, 90, 3600, 93_784].map(|seconds| Span::seconds(seconds).to_string());
-        assert_eq!(shown, ["0 seconds", "1 second", "1 minute 30 seconds", "1 hour", "1 day 2 hours"]);
+        assert_eq!(
+            shown,
+            [
+                "0 seconds",
+                "1 second",
+                "1 minute 30 seconds",
+                "1 hour",
+                "1 day 2 hours"
+            ]
+        );
     }
 
     proptest! {

@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::read_text;
 use crate::export::View;
-use crate::model::{FreshnessCheck, Health, Kind, Lineage, ObjectId, Policy, Rule, Settings, Snapshot, Thresholds};
+use crate::model::{
+    FreshnessCheck, Health, Kind, Lineage, ObjectId, Policy, Rule, Settings, Snapshot, Thresholds,
+};
 use crate::signals::{self, Context, Finding, Signal, Vitals};
 
 const FORMAT: &str = "frostwatch-recording";
@@ -48,13 +50,24 @@ pub fn record(views: &[View]) -> Result<String> {
     let mut accounts = serde_json::to_value(views.iter().map(Recorded::of).collect::<Vec<_>>())?;
     redact::redact(&mut accounts);
     let release = env!("CARGO_PKG_VERSION").to_owned();
-    Ok(serde_json::to_string(&Recording { format: FORMAT.to_owned(), version: VERSION, release, accounts })?)
+    Ok(serde_json::to_string(&Recording {
+        format: FORMAT.to_owned(),
+        version: VERSION,
+        release,
+        accounts,
+    })?)
 }
 
 pub fn replay(path: &Path) -> Result<Vec<Replayed>> {
     let text = read_text(path, LARGEST)?;
-    let not_one = || format!("{} is not a whole recording; make one with `frostwatch record`", path.display());
-    let outline: Recording<serde::de::IgnoredAny> = serde_json::from_str(&text).with_context(not_one)?;
+    let not_one = || {
+        format!(
+            "{} is not a whole recording; make one with `frostwatch record`",
+            path.display()
+        )
+    };
+    let outline: Recording<serde::de::IgnoredAny> =
+        serde_json::from_str(&text).with_context(not_one)?;
     ensure!(outline.format == FORMAT, not_one());
     let version = outline.version;
     ensure!(
@@ -76,21 +89,57 @@ impl Recorded {
         let (policy, mut snapshot) = (&view.account.policy, view.snapshot.clone());
         // These are hashes of names, which a list of likely names would undo.
         let history = &mut snapshot.history;
-        Arc::make_mut(&mut history.runs).cursor.iter_mut().for_each(|cursor| cursor.counted.clear());
-        Arc::make_mut(&mut history.refreshes).cursor.iter_mut().for_each(|cursor| cursor.counted.clear());
-        let numbered = view.account.checks.iter().zip(1..).map(|(check, number): (_, u32)| (check, number.to_string()));
-        let readings =
-            numbered.clone().filter_map(|(check, key)| Some((key, history.freshness.get(&check.key)?.clone())));
+        Arc::make_mut(&mut history.runs)
+            .cursor
+            .iter_mut()
+            .for_each(|cursor| cursor.counted.clear());
+        Arc::make_mut(&mut history.refreshes)
+            .cursor
+            .iter_mut()
+            .for_each(|cursor| cursor.counted.clear());
+        let numbered = view
+            .account
+            .checks
+            .iter()
+            .zip(1..)
+            .map(|(check, number): (_, u32)| (check, number.to_string()));
+        let readings = numbered
+            .clone()
+            .filter_map(|(check, key)| Some((key, history.freshness.get(&check.key)?.clone())));
         history.freshness = Arc::new(readings.collect());
-        let checks: Vec<_> = numbered.map(|(check, key)| FreshnessCheck { key, ..check.clone() }).collect();
+        let checks: Vec<_> = numbered
+            .map(|(check, key)| FreshnessCheck {
+                key,
+                ..check.clone()
+            })
+            .collect();
 
-        let listed = snapshot.headers().map(|(kind, header)| ObjectId::new(kind, &header.name));
-        let objects = listed.chain(checks.iter().map(|check| ObjectId::new(Kind::Table, &check.table)));
+        let listed = snapshot
+            .headers()
+            .map(|(kind, header)| ObjectId::new(kind, &header.name));
+        let objects = listed.chain(
+            checks
+                .iter()
+                .map(|check| ObjectId::new(Kind::Table, &check.table)),
+        );
         let matched = objects.filter(|id| !policy.matching(id.kind, &id.name).is_empty());
-        let settings = matched.map(|id| (id.clone(), policy.settings(id.kind, &id.name))).collect();
-        let missing = view.findings.iter().filter(|finding| finding.signal == Signal::ObjectMissing).count();
+        let settings = matched
+            .map(|id| (id.clone(), policy.settings(id.kind, &id.name)))
+            .collect();
+        let missing = view
+            .findings
+            .iter()
+            .filter(|finding| finding.signal == Signal::ObjectMissing)
+            .count();
         let (health, missing) = (view.health.clone(), missing.try_into().unwrap_or(u16::MAX));
-        Self { snapshot, health, checks, thresholds: policy.thresholds, settings, missing }
+        Self {
+            snapshot,
+            health,
+            checks,
+            thresholds: policy.thresholds,
+            settings,
+            missing,
+        }
     }
 
     fn replay(self, label: String) -> Result<Replayed> {
@@ -100,10 +149,25 @@ impl Recorded {
             expect,
             ..Rule::default()
         });
-        let policy = Policy::new(self.thresholds, unmatched.collect())?.with_recorded(self.settings);
-        let vitals = Vitals { health: &self.health, held_back: None, databases: &[] };
+        let policy =
+            Policy::new(self.thresholds, unmatched.collect())?.with_recorded(self.settings);
+        let vitals = Vitals {
+            health: &self.health,
+            held_back: None,
+            databases: &[],
+        };
         let (snapshot, lineage) = (&self.snapshot, &Lineage::of(&self.snapshot));
-        let findings = signals::findings(&Context { snapshot, lineage, policy: &policy, checks: &self.checks, vitals });
-        Ok(Replayed { label, findings, health: self.health })
+        let findings = signals::findings(&Context {
+            snapshot,
+            lineage,
+            policy: &policy,
+            checks: &self.checks,
+            vitals,
+        });
+        Ok(Replayed {
+            label,
+            findings,
+            health: self.health,
+        })
     }
 }

@@ -43,9 +43,16 @@ impl Pseudonyms {
     fn of(&mut self, name: &str) -> String {
         let part = |part: &str| {
             let next = self.0.len() + 1;
-            if part.is_empty() { String::new() } else { format!("N{}", self.0.entry(part.to_owned()).or_insert(next)) }
+            if part.is_empty() {
+                String::new()
+            } else {
+                format!("N{}", self.0.entry(part.to_owned()).or_insert(next))
+            }
         };
-        name.split(SEPARATOR).map(part).collect::<Vec<_>>().join("\0")
+        name.split(SEPARATOR)
+            .map(part)
+            .collect::<Vec<_>>()
+            .join("\0")
     }
 
     fn redact(&mut self, field: &str, value: &mut Value) {
@@ -56,7 +63,14 @@ impl Pseudonyms {
             Value::Object(fields) => {
                 let entry = |(key, mut value): (String, Value)| {
                     self.redact(&key, &mut value);
-                    (if key.contains(SEPARATOR) { self.of(&key) } else { key }, value)
+                    (
+                        if key.contains(SEPARATOR) {
+                            self.of(&key)
+                        } else {
+                            key
+                        },
+                        value,
+                    )
                 };
                 *fields = std::mem::take(fields).into_iter().map(entry).collect();
             }
@@ -68,7 +82,9 @@ impl Pseudonyms {
         let is_kept = match field {
             "key" => text.bytes().all(|byte| byte.is_ascii_digit()),
             "schedule" => Schedule::from(text.to_owned()).is_understood(),
-            _ if CODES.contains(&field) => text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_'),
+            _ if CODES.contains(&field) => text
+                .bytes()
+                .all(|byte| byte.is_ascii_uppercase() || byte == b'_'),
             _ => OWN_WORDS.contains(&field),
         };
         if is_kept {

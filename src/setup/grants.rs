@@ -29,12 +29,19 @@ pub fn user(account: &Account) -> String {
 pub fn script(account: &Account) -> String {
     let role = role(account);
     let mut sections = vec![identity(account, &role)];
-    sections.extend(account.warehouse.as_deref().map(|name| warehouse(name, account.daily_credit_budget, &role)));
+    sections.extend(
+        account
+            .warehouse
+            .as_deref()
+            .map(|name| warehouse(name, account.daily_credit_budget, &role)),
+    );
     if !account.ride_along.is_empty() {
-        let grants = account
-            .ride_along
-            .iter()
-            .map(|name| format!("GRANT USAGE ON WAREHOUSE {} TO ROLE {role};\n", quote_if_needed(name)));
+        let grants = account.ride_along.iter().map(|name| {
+            format!(
+                "GRANT USAGE ON WAREHOUSE {} TO ROLE {role};\n",
+                quote_if_needed(name)
+            )
+        });
         sections.push(format!(
             "-- Frostwatch only uses these while they run other queries.\n{}",
             grants.collect::<String>()
@@ -44,12 +51,23 @@ pub fn script(account: &Account) -> String {
     if account.databases.is_empty() {
         let choice = "-- The configuration names no `databases`. Run this part once for each one that you want watched.\n\
                       SET watched_database = 'MY_DATABASE';\n";
-        sections.push(format!("{choice}{}", database("IDENTIFIER($watched_database)", &role, account.channels)));
+        sections.push(format!(
+            "{choice}{}",
+            database("IDENTIFIER($watched_database)", &role, account.channels)
+        ));
     }
-    sections.extend(account.databases.iter().map(|name| database(&quote_if_needed(name), &role, account.channels)));
+    sections.extend(
+        account
+            .databases
+            .iter()
+            .map(|name| database(&quote_if_needed(name), &role, account.channels)),
+    );
     let tables: BTreeSet<&ObjectName> = account.checks.iter().map(|check| &check.table).collect();
     if !tables.is_empty() {
-        let mut lines: Vec<String> = tables.into_iter().flat_map(|table| readable("TABLE", table, &role)).collect();
+        let mut lines: Vec<String> = tables
+            .into_iter()
+            .flat_map(|table| readable("TABLE", table, &role))
+            .collect();
         let mut seen = BTreeSet::new();
         lines.retain(|line| seen.insert(line.clone()));
         sections.push(format!(
@@ -77,11 +95,16 @@ fn identity(account: &Account, role: &str) -> String {
             "-- Then give the user its key: the lines between BEGIN and END from `openssl rsa -in KEY_FILE -pubout`.\n\
              -- ALTER USER <user> SET RSA_PUBLIC_KEY = '<public key>';\n"
         }
-        Credential::Token { kind: TokenKind::AccessToken, .. } => {
+        Credential::Token {
+            kind: TokenKind::AccessToken,
+            ..
+        } => {
             "-- Then give the user a network policy, and issue its token for this role alone: by default Snowflake\n\
              -- demands both. The token expires after 15 days unless you ask for more.\n"
         }
-        Credential::Token { .. } => "-- Then issue the user's token, as your authenticator requires.\n",
+        Credential::Token { .. } => {
+            "-- Then issue the user's token, as your authenticator requires.\n"
+        }
     };
     format!(
         "USE ROLE ACCOUNTADMIN;\n\n\
@@ -94,7 +117,10 @@ fn identity(account: &Account, role: &str) -> String {
 
 fn warehouse(name: &str, budget: f64, role: &str) -> String {
     let monitor = quote_if_needed(&format!("{name}_LIMIT")).into_owned();
-    let (name, quota) = (quote_if_needed(name), (budget * QUOTA_OVER_BUDGET).ceil().clamp(1.0, 1e6));
+    let (name, quota) = (
+        quote_if_needed(name),
+        (budget * QUOTA_OVER_BUDGET).ceil().clamp(1.0, 1e6),
+    );
     format!(
         "-- A warehouse that exists already is left as it is, and gets no resource monitor.\n\
          CREATE RESOURCE MONITOR IF NOT EXISTS {monitor} WITH CREDIT_QUOTA = {quota} FREQUENCY = DAILY\n  \
@@ -118,7 +144,9 @@ fn database(name: &str, role: &str, channels: bool) -> String {
     ];
     for (privilege, objects) in grants {
         for which in ["ALL", "FUTURE"] {
-            sql += &format!("GRANT {privilege} ON {which} {objects} IN DATABASE {name} TO ROLE {role};\n");
+            sql += &format!(
+                "GRANT {privilege} ON {which} {objects} IN DATABASE {name} TO ROLE {role};\n"
+            );
         }
     }
     let template = ident::literal(&format!(" TO ROLE {role};"));

@@ -26,58 +26,105 @@ pub struct HeldBack {
 pub fn judge(context: &Context<'_>) -> Vec<Finding> {
     let mut rows = objects_missing(context);
     rows.extend(
-        [collector_failing(context), visibility_lost(context), budget_exhausted(context)].into_iter().flatten(),
+        [
+            collector_failing(context),
+            visibility_lost(context),
+            budget_exhausted(context),
+        ]
+        .into_iter()
+        .flatten(),
     );
     rows
 }
 
 fn about_account(context: &Context<'_>, signal: Signal, severity: Severity) -> Finding {
-    Finding::new(signal, severity, &ObjectName::default(), context.snapshot.as_of)
+    Finding::new(
+        signal,
+        severity,
+        &ObjectName::default(),
+        context.snapshot.as_of,
+    )
 }
 
 fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
     let rules = context.policy.rules();
     let is_ours = |pattern: &str| {
-        let database = pattern.split('.').next().unwrap_or_default().trim_matches('"');
+        let database = pattern
+            .split('.')
+            .next()
+            .unwrap_or_default()
+            .trim_matches('"');
         let watched = context.vitals.databases;
         watched.is_empty()
             || database.contains(['*', '?', '[', '{'])
             || watched.iter().any(|d| d.eq_ignore_ascii_case(database))
     };
-    let mut unmatched: Vec<usize> =
-        (0..rules.len()).filter(|i| rules[*i].expect == Some(Expect::Running) && is_ours(&rules[*i].pattern)).collect();
-    let listed = context.snapshot.headers().map(|(kind, header)| (kind, &header.name));
-    for (kind, name) in listed.chain(context.checks.iter().map(|check| (Kind::Table, &check.table))) {
+    let mut unmatched: Vec<usize> = (0..rules.len())
+        .filter(|i| rules[*i].expect == Some(Expect::Running) && is_ours(&rules[*i].pattern))
+        .collect();
+    let listed = context
+        .snapshot
+        .headers()
+        .map(|(kind, header)| (kind, &header.name));
+    for (kind, name) in listed.chain(
+        context
+            .checks
+            .iter()
+            .map(|check| (Kind::Table, &check.table)),
+    ) {
         if unmatched.is_empty() {
             break;
         }
         let matching = context.policy.matching(kind, name);
         unmatched.retain(|index| !matching.contains(index));
     }
-    let mut missing: Vec<_> =
-        unmatched.into_iter().map(|index| &rules[index]).filter(|_| context.sees_everything()).collect();
+    let mut missing: Vec<_> = unmatched
+        .into_iter()
+        .map(|index| &rules[index])
+        .filter(|_| context.sees_everything())
+        .collect();
     missing.sort_by_key(|rule| &rule.pattern);
     missing.dedup_by_key(|rule| &rule.pattern);
     let finding = |rule: &Rule| {
         let name = ObjectName::new("", "", &rule.pattern);
         let what = rule.kind.map_or("object".to_owned(), Kind::in_words);
-        let finding =
-            Finding::new(Signal::ObjectMissing, Severity::Critical, &name, context.snapshot.as_of).message(format!(
-                "No {what} matches {}, which is expected to run: it was dropped, or a grant hides it",
-                rule.pattern
-            ));
-        Finding { labels: rule.labels.clone(), ..finding }
+        let finding = Finding::new(
+            Signal::ObjectMissing,
+            Severity::Critical,
+            &name,
+            context.snapshot.as_of,
+        )
+        .message(format!(
+            "No {what} matches {}, which is expected to run: it was dropped, or a grant hides it",
+            rule.pattern
+        ));
+        Finding {
+            labels: rule.labels.clone(),
+            ..finding
+        }
     };
     missing.into_iter().map(finding).collect()
 }
 
 fn collector_failing(context: &Context<'_>) -> Option<Finding> {
-    let failing: Vec<_> =
-        context.vitals.health.iter().filter(|(_, health)| health.failures_in_a_row >= FAILED_POLLS).collect();
-    let (_, worst) = failing.iter().max_by_key(|(_, health)| health.failures_in_a_row)?;
-    let names: Vec<_> = failing.iter().map(|(collector, _)| collector.as_str()).collect();
+    let failing: Vec<_> = context
+        .vitals
+        .health
+        .iter()
+        .filter(|(_, health)| health.failures_in_a_row >= FAILED_POLLS)
+        .collect();
+    let (_, worst) = failing
+        .iter()
+        .max_by_key(|(_, health)| health.failures_in_a_row)?;
+    let names: Vec<_> = failing
+        .iter()
+        .map(|(collector, _)| collector.as_str())
+        .collect();
     let polls = counted(worst.failures_in_a_row, "poll");
-    let message = format!("Frostwatch is blind to {}, after {polls} in a row failed", names.join(", "));
+    let message = format!(
+        "Frostwatch is blind to {}, after {polls} in a row failed",
+        names.join(", ")
+    );
     Some(
         about_account(context, Signal::CollectorFailing, Severity::Critical)
             .message(message)
@@ -88,16 +135,29 @@ fn collector_failing(context: &Context<'_>) -> Option<Finding> {
 fn visibility_lost(context: &Context<'_>) -> Option<Finding> {
     let losses = context.snapshot.memory.losses.iter();
     let losses: Vec<_> = losses
-        .map(|(kind, loss)| format!("{}s fell from {} to {} at {}", kind.in_words(), loss.before, loss.after, loss.at))
+        .map(|(kind, loss)| {
+            format!(
+                "{}s fell from {} to {} at {}",
+                kind.in_words(),
+                loss.before,
+                loss.after,
+                loss.at
+            )
+        })
         .collect();
     (!losses.is_empty()).then(|| {
-        about_account(context, Signal::VisibilityLost, Severity::Warning)
-            .message(format!("The visible {}, as when a grant is revoked", losses.join(", and ")))
+        about_account(context, Signal::VisibilityLost, Severity::Warning).message(format!(
+            "The visible {}, as when a grant is revoked",
+            losses.join(", and ")
+        ))
     })
 }
 
 fn budget_exhausted(context: &Context<'_>) -> Option<Finding> {
-    let held = context.vitals.held_back.filter(|held| held.unread_for > held.interval * 4)?;
+    let held = context
+        .vitals
+        .held_back
+        .filter(|held| held.unread_for > held.interval * 4)?;
     Some(about_account(context, Signal::BudgetExhausted, Severity::Warning).message(format!(
         "History should be read every {}, and has waited for {}: a read costs about {:.3} credits of a daily budget of {}",
         held.interval, held.unread_for, held.credits_per_read, held.budget

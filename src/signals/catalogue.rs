@@ -85,13 +85,19 @@ catalogue! {
 impl Signal {
     /// `SnowflakeStreamNearStale`
     pub fn alert_name(self) -> String {
-        let words = self.as_str().split('_').map(|word| word[..1].to_uppercase() + &word[1..]);
+        let words = self
+            .as_str()
+            .split('_')
+            .map(|word| word[..1].to_uppercase() + &word[1..]);
         format!("Snowflake{}", words.collect::<String>())
     }
 
     /// It follows a measure that wavers, so it must last to appear and stay away to clear.
     pub fn is_held(self) -> bool {
-        matches!(self, Self::DynamicTableLag | Self::TaskQueueDrift | Self::PipeBacklog)
+        matches!(
+            self,
+            Self::DynamicTableLag | Self::TaskQueueDrift | Self::PipeBacklog
+        )
     }
 
     /// An object in this state is judged by it alone.
@@ -103,12 +109,21 @@ impl Signal {
     pub fn stops_data(self) -> bool {
         use Signal::*;
         self.stops_refreshes()
-            || matches!(self, StreamStale | StreamInvalid | TaskSuspended | TaskFailing | TaskStuck | TaskOverdue)
-            || matches!(self, PipeStopped | PipeLoadErrors | PipeBacklog | ChannelUnhealthy | DataStale)
+            || matches!(
+                self,
+                StreamStale | StreamInvalid | TaskSuspended | TaskFailing | TaskStuck | TaskOverdue
+            )
+            || matches!(
+                self,
+                PipeStopped | PipeLoadErrors | PipeBacklog | ChannelUnhealthy | DataStale
+            )
     }
 
     /// It keeps dynamic tables downstream from refreshing.
     pub fn stops_refreshes(self) -> bool {
-        matches!(self, Self::DynamicTableSuspended | Self::DynamicTableFailing | Self::DynamicTableLag)
+        matches!(
+            self,
+            Self::DynamicTableSuspended | Self::DynamicTableFailing | Self::DynamicTableLag
+        )
     }
 }

@@ -15,8 +15,14 @@ pub fn attribute(findings: &mut [Finding], context: &Context<'_>) {
             at_node.entry(node).or_default().push(index);
         }
     }
-    let search = Search { context, findings, at_node };
-    let mut causes: Vec<Option<usize>> = (0..findings.len()).map(|index| search.farthest(index)).collect();
+    let search = Search {
+        context,
+        findings,
+        at_node,
+    };
+    let mut causes: Vec<Option<usize>> = (0..findings.len())
+        .map(|index| search.farthest(index))
+        .collect();
     for index in 0..findings.len() {
         findings[index].cause = root_of(index, &mut causes).map(|root| findings[root].id.clone());
     }
@@ -33,7 +39,9 @@ fn root_of(start: usize, causes: &mut [Option<usize>]) -> Option<usize> {
         path.push(next);
         at = next;
     }
-    path.iter().filter(|step| **step != at).for_each(|step| causes[*step] = Some(at));
+    path.iter()
+        .filter(|step| **step != at)
+        .for_each(|step| causes[*step] = Some(at));
     causes[start]
 }
 
@@ -41,15 +49,24 @@ fn root_of(start: usize, causes: &mut [Option<usize>]) -> Option<usize> {
 pub fn escalate(findings: &mut [Finding]) {
     let mut held_up = HashMap::<ObjectId, (usize, Severity)>::default();
     for finding in findings.iter_mut() {
-        let Some(cause) = finding.cause.clone() else { continue };
-        finding.fix = format!("Mend {} {} first: this follows from it.", cause.kind.in_words(), cause.name);
+        let Some(cause) = finding.cause.clone() else {
+            continue;
+        };
+        finding.fix = format!(
+            "Mend {} {} first: this follows from it.",
+            cause.kind.in_words(),
+            cause.name
+        );
         let (count, severity) = held_up.entry(cause).or_insert((0, finding.severity));
         (*count, *severity) = (*count + 1, finding.severity.max(*severity));
     }
     for finding in findings {
         if let Some((count, severity)) = held_up.get(&finding.id) {
             finding.severity = finding.severity.max(*severity);
-            finding.add_sentence(&format!("It holds up {} downstream.", counted(*count, "object")));
+            finding.add_sentence(&format!(
+                "It holds up {} downstream.",
+                counted(*count, "object")
+            ));
         }
     }
 }
@@ -70,17 +87,29 @@ impl Search<'_> {
         let mut pending = VecDeque::from([(start, 0)]);
         while let Some((node, distance)) = pending.pop_front() {
             let here = self.at_node.get(&node).into_iter().flatten().copied();
-            let found = here.filter(|other| *other != index).find(|other| explains(&self.findings[*other], symptom));
+            let found = here
+                .filter(|other| *other != index)
+                .find(|other| explains(&self.findings[*other], symptom));
             if let Some(found) = found {
                 // Stale data is the last resort: anything that is broken says more.
                 let other = &self.findings[found];
-                let rank = (other.signal != Signal::DataStale, distance, other.severity, std::cmp::Reverse(found));
+                let rank = (
+                    other.signal != Signal::DataStale,
+                    distance,
+                    other.severity,
+                    std::cmp::Reverse(found),
+                );
                 farthest = farthest.max(Some(rank));
             }
             if node == start || self.passes_through(node, found.is_some(), symptom) {
                 let edges = lineage.upstream(node).iter();
-                let edges = edges.filter(|edge| symptom.id.kind != Kind::DynamicTable || !edge.inside_boundary);
-                pending.extend(edges.filter(|edge| visited.insert(edge.node)).map(|edge| (edge.node, distance + 1)));
+                let edges = edges
+                    .filter(|edge| symptom.id.kind != Kind::DynamicTable || !edge.inside_boundary);
+                pending.extend(
+                    edges
+                        .filter(|edge| visited.insert(edge.node))
+                        .map(|edge| (edge.node, distance + 1)),
+                );
             }
         }
         farthest.map(|(.., found)| found.0)
@@ -90,10 +119,20 @@ impl Search<'_> {
         let between = self.context.lineage.id(node);
         match (symptom.id.kind, between.kind) {
             (Kind::Table, _) | (Kind::DynamicTable, Kind::Table) => true,
-            (Kind::DynamicTable, Kind::DynamicTable) if explains || symptom.signal != Signal::DynamicTableLag => true,
+            (Kind::DynamicTable, Kind::DynamicTable)
+                if explains || symptom.signal != Signal::DynamicTableLag =>
+            {
+                true
+            }
             // A table with newer data than the symptom's is not what holds it back.
             (Kind::DynamicTable, Kind::DynamicTable) => {
-                let data_time = |id: &ObjectId| self.context.snapshot.dynamic_tables.get(&id.name)?.data_time;
+                let data_time = |id: &ObjectId| {
+                    self.context
+                        .snapshot
+                        .dynamic_tables
+                        .get(&id.name)?
+                        .data_time
+                };
                 data_time(between) <= data_time(&symptom.id).map(|time| time + Span::MINUTE)
             }
             _ => false,
@@ -113,12 +152,22 @@ fn explains(upstream: &Finding, symptom: &Finding) -> bool {
 /// How long the dynamic tables on the way to a stale table may take to pass new rows on.
 pub fn allowed_lag(symptom: &Finding, context: &Context<'_>) -> Span {
     let lineage = context.lineage;
-    let mut pending = Vec::from_iter(lineage.node(&symptom.id).filter(|_| symptom.signal == Signal::DataStale));
+    let mut pending = Vec::from_iter(
+        lineage
+            .node(&symptom.id)
+            .filter(|_| symptom.signal == Signal::DataStale),
+    );
     let (mut visited, mut longest) = (HashSet::default(), None);
     while let Some(node) = pending.pop() {
         let table = context.snapshot.dynamic_tables.get(&lineage.id(node).name);
         longest = longest.max(table.and_then(|table| lineage.target(table)));
-        pending.extend(lineage.upstream(node).iter().map(|edge| edge.node).filter(|node| visited.insert(*node)));
+        pending.extend(
+            lineage
+                .upstream(node)
+                .iter()
+                .map(|edge| edge.node)
+                .filter(|node| visited.insert(*node)),
+        );
     }
     longest.unwrap_or_default()
 }

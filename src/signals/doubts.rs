@@ -16,11 +16,29 @@ pub fn doubts(snapshot: &Snapshot, lineage: &Lineage, policy: &Policy) -> Doubts
         names.dedup();
         names
     };
-    let streams = snapshot.streams.iter().filter(|stream| streams::depends_on_window(stream, policy));
-    let failing = snapshot.history.runs.summaries.iter().filter(|(_, runs)| runs.streak.length_after(None) > 0);
+    let streams = snapshot
+        .streams
+        .iter()
+        .filter(|stream| streams::depends_on_window(stream, policy));
+    let failing = snapshot
+        .history
+        .runs
+        .summaries
+        .iter()
+        .filter(|(_, runs)| runs.streak.length_after(None) > 0);
     let roots = failing.map(|(name, _)| lineage.root(name));
     Doubts {
-        tables: sorted(streams.flat_map(|stream| stream.tables()).cloned().collect()),
-        tasks: sorted(roots.filter(|root| snapshot.tasks.get(root).is_some_and(|t| t.is_started())).cloned().collect()),
+        tables: sorted(
+            streams
+                .flat_map(|stream| stream.tables())
+                .cloned()
+                .collect(),
+        ),
+        tasks: sorted(
+            roots
+                .filter(|root| snapshot.tasks.get(root).is_some_and(|t| t.is_started()))
+                .cloned()
+                .collect(),
+        ),
     }
 }

@@ -3,8 +3,8 @@
 use super::words::ago;
 use super::{Context, Finding, Severity, Signal, counted, holding};
 use crate::model::{
-    DynamicTable, Expect, Kind, Object, RefreshAction, RefreshMode, RefreshState, Refreshes, Settings, Span, TargetLag,
-    Time, median,
+    DynamicTable, Expect, Kind, Object, RefreshAction, RefreshMode, RefreshState, Refreshes,
+    Settings, Span, TargetLag, Time, median,
 };
 use crate::snowflake::ident::quote_if_needed;
 
@@ -12,7 +12,12 @@ pub fn judge(context: &Context<'_>, table: &DynamicTable, settings: &Settings) -
     let log = &context.snapshot.history.refreshes;
     let history = log.get(table.name()).zip(log.as_of());
     if table.is_suspended() {
-        return holding([suspended(context, table, history.map(|(refreshes, _)| refreshes), settings)]);
+        return holding([suspended(
+            context,
+            table,
+            history.map(|(refreshes, _)| refreshes),
+            settings,
+        )]);
     }
     let target = context.lineage.target(table);
     holding([
@@ -38,11 +43,15 @@ fn suspended(
     let since = table.last_suspended_on.or(table.header.created_on);
     let ago = ago(since, now);
     // A reason that was read before this suspension belongs to an earlier one.
-    let entry = snapshot.graph_entry(table).filter(|_| since <= Some(snapshot.history.graph.as_of));
+    let entry = snapshot
+        .graph_entry(table)
+        .filter(|_| since <= Some(snapshot.history.graph.as_of));
     let reason = entry.and_then(|entry| entry.reason_code.as_deref());
     let for_errors = reason.is_some_and(|reason| reason.ends_with("DUE_TO_ERRORS"));
-    let for_upstream =
-        reason.map_or_else(|| fell_with_an_input(context, table), |reason| reason.starts_with("UPSTREAM_"));
+    let for_upstream = reason.map_or_else(
+        || fell_with_an_input(context, table),
+        |reason| reason.starts_with("UPSTREAM_"),
+    );
 
     let severity = Severity::critical_if(for_errors || settings.expect == Some(Expect::Running));
     let finding = Finding::new(Signal::DynamicTableSuspended, severity, table.name(), now);
@@ -57,14 +66,20 @@ fn suspended(
             .failure(refreshes.and_then(|r| r.last_failure.as_deref()))
             .fix(format!("-- Mend the error first.\n{resume}"))
     } else if reason == Some("USER_SUSPENDED") {
-        finding.message(format!("A person suspended it {ago}")).fix(resume)
+        finding
+            .message(format!("A person suspended it {ago}"))
+            .fix(resume)
     } else {
-        finding.message(format!("Suspended {ago}")).because(reason).fix(resume)
+        finding
+            .message(format!("Suspended {ago}"))
+            .because(reason)
+            .fix(resume)
     };
     let finding = Finding {
         may_be_symptom: for_upstream,
         wants_look: true,
-        in_grace: !for_errors && since.is_some_and(|since| now - since < settings.limits.suspend_grace),
+        in_grace: !for_errors
+            && since.is_some_and(|since| now - since < settings.limits.suspend_grace),
         ..finding
     };
     Some(context.unless_abandoned(table, settings, since, finding))
@@ -72,23 +87,50 @@ fn suspended(
 
 /// With no warehouse the reason is unknown, but Snowflake suspends a table and all below it in one go.
 fn fell_with_an_input(context: &Context<'_>, table: &DynamicTable) -> bool {
-    let inputs = context.lineage.inputs(&table.id()).filter(|id| id.kind == Kind::DynamicTable);
-    inputs.filter_map(|id| context.snapshot.dynamic_tables.get(&id.name)).any(|input| {
-        let times = input.last_suspended_on.zip(table.last_suspended_on);
-        input.is_suspended() && times.is_some_and(|(a, b)| (a - b).max(b - a) <= Span::MINUTE)
-    })
+    let inputs = context
+        .lineage
+        .inputs(&table.id())
+        .filter(|id| id.kind == Kind::DynamicTable);
+    inputs
+        .filter_map(|id| context.snapshot.dynamic_tables.get(&id.name))
+        .any(|input| {
+            let times = input.last_suspended_on.zip(table.last_suspended_on);
+            input.is_suspended() && times.is_some_and(|(a, b)| (a - b).max(b - a) <= Span::MINUTE)
+        })
 }
 
-fn failing(table: &DynamicTable, refreshes: &Refreshes, now: Time, settings: &Settings) -> Option<Finding> {
-    let last = refreshes.recent.last().filter(|refresh| refresh.state.is_failure())?;
+fn failing(
+    table: &DynamicTable,
+    refreshes: &Refreshes,
+    now: Time,
+    settings: &Settings,
+) -> Option<Finding> {
+    let last = refreshes
+        .recent
+        .last()
+        .filter(|refresh| refresh.state.is_failure())?;
     // SHOW can be newer than the history: it has refreshed since, or someone replaced or resumed it.
-    let fresh_start = [table.data_time, table.header.created_on, table.last_suspended_on].into_iter().max().flatten();
+    let fresh_start = [
+        table.data_time,
+        table.header.created_on,
+        table.last_suspended_on,
+    ]
+    .into_iter()
+    .max()
+    .flatten();
     if Some(last.data_time) < fresh_start {
         return None;
     }
-    let streak = refreshes.streak.length_after(fresh_start.map(|start| start - Span(1))).max(1);
+    let streak = refreshes
+        .streak
+        .length_after(fresh_start.map(|start| start - Span(1)))
+        .max(1);
     let from_upstream = last.state == RefreshState::UpstreamFailed;
-    let what = if from_upstream { "Was not refreshed, for a failure upstream," } else { "Failed to refresh" };
+    let what = if from_upstream {
+        "Was not refreshed, for a failure upstream,"
+    } else {
+        "Failed to refresh"
+    };
     let severity = Severity::critical_if(streak >= settings.limits.failures as usize);
     let finding = Finding::new(Signal::DynamicTableFailing, severity, table.name(), now)
         .message(format!("{what} {} in a row, last at {}", counted(streak, "time"), last.ended))
@@ -97,7 +139,10 @@ fn failing(table: &DynamicTable, refreshes: &Refreshes, now: Time, settings: &Se
             "-- Mend the error: five failures in a row suspend it.\nALTER DYNAMIC TABLE {} REFRESH;",
             table.name()
         ));
-    Some(Finding { may_be_symptom: from_upstream, ..finding })
+    Some(Finding {
+        may_be_symptom: from_upstream,
+        ..finding
+    })
 }
 
 fn lag(table: &DynamicTable, target: Option<Span>) -> Option<Finding> {
@@ -107,65 +152,120 @@ fn lag(table: &DynamicTable, target: Option<Span>) -> Option<Finding> {
         return None;
     }
     let severity = Severity::critical_if(lag > target * 2 + Span::minutes(5));
-    let what = if table.has_refreshed { "Its data is" } else { "It has never refreshed, and is" };
+    let what = if table.has_refreshed {
+        "Its data is"
+    } else {
+        "It has never refreshed, and is"
+    };
     let finding = Finding::new(Signal::DynamicTableLag, severity, table.name(), table.header.seen_at)
         .message(format!("{what} {lag} old, against a target of {target}"))
         .fix(format!(
             "-- Look at its warehouse's queue and its refresh times. To catch up now:\nALTER DYNAMIC TABLE {} REFRESH;",
             table.name()
         ));
-    Some(Finding { may_be_symptom: true, wants_look: true, ..finding })
+    Some(Finding {
+        may_be_symptom: true,
+        wants_look: true,
+        ..finding
+    })
 }
 
 /// A `DOWNSTREAM` table is only refreshed for its consumers, so its clock starts when they are done with its data.
 fn waits_for_a_consumer(context: &Context<'_>, table: &DynamicTable) -> bool {
     let since = table.header.seen_at - context.lineage.target(table).unwrap_or_default();
     let is_busy_with_it = |consumer: &DynamicTable| {
-        let Some(refreshes) = context.snapshot.history.refreshes.get(consumer.name()) else { return false };
-        let just_done =
-            refreshes.recent.last().filter(|last| last.state == RefreshState::Succeeded && last.ended > since);
+        let Some(refreshes) = context.snapshot.history.refreshes.get(consumer.name()) else {
+            return false;
+        };
+        let just_done = refreshes
+            .recent
+            .last()
+            .filter(|last| last.state == RefreshState::Succeeded && last.ended > since);
         [refreshes.executing, just_done.map(|last| last.data_time)].contains(&table.data_time)
     };
-    let mut consumers =
-        context.lineage.consumers(&table.id()).filter_map(|id| context.snapshot.dynamic_tables.get(&id.name));
+    let mut consumers = context
+        .lineage
+        .consumers(&table.id())
+        .filter_map(|id| context.snapshot.dynamic_tables.get(&id.name));
     table.target_lag == TargetLag::Downstream && consumers.any(is_busy_with_it)
 }
 
 fn reinitialized(table: &DynamicTable, refreshes: &Refreshes) -> Option<Finding> {
     const JUST_CREATED: Span = Span::HOUR;
-    let rebuild = refreshes.last_rebuild.as_deref().filter(|_| table.mode != RefreshMode::Adaptive)?;
+    let rebuild = refreshes
+        .last_rebuild
+        .as_deref()
+        .filter(|_| table.mode != RefreshMode::Adaptive)?;
     let now = table.header.seen_at;
     if now - rebuild.at >= Span::HOUR
-        || table.header.created_on.is_some_and(|created| rebuild.at - created < JUST_CREATED)
+        || table
+            .header
+            .created_on
+            .is_some_and(|created| rebuild.at - created < JUST_CREATED)
     {
         return None;
     }
-    let finding = Finding::new(Signal::DynamicTableReinitialized, Severity::Warning, table.name(), now);
-    Some(finding.message(format!("Rebuilt from scratch at {}", rebuild.at)).failure(Some(rebuild)))
+    let finding = Finding::new(
+        Signal::DynamicTableReinitialized,
+        Severity::Warning,
+        table.name(),
+        now,
+    );
+    Some(
+        finding
+            .message(format!("Rebuilt from scratch at {}", rebuild.at))
+            .failure(Some(rebuild)),
+    )
 }
 
-fn slow_refresh(table: &DynamicTable, refreshes: &Refreshes, now: Time, target: Span) -> Option<Finding> {
+fn slow_refresh(
+    table: &DynamicTable,
+    refreshes: &Refreshes,
+    now: Time,
+    target: Span,
+) -> Option<Finding> {
     // A refresh that finds no data says nothing of how long a real one takes.
     let latest = || {
-        let done = refreshes.recent.iter().rev().filter(|refresh| refresh.state == RefreshState::Succeeded);
-        done.filter(|refresh| refresh.action != RefreshAction::NoData).filter_map(|refresh| refresh.duration).take(3)
+        let done = refreshes
+            .recent
+            .iter()
+            .rev()
+            .filter(|refresh| refresh.state == RefreshState::Succeeded);
+        done.filter(|refresh| refresh.action != RefreshAction::NoData)
+            .filter_map(|refresh| refresh.duration)
+            .take(3)
     };
     if latest().filter(|took| *took * 10 > target * 8).count() < 2 || latest().count() < 3 {
         return None;
     }
-    let message = format!("Its last 3 refreshes took a median of {}, against a target of {target}", median(latest())?);
-    let finding = Finding::new(Signal::DynamicTableSlowRefresh, Severity::Warning, table.name(), now).message(message);
-    let Some(warehouse) = table.warehouse.as_deref().map(quote_if_needed) else { return Some(finding) };
-    Some(
-        finding
-            .fix(format!("Simplify its query, lengthen its TARGET_LAG, or use a larger warehouse than {warehouse}.")),
+    let message = format!(
+        "Its last 3 refreshes took a median of {}, against a target of {target}",
+        median(latest())?
+    );
+    let finding = Finding::new(
+        Signal::DynamicTableSlowRefresh,
+        Severity::Warning,
+        table.name(),
+        now,
     )
+    .message(message);
+    let Some(warehouse) = table.warehouse.as_deref().map(quote_if_needed) else {
+        return Some(finding);
+    };
+    Some(finding.fix(format!(
+        "Simplify its query, lengthen its TARGET_LAG, or use a larger warehouse than {warehouse}."
+    )))
 }
 
 fn full_refresh(table: &DynamicTable) -> Option<Finding> {
     table.fell_to_full().then(|| {
-        Finding::new(Signal::DynamicTableFullRefresh, Severity::Info, table.name(), table.header.seen_at)
-            .message("REFRESH_MODE = AUTO chose FULL, so every refresh rewrites the whole table")
-            .because(table.mode_reason.as_deref())
+        Finding::new(
+            Signal::DynamicTableFullRefresh,
+            Severity::Info,
+            table.name(),
+            table.header.seen_at,
+        )
+        .message("REFRESH_MODE = AUTO chose FULL, so every refresh rewrites the whole table")
+        .because(table.mode_reason.as_deref())
     })
 }

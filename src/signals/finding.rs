@@ -17,7 +17,11 @@ spelled! {
 
 impl Severity {
     pub fn critical_if(condition: bool) -> Self {
-        if condition { Self::Critical } else { Self::Warning }
+        if condition {
+            Self::Critical
+        } else {
+            Self::Warning
+        }
     }
 }
 
@@ -73,11 +77,17 @@ impl Finding {
     }
 
     pub fn message(self, message: impl Into<String>) -> Self {
-        Self { message: message.into(), ..self }
+        Self {
+            message: message.into(),
+            ..self
+        }
     }
 
     pub fn fix(self, fix: impl Into<String>) -> Self {
-        Self { fix: fix.into(), ..self }
+        Self {
+            fix: fix.into(),
+            ..self
+        }
     }
 
     /// Ends the message with Snowflake's error.
@@ -94,7 +104,12 @@ impl Finding {
     }
 
     pub fn add_sentence(&mut self, sentence: &str) {
-        self.message.push_str(if self.message.ends_with(['.', '!', '?']) { " " } else { ". " });
+        self.message
+            .push_str(if self.message.ends_with(['.', '!', '?']) {
+                " "
+            } else {
+                ". "
+            });
         self.message.push_str(sentence);
     }
 

@@ -25,7 +25,9 @@ pub use freshness::would_be_stale;
 pub use tracker::{Pace, Tracker};
 pub use words::counted;
 
-use crate::model::{Expect, FreshnessCheck, Lineage, Listing, Object, Policy, Settings, Snapshot, Time};
+use crate::model::{
+    Expect, FreshnessCheck, Lineage, Listing, Object, Policy, Settings, Snapshot, Time,
+};
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -50,10 +52,20 @@ pub fn rows(context: &Context<'_>) -> Vec<Finding> {
     let mut rows = account::judge(context);
     judge_each(&mut rows, context, &snapshot.streams, streams::judge);
     judge_each(&mut rows, context, &snapshot.tasks, tasks::judge);
-    judge_each(&mut rows, context, &snapshot.dynamic_tables, dynamic_tables::judge);
+    judge_each(
+        &mut rows,
+        context,
+        &snapshot.dynamic_tables,
+        dynamic_tables::judge,
+    );
     judge_each(&mut rows, context, &snapshot.pipes, pipes::judge);
     judge_each(&mut rows, context, &snapshot.channels, channels::judge);
-    rows.extend(context.checks.iter().filter_map(|check| freshness::judge(context, check)));
+    rows.extend(
+        context
+            .checks
+            .iter()
+            .filter_map(|check| freshness::judge(context, check)),
+    );
     rows
 }
 
@@ -95,8 +107,13 @@ impl Context<'_> {
         since: Option<Time>,
         mut row: Finding,
     ) -> Finding {
-        let first_seen = self.snapshot.memory.first_seen(T::KIND, object.name()).unwrap_or(object.header().seen_at);
-        let is_old = since.is_some_and(|since| first_seen - since >= settings.limits.abandoned_after);
+        let first_seen = self
+            .snapshot
+            .memory
+            .first_seen(T::KIND, object.name())
+            .unwrap_or(object.header().seen_at);
+        let is_old =
+            since.is_some_and(|since| first_seen - since >= settings.limits.abandoned_after);
         if is_old && settings.expect != Some(Expect::Running) {
             (row.severity, row.wants_look) = (Severity::Info, false);
             row.add_sentence("It looks abandoned.");

@@ -4,11 +4,17 @@ use super::{Context, Finding, Severity, Signal, holding};
 use crate::model::{Kind, Object, Policy, Settings, Snapshot, Span, Stream, StreamMode, Task};
 
 pub fn judge(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Vec<Finding> {
-    let rows = holding([stale(stream), invalid(stream), near_stale(context, stream, settings)]);
+    let rows = holding([
+        stale(stream),
+        invalid(stream),
+        near_stale(context, stream, settings),
+    ]);
     let finish = |mut row: Finding| {
         row.add_sentence(&blame(context, stream));
         let is_needed = consumers(context, stream).any(Task::is_started);
-        let stale_since = stream.stale_after.filter(|_| stream.stale == Some(true) && !is_needed);
+        let stale_since = stream
+            .stale_after
+            .filter(|_| stream.stale == Some(true) && !is_needed);
         context.unless_abandoned(stream, settings, stale_since, row)
     };
     rows.into_iter().map(finish).collect()
@@ -29,14 +35,31 @@ fn stale(stream: &Stream) -> Option<Finding> {
         None => "-- If its source was dropped by mistake, UNDROP it. Otherwise:",
     };
     let finding = Finding::new(Signal::StreamStale, Severity::Critical, stream.name(), now);
-    Some(finding.message(message).fix(format!("{rescue}\n{}", recreate(stream))))
+    Some(
+        finding
+            .message(message)
+            .fix(format!("{rescue}\n{}", recreate(stream))),
+    )
 }
 
 fn invalid(stream: &Stream) -> Option<Finding> {
     let reason = stream.invalid_reason.as_deref()?;
-    let finding = Finding::new(Signal::StreamInvalid, Severity::Critical, stream.name(), stream.header.seen_at);
-    let fix = format!("-- Restore its source if you can (UNDROP TABLE). Otherwise:\n{}", recreate(stream));
-    Some(finding.message("It cannot be read").because(Some(reason)).fix(fix))
+    let finding = Finding::new(
+        Signal::StreamInvalid,
+        Severity::Critical,
+        stream.name(),
+        stream.header.seen_at,
+    );
+    let fix = format!(
+        "-- Restore its source if you can (UNDROP TABLE). Otherwise:\n{}",
+        recreate(stream)
+    );
+    Some(
+        finding
+            .message("It cannot be read")
+            .because(Some(reason))
+            .fix(fix),
+    )
 }
 
 fn near_stale(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Option<Finding> {
@@ -61,12 +84,19 @@ fn near_stale(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Op
     };
     let consume = match consumers(context, stream).next() {
         Some(task) => {
-            format!("-- Mend its consumer, then run it:\nEXECUTE TASK {};", context.lineage.root(task.name()))
+            format!(
+                "-- Mend its consumer, then run it:\nEXECUTE TASK {};",
+                context.lineage.root(task.name())
+            )
         }
         None => "-- Consume it in a DML statement, or drop it if nothing needs it.".to_owned(),
     };
     let fix = consume + &extend_window(context.snapshot, stream, window);
-    Some(Finding::new(Signal::StreamNearStale, severity, stream.name(), now).message(message).fix(fix))
+    Some(
+        Finding::new(Signal::StreamNearStale, severity, stream.name(), now)
+            .message(message)
+            .fix(fix),
+    )
 }
 
 /// Empty where there is no parameter to raise.
@@ -80,24 +110,43 @@ fn extend_window(snapshot: &Snapshot, stream: &Stream, window: Span) -> String {
         _ => "TABLE",
     };
     let days = (window + Span::days(14)).min(LONGEST).0 / Span::DAY.0;
-    let own = stream.tables().iter().filter(|table| !is_imported(snapshot, table.database()));
-    own.map(|table| format!("\n-- To gain time:\nALTER {kind} {table} SET MAX_DATA_EXTENSION_TIME_IN_DAYS = {days};"))
-        .collect()
+    let own = stream
+        .tables()
+        .iter()
+        .filter(|table| !is_imported(snapshot, table.database()));
+    own.map(|table| {
+        format!(
+            "\n-- To gain time:\nALTER {kind} {table} SET MAX_DATA_EXTENSION_TIME_IN_DAYS = {days};"
+        )
+    })
+    .collect()
 }
 
 pub fn depends_on_window(stream: &Stream, policy: &Policy) -> bool {
-    let Some(stale_after) = stream.stale_after.filter(|_| stream.stale != Some(true)) else { return false };
+    let Some(stale_after) = stream.stale_after.filter(|_| stream.stale != Some(true)) else {
+        return false;
+    };
     let Settings { limits, ignore, .. } = policy.settings(Kind::Stream, stream.name());
-    !ignore && stale_after - stream.header.seen_at < limits.stream_warning.max(limits.stream_critical)
+    !ignore
+        && stale_after - stream.header.seen_at < limits.stream_warning.max(limits.stream_critical)
 }
 
 fn is_imported(snapshot: &Snapshot, database: &str) -> bool {
-    snapshot.facts.database(database).is_some_and(|database| database.is_imported)
+    snapshot
+        .facts
+        .database(database)
+        .is_some_and(|database| database.is_imported)
 }
 
-fn consumers<'a>(context: &Context<'a>, stream: &Stream) -> impl Iterator<Item = &'a Task> + use<'a> {
+fn consumers<'a>(
+    context: &Context<'a>,
+    stream: &Stream,
+) -> impl Iterator<Item = &'a Task> + use<'a> {
     let tasks = &context.snapshot.tasks;
-    let readers = context.lineage.consumers(&stream.id()).filter(|id| id.kind == Kind::Task);
+    let readers = context
+        .lineage
+        .consumers(&stream.id())
+        .filter(|id| id.kind == Kind::Task);
     readers.filter_map(|id| tasks.get(&id.name))
 }
 
@@ -107,10 +156,16 @@ fn blame(context: &Context<'_>, stream: &Stream) -> String {
         let runs = context.snapshot.history.runs.get(task.name());
         if task.is_suspended() {
             Some("is suspended".to_owned())
-        } else if context.snapshot.tasks.get(root).is_some_and(Task::is_suspended) {
+        } else if context
+            .snapshot
+            .tasks
+            .get(root)
+            .is_some_and(Task::is_suspended)
+        {
             Some(format!("never runs, because its root {root} is suspended"))
         } else {
-            runs.filter(|runs| runs.streak.length_after(None) > 0).map(|_| "is failing".to_owned())
+            runs.filter(|runs| runs.streak.length_after(None) > 0)
+                .map(|_| "is failing".to_owned())
         }
     };
     let at_fault = consumers(context, stream).find_map(|task| Some((task, trouble(task)?)));
@@ -124,7 +179,10 @@ fn blame(context: &Context<'_>, stream: &Stream) -> String {
 fn recreate(stream: &Stream) -> String {
     const WARNING: &str = "-- This loses data: the changes that it had not delivered. Backfill its target afterwards.";
     let Some(source) = &stream.source else {
-        return format!("{WARNING}\nCREATE OR REPLACE STREAM {} COPY GRANTS ON TABLE <its source>;", stream.name());
+        return format!(
+            "{WARNING}\nCREATE OR REPLACE STREAM {} COPY GRANTS ON TABLE <its source>;",
+            stream.name()
+        );
     };
     let option = match stream.mode {
         StreamMode::InsertOnly => " INSERT_ONLY = TRUE",
@@ -132,12 +190,21 @@ fn recreate(stream: &Stream) -> String {
         _ => "",
     };
     let on = source_kind(stream);
-    format!("{WARNING}\nCREATE OR REPLACE STREAM {} COPY GRANTS ON {on} {source}{option};", stream.name())
+    format!(
+        "{WARNING}\nCREATE OR REPLACE STREAM {} COPY GRANTS ON {on} {source}{option};",
+        stream.name()
+    )
 }
 
 /// The word that CREATE STREAM has for its source.
 fn source_kind(stream: &Stream) -> &'static str {
-    match stream.source_type.as_deref().unwrap_or_default().to_ascii_uppercase().as_str() {
+    match stream
+        .source_type
+        .as_deref()
+        .unwrap_or_default()
+        .to_ascii_uppercase()
+        .as_str()
+    {
         "VIEW" => "VIEW",
         "STAGE" | "DIRECTORY TABLE" => "STAGE",
         "EXTERNAL TABLE" => "EXTERNAL TABLE",

@@ -9,7 +9,9 @@ pub fn judge(context: &Context<'_>, task: &Task, settings: &Settings) -> Vec<Fin
         return holding([suspended(context, task, settings)]);
     }
     let log = &context.snapshot.history.runs;
-    let (Some(runs), Some(cursor)) = (log.get(task.name()), &log.cursor) else { return Vec::new() };
+    let (Some(runs), Some(cursor)) = (log.get(task.name()), &log.cursor) else {
+        return Vec::new();
+    };
     holding([
         failing(context, task, runs, cursor.read_to, settings),
         task_timing::stuck(task, runs, cursor),
@@ -23,8 +25,12 @@ fn suspended(context: &Context<'_>, task: &Task, settings: &Settings) -> Option<
     let now = task.header.seen_at;
     let since = task.last_suspended_on.or(task.header.created_on);
     let ago = ago(since, now);
-    let reason = task.reason_code.as_deref().filter(|reason| *reason != "USER_SUSPENDED");
-    let is_deliberate = task.runs_by_hand() || since.is_some_and(|since| now - since < settings.limits.suspend_grace);
+    let reason = task
+        .reason_code
+        .as_deref()
+        .filter(|reason| *reason != "USER_SUSPENDED");
+    let is_deliberate = task.runs_by_hand()
+        || since.is_some_and(|since| now - since < settings.limits.suspend_grace);
     if settings.expect == Some(Expect::Suspended) || (reason.is_none() && is_deliberate) {
         return None;
     }
@@ -32,16 +38,35 @@ fn suspended(context: &Context<'_>, task: &Task, settings: &Settings) -> Option<
     if settings.expect != Some(Expect::Running) && context.snapshot.is_in_replica(task) {
         return None;
     }
-    let severity = Severity::critical_if(reason.is_some() || settings.expect == Some(Expect::Running));
+    let severity =
+        Severity::critical_if(reason.is_some() || settings.expect == Some(Expect::Running));
     let finding = Finding::new(Signal::TaskSuspended, severity, task.name(), now);
     let (finding, advice) = match reason {
-        Some("SUSPENDED_DUE_TO_ERRORS") => (gave_up(context, task, &ago, finding), "Mend the error first."),
-        Some(reason) => (finding.message(format!("Snowflake suspended it {ago}: {reason}")), advice(reason)),
-        None if task.last_suspended_on.is_none() => (finding.message(format!("Created {ago} and never resumed")), ""),
+        Some("SUSPENDED_DUE_TO_ERRORS") => (
+            gave_up(context, task, &ago, finding),
+            "Mend the error first.",
+        ),
+        Some(reason) => (
+            finding.message(format!("Snowflake suspended it {ago}: {reason}")),
+            advice(reason),
+        ),
+        None if task.last_suspended_on.is_none() => (
+            finding.message(format!("Created {ago} and never resumed")),
+            "",
+        ),
         None => (finding.message(format!("A person suspended it {ago}")), ""),
     };
-    let advice = if advice.is_empty() { String::new() } else { format!("-- {advice}\n") };
-    Some(context.unless_abandoned(task, settings, since, finding.fix(advice + &resume(context, task))))
+    let advice = if advice.is_empty() {
+        String::new()
+    } else {
+        format!("-- {advice}\n")
+    };
+    Some(context.unless_abandoned(
+        task,
+        settings,
+        since,
+        finding.fix(advice + &resume(context, task)),
+    ))
 }
 
 /// A root is suspended for the failures of any task in its graph.
@@ -50,16 +75,34 @@ fn gave_up(context: &Context<'_>, task: &Task, ago: &str, finding: Finding) -> F
     let graph = std::iter::once(task.name()).chain(context.lineage.members(task.name()));
     let failures = graph.filter_map(|name| {
         let runs = log.get(name)?;
-        Some((name, runs.streak.length_after(None), runs.last_failure.as_deref()?))
+        Some((
+            name,
+            runs.streak.length_after(None),
+            runs.last_failure.as_deref()?,
+        ))
     });
-    let last: Option<(_, usize, &Failure)> =
-        failures.filter(|(_, streak, _)| *streak > 0).max_by_key(|found| found.2.at);
-    let finding = Finding { may_be_symptom: true, wants_look: true, ..finding };
+    let last: Option<(_, usize, &Failure)> = failures
+        .filter(|(_, streak, _)| *streak > 0)
+        .max_by_key(|found| found.2.at);
+    let finding = Finding {
+        may_be_symptom: true,
+        wants_look: true,
+        ..finding
+    };
     let Some((name, streak, failure)) = last else {
         return finding.message(format!("Suspended itself {ago} after repeated failures"));
     };
-    let of = if name == task.name() { String::new() } else { format!(" of {name}") };
-    finding.message(format!("Suspended itself {ago} after {}{of}", counted(streak, "failure"))).failure(Some(failure))
+    let of = if name == task.name() {
+        String::new()
+    } else {
+        format!(" of {name}")
+    };
+    finding
+        .message(format!(
+            "Suspended itself {ago} after {}{of}",
+            counted(streak, "failure")
+        ))
+        .failure(Some(failure))
 }
 
 fn advice(reason: &str) -> &'static str {
@@ -77,45 +120,97 @@ fn advice(reason: &str) -> &'static str {
 /// A task in a graph can only be resumed while the root is suspended.
 fn resume(context: &Context<'_>, task: &Task) -> String {
     let (name, root) = (task.name(), context.lineage.root(task.name()));
-    if root != name && context.snapshot.tasks.get(root).is_some_and(Task::is_started) {
+    if root != name
+        && context
+            .snapshot
+            .tasks
+            .get(root)
+            .is_some_and(Task::is_started)
+    {
         format!("ALTER TASK {root} SUSPEND;\nALTER TASK {name} RESUME;\nALTER TASK {root} RESUME;")
     } else {
         format!("ALTER TASK {name} RESUME;")
     }
 }
 
-fn failing(context: &Context<'_>, task: &Task, runs: &Runs, now: Time, settings: &Settings) -> Option<Finding> {
+fn failing(
+    context: &Context<'_>,
+    task: &Task,
+    runs: &Runs,
+    now: Time,
+    settings: &Settings,
+) -> Option<Finding> {
     let last = runs.recent.last().filter(|run| run.state.is_failure())?;
     let root = context.lineage.root_task(context.snapshot, task);
     // Whoever replaced it or its stream, or resumed it after it gave up, has dealt with the failures before that.
-    let streams = context.lineage.inputs(&task.id()).filter_map(|input| context.snapshot.streams.get(&input.name));
-    let replaced = streams.map(|stream| stream.header.created_on).fold(task.header.created_on, Option::max);
+    let streams = context
+        .lineage
+        .inputs(&task.id())
+        .filter_map(|input| context.snapshot.streams.get(&input.name));
+    let replaced = streams
+        .map(|stream| stream.header.created_on)
+        .fold(task.header.created_on, Option::max);
     let fresh_start = replaced.max(root.gave_up_on().filter(|_| root.is_started()));
     let streak = runs.streak.length_after(fresh_start).max(1);
     let is_being_retried = streak == 1 && runs.unfinished.iter().any(|run| run.is_retry);
     if Some(last.scheduled) <= fresh_start || is_being_retried {
         return None;
     }
-    let limit = context.snapshot.facts.failure_limits.get(root.name()).and_then(|limit| limit.value);
-    let is_last_chance = root.is_started() && limit.is_some_and(|limit| limit > 0 && streak + 1 >= limit as usize);
-    let anchor = context.snapshot.history.runs.get(root.name()).and_then(|runs| runs.last_scheduled);
-    let next = root.schedule.as_ref().and_then(|schedule| schedule.next(anchor.unwrap_or(last.scheduled), now));
-    let long_wait = next.map(|next| next - now).filter(|wait| *wait > Span::HOUR);
+    let limit = context
+        .snapshot
+        .facts
+        .failure_limits
+        .get(root.name())
+        .and_then(|limit| limit.value);
+    let is_last_chance =
+        root.is_started() && limit.is_some_and(|limit| limit > 0 && streak + 1 >= limit as usize);
+    let anchor = context
+        .snapshot
+        .history
+        .runs
+        .get(root.name())
+        .and_then(|runs| runs.last_scheduled);
+    let next = root
+        .schedule
+        .as_ref()
+        .and_then(|schedule| schedule.next(anchor.unwrap_or(last.scheduled), now));
+    let long_wait = next
+        .map(|next| next - now)
+        .filter(|wait| *wait > Span::HOUR);
 
-    let mut message = format!("Failed {} in a row, last at {}", counted(streak, "time"), last.scheduled);
+    let mut message = format!(
+        "Failed {} in a row, last at {}",
+        counted(streak, "time"),
+        last.scheduled
+    );
     if is_last_chance {
         message += ", and the next failure suspends it";
     } else if let Some(wait) = long_wait {
         message += &format!(", and its next run is {wait} away");
     }
-    let is_critical = streak >= settings.limits.failures as usize || is_last_chance || long_wait.is_some();
+    let is_critical =
+        streak >= settings.limits.failures as usize || is_last_chance || long_wait.is_some();
     let (retry, caveat) = match root.name() == task.name() {
         true => ("", ""),
-        false => (" RETRY LAST", " If you changed the graph, leave out RETRY LAST."),
+        false => (
+            " RETRY LAST",
+            " If you changed the graph, leave out RETRY LAST.",
+        ),
     };
-    let finding = Finding::new(Signal::TaskFailing, Severity::critical_if(is_critical), task.name(), now)
-        .message(message)
-        .failure(runs.last_failure.as_deref())
-        .fix(format!("-- Mend the error, then run it again.{caveat}\nEXECUTE TASK {}{retry};", root.name()));
-    Some(Finding { may_be_symptom: true, ..finding })
+    let finding = Finding::new(
+        Signal::TaskFailing,
+        Severity::critical_if(is_critical),
+        task.name(),
+        now,
+    )
+    .message(message)
+    .failure(runs.last_failure.as_deref())
+    .fix(format!(
+        "-- Mend the error, then run it again.{caveat}\nEXECUTE TASK {}{retry};",
+        root.name()
+    ));
+    Some(Finding {
+        may_be_symptom: true,
+        ..finding
+    })
 }

@@ -41,13 +41,24 @@ impl Tracker {
     pub fn observe(&mut self, rows: Vec<Finding>, context: &Context<'_>, now: Time) {
         let mut before: BTreeMap<(ObjectId, Signal), Vec<Open>> = BTreeMap::new();
         for open in self.open.drain(..).rev() {
-            before.entry((open.row.id.clone(), open.row.signal)).or_default().push(open);
+            before
+                .entry((open.row.id.clone(), open.row.signal))
+                .or_default()
+                .push(open);
         }
         for row in rows {
-            let old = before.get_mut(&(row.id.clone(), row.signal)).and_then(Vec::pop);
+            let old = before
+                .get_mut(&(row.id.clone(), row.signal))
+                .and_then(Vec::pop);
             let mut open = match old {
                 Some(old) => old.continued(row, context),
-                None => Open { row, noticed_at: now, is_shown: false, gone_since: None, eased_since: None },
+                None => Open {
+                    row,
+                    noticed_at: now,
+                    is_shown: false,
+                    gone_since: None,
+                    eased_since: None,
+                },
             };
             open.is_shown &= !open.row.in_grace;
             self.open.push(open);
@@ -59,7 +70,11 @@ impl Tracker {
             let is_ignored = settings.ignore && id.kind != Kind::Account;
             if !is_ignored && !can_judge(context, &open.row) {
                 self.open.push(open);
-            } else if let Some(header) = context.snapshot.header(id).filter(|_| !is_ignored && open.is_shown) {
+            } else if let Some(header) = context
+                .snapshot
+                .header(id)
+                .filter(|_| !is_ignored && open.is_shown)
+            {
                 let gone_for = header.seen_at - *open.gone_since.get_or_insert(header.seen_at);
                 if !open.row.signal.is_held() {
                     ended.insert((open.row.id, open.row.signal));
@@ -70,22 +85,25 @@ impl Tracker {
         }
         // When the trouble that named a finding ends, what merely lingers behind it must not page in its place.
         self.open.retain(|open| {
-            let outranks =
-                |signal: &Signal| *signal < open.row.signal && ended.contains(&(open.row.id.clone(), *signal));
+            let outranks = |signal: &Signal| {
+                *signal < open.row.signal && ended.contains(&(open.row.id.clone(), *signal))
+            };
             open.gone_since.is_none() || !Signal::ALL.iter().any(outranks)
         });
     }
 
     /// Whether trouble was noticed since `looked_at` that history could explain.
     pub fn wants_look(&self, looked_at: Option<Time>) -> bool {
-        self.open
-            .iter()
-            .any(|open| open.row.wants_look && open.gone_since.is_none() && Some(open.noticed_at) > looked_at)
+        self.open.iter().any(|open| {
+            open.row.wants_look && open.gone_since.is_none() && Some(open.noticed_at) > looked_at
+        })
     }
 
     /// Whether something that was noticed by `time` is still waiting to be shown.
     pub fn is_holding_back(&self, time: Time) -> bool {
-        self.open.iter().any(|open| !open.is_shown && !open.row.in_grace && open.noticed_at <= time)
+        self.open
+            .iter()
+            .any(|open| !open.is_shown && !open.row.in_grace && open.noticed_at <= time)
     }
 
     /// What `findings` last gave.
@@ -97,11 +115,22 @@ impl Tracker {
 
     /// The findings to publish.
     pub fn findings(&mut self, context: &Context<'_>, pace: Pace) -> Vec<Finding> {
-        for open in self.open.iter_mut().filter(|open| !open.is_shown && !open.row.in_grace) {
+        for open in self
+            .open
+            .iter_mut()
+            .filter(|open| !open.is_shown && !open.row.in_grace)
+        {
             let row = &open.row;
-            let hold = context.policy.settings(row.id.kind, &row.id.name).limits.hold;
+            let hold = context
+                .policy
+                .settings(row.id.kind, &row.id.name)
+                .limits
+                .hold;
             let is_ripe = !row.signal.is_held() || row.as_of - row.since >= hold;
-            let is_withheld = row.wants_look && pace.withhold_after.is_some_and(|after| open.noticed_at > after);
+            let is_withheld = row.wants_look
+                && pace
+                    .withhold_after
+                    .is_some_and(|after| open.noticed_at > after);
             open.is_shown = is_ripe && !is_withheld;
         }
         self.show_waiting_causes(context);
@@ -114,7 +143,12 @@ impl Tracker {
 
     /// One finding an object, with its cause.
     fn shown(&self, context: &Context<'_>) -> Vec<Finding> {
-        let mut findings = merge(self.open.iter().filter(|open| open.is_shown).map(|open| open.row.clone()));
+        let mut findings = merge(
+            self.open
+                .iter()
+                .filter(|open| open.is_shown)
+                .map(|open| open.row.clone()),
+        );
         causes::attribute(&mut findings, context);
         findings
     }
@@ -124,13 +158,24 @@ impl Tracker {
         if !self.is_holding_back(Time(i64::MAX)) {
             return;
         }
-        let shown: HashSet<&ObjectId> =
-            self.open.iter().filter(|open| open.is_shown).map(|open| &open.row.id).collect();
+        let shown: HashSet<&ObjectId> = self
+            .open
+            .iter()
+            .filter(|open| open.is_shown)
+            .map(|open| &open.row.id)
+            .collect();
         let mut all = merge(self.open.iter().map(|open| open.row.clone()));
         causes::attribute(&mut all, context);
-        let needed: HashSet<ObjectId> =
-            all.into_iter().filter(|f| shown.contains(&f.id)).filter_map(|f| f.cause).collect();
-        for open in self.open.iter_mut().filter(|open| !open.row.in_grace && needed.contains(&open.row.id)) {
+        let needed: HashSet<ObjectId> = all
+            .into_iter()
+            .filter(|f| shown.contains(&f.id))
+            .filter_map(|f| f.cause)
+            .collect();
+        for open in self
+            .open
+            .iter_mut()
+            .filter(|open| !open.row.in_grace && needed.contains(&open.row.id))
+        {
             open.is_shown |= open.row.signal.stops_data();
         }
     }
@@ -140,32 +185,59 @@ impl Tracker {
         if context.sees_everything() {
             return;
         }
-        let old: HashMap<_, _> = self.published.iter().filter_map(|f| Some((&f.id, f.cause.as_ref()?))).collect();
-        let roots = findings.iter().filter(|finding| finding.cause.is_none() && !old.contains_key(&finding.id));
+        let old: HashMap<_, _> = self
+            .published
+            .iter()
+            .filter_map(|f| Some((&f.id, f.cause.as_ref()?)))
+            .collect();
+        let roots = findings
+            .iter()
+            .filter(|finding| finding.cause.is_none() && !old.contains_key(&finding.id));
         let roots: HashSet<ObjectId> = roots.map(|finding| finding.id.clone()).collect();
         for finding in findings.iter_mut().filter(|finding| finding.may_be_symptom) {
-            finding.cause =
-                old.get(&finding.id).copied().filter(|cause| roots.contains(cause)).cloned().or(finding.cause.take());
+            finding.cause = old
+                .get(&finding.id)
+                .copied()
+                .filter(|cause| roots.contains(cause))
+                .cloned()
+                .or(finding.cause.take());
         }
     }
 
     /// Symptoms outlast their cause for a while. The cause stays open until they have caught up or patience ends,
     /// so that they do not page one by one, and are not hidden behind something that no longer alerts.
-    fn keep_mended_causes(&mut self, findings: &mut Vec<Finding>, context: &Context<'_>, patience: Span) {
-        let published: HashMap<&ObjectId, &Finding> = self.published.iter().map(|f| (&f.id, f)).collect();
+    fn keep_mended_causes(
+        &mut self,
+        findings: &mut Vec<Finding>,
+        context: &Context<'_>,
+        patience: Span,
+    ) {
+        let published: HashMap<&ObjectId, &Finding> =
+            self.published.iter().map(|f| (&f.id, f)).collect();
         let still_true: HashSet<&ObjectId> = self
             .open
             .iter()
             .filter(|open| open.is_shown && open.gone_since.is_none())
             .map(|open| &open.row.id)
             .collect();
-        let stopping: HashSet<ObjectId> =
-            findings.iter().filter(|f| f.any_signal(Signal::stops_data)).map(|f| f.id.clone()).collect();
+        let stopping: HashSet<ObjectId> = findings
+            .iter()
+            .filter(|f| f.any_signal(Signal::stops_data))
+            .map(|f| f.id.clone())
+            .collect();
         let now = context.snapshot.as_of;
-        let (mut mended, mut adopted, mut caught_up) = (BTreeMap::new(), HashMap::default(), HashSet::default());
-        for finding in findings.iter().filter(|finding| finding.may_be_symptom && finding.cause.is_none()) {
-            let old_cause = published.get(&finding.id).and_then(|old| published.get(old.cause.as_ref()?));
-            let Some(cause) = old_cause.filter(|cause| !stopping.contains(&cause.id)) else { continue };
+        let (mut mended, mut adopted, mut caught_up) =
+            (BTreeMap::new(), HashMap::default(), HashSet::default());
+        for finding in findings
+            .iter()
+            .filter(|finding| finding.may_be_symptom && finding.cause.is_none())
+        {
+            let old_cause = published
+                .get(&finding.id)
+                .and_then(|old| published.get(old.cause.as_ref()?));
+            let Some(cause) = old_cause.filter(|cause| !stopping.contains(&cause.id)) else {
+                continue;
+            };
             let mended_at = cause.mended_at.unwrap_or(now);
             if !still_true.contains(&finding.id) {
                 caught_up.insert(finding.id.clone());
@@ -174,7 +246,9 @@ impl Tracker {
             {
                 adopted.insert(finding.id.clone(), cause.id.clone());
                 mended.entry(cause.id.clone()).or_insert_with(|| Finding {
-                    message: format!("Mended at {mended_at}, and kept open until what it held up has caught up"),
+                    message: format!(
+                        "Mended at {mended_at}, and kept open until what it held up has caught up"
+                    ),
                     fix: "Wait for the pipeline's next run, or start it by hand.".to_owned(),
                     mended_at: Some(mended_at),
                     ..(*cause).clone()
@@ -185,9 +259,15 @@ impl Tracker {
             let root = finding.cause.as_ref().unwrap_or(&finding.id);
             finding.cause = adopted.get(root).cloned().or(finding.cause.take());
         }
-        let had_symptoms = findings.iter().any(|f| f.cause.as_ref().is_some_and(|cause| caught_up.contains(cause)));
+        let had_symptoms = findings.iter().any(|f| {
+            f.cause
+                .as_ref()
+                .is_some_and(|cause| caught_up.contains(cause))
+        });
         self.open.retain(|open| !caught_up.contains(&open.row.id));
-        findings.retain(|finding| !caught_up.contains(&finding.id) && !mended.contains_key(&finding.id));
+        findings.retain(|finding| {
+            !caught_up.contains(&finding.id) && !mended.contains_key(&finding.id)
+        });
         if had_symptoms {
             *findings = self.shown(context);
             return self.keep_mended_causes(findings, context, patience);
@@ -200,17 +280,30 @@ impl Tracker {
 impl Open {
     /// A change of severity is a new alert, so it does not fall back at the first chance.
     fn continued(self, mut row: Finding, context: &Context<'_>) -> Self {
-        let has_eased = self.is_shown && row.severity == Severity::Warning && self.row.severity == Severity::Critical;
+        let has_eased = self.is_shown
+            && row.severity == Severity::Warning
+            && self.row.severity == Severity::Critical;
         let eased_since = has_eased.then(|| self.eased_since.unwrap_or(row.as_of));
         if let Some(since) = eased_since {
-            let clear_after = context.policy.settings(row.id.kind, &row.id.name).limits.clear_after;
+            let clear_after = context
+                .policy
+                .settings(row.id.kind, &row.id.name)
+                .limits
+                .clear_after;
             // A failing task is no better because its next run has come closer.
-            if row.signal == Signal::TaskFailing || (row.signal.is_held() && row.as_of - since < clear_after) {
+            if row.signal == Signal::TaskFailing
+                || (row.signal.is_held() && row.as_of - since < clear_after)
+            {
                 row.severity = Severity::Critical;
             }
         }
         row.since = row.since.min(self.row.since);
-        Self { row, gone_since: None, eased_since, ..self }
+        Self {
+            row,
+            gone_since: None,
+            eased_since,
+            ..self
+        }
     }
 }
 
@@ -223,12 +316,17 @@ fn can_judge(context: &Context<'_>, row: &Finding) -> bool {
         Kind::Task => snapshot.tasks.covers(name),
         Kind::DynamicTable => snapshot.dynamic_tables.covers(name),
         Kind::Pipe => {
-            let is_read = |pipe: &Pipe| !pipe.status_denied && (pipe.status.is_some() || answered(Collector::Pipes));
+            let is_read = |pipe: &Pipe| {
+                !pipe.status_denied && (pipe.status.is_some() || answered(Collector::Pipes))
+            };
             snapshot.pipes.covers(name) && snapshot.pipes.get(name).is_none_or(is_read)
         }
         Kind::Channel => {
             snapshot.channels.covers(name)
-                && snapshot.channels.get(name).is_none_or(|one| one.status.is_some() || answered(Collector::Channels))
+                && snapshot
+                    .channels
+                    .get(name)
+                    .is_none_or(|one| one.status.is_some() || answered(Collector::Channels))
         }
         Kind::Table => true,
         Kind::Account => row.signal != Signal::ObjectMissing || context.sees_everything(),

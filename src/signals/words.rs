@@ -10,5 +10,8 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
 
 /// `2 hours ago`
 pub fn ago(then: Option<Time>, now: Time) -> String {
-    then.map_or_else(|| "some time ago".to_owned(), |then| format!("{} ago", now - then))
+    then.map_or_else(
+        || "some time ago".to_owned(),
+        |then| format!("{} ago", now - then),
+    )
 }

@@ -96,7 +96,10 @@ impl Faults {
 
     /// Ends every fault, and the requests that hang.
     pub fn clear(&mut self) -> &mut Self {
-        *self = Self { times_cleared: self.times_cleared + 1, ..Self::new(self.rng.u64(..)) };
+        *self = Self {
+            times_cleared: self.times_cleared + 1,
+            ..Self::new(self.rng.u64(..))
+        };
         self
     }
 
@@ -118,6 +121,9 @@ impl Faults {
         if self.rng.f64() >= self.share {
             return None;
         }
-        self.rng.choice(&self.mix).copied().filter(|fault| applies(*fault))
+        self.rng
+            .choice(&self.mix)
+            .copied()
+            .filter(|fault| applies(*fault))
     }
 }

@@ -16,7 +16,8 @@ mod time;
 
 pub use faults::{Fault, Faults};
 pub use model::{
-    Account, Channel, ColumnType, DynamicTable, Kind, Offence, Pipe, RefreshMode, Size, Stream, Table, Task, Traffic,
+    Account, Channel, ColumnType, DynamicTable, Kind, Offence, Pipe, RefreshMode, Size, Stream,
+    Table, Task, Traffic,
 };
 pub use server::{Options, Simulator, Speed};
 pub use setup::{Setup, scenario_names};

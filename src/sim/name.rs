@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-const RESERVED: [&str; 8] = ["FROM", "GROUP", "ORDER", "ROW", "SCHEMA", "SELECT", "TABLE", "WHERE"];
+const RESERVED: [&str; 8] = [
+    "FROM", "GROUP", "ORDER", "ROW", "SCHEMA", "SELECT", "TABLE", "WHERE",
+];
 
 /// Each part followed by a NUL, so that names sort by database, schema and name, and a scope is a prefix.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -12,7 +14,13 @@ pub struct Name(Arc<str>);
 
 impl Name {
     pub fn of<S: AsRef<str>>(parts: &[S]) -> Self {
-        Self(parts.iter().flat_map(|part| [part.as_ref(), "\0"]).collect::<String>().into())
+        Self(
+            parts
+                .iter()
+                .flat_map(|part| [part.as_ref(), "\0"])
+                .collect::<String>()
+                .into(),
+        )
     }
 
     /// A database, a schema or an object that a caller of the model wrote.
@@ -23,7 +31,10 @@ impl Name {
     /// An object that a caller of the model wrote.
     pub fn object(text: &str) -> Self {
         let name = Self::scope(text);
-        assert!(name.parts().count() == 3, "{text} is not DATABASE.SCHEMA.NAME");
+        assert!(
+            name.parts().count() == 3,
+            "{text} is not DATABASE.SCHEMA.NAME"
+        );
         name
     }
 
@@ -31,7 +42,13 @@ impl Name {
     pub fn resolve(&self, text: &str) -> Self {
         let written = Self::scope(text);
         let missing = 3usize.saturating_sub(written.parts().count());
-        Self::of(&self.parts().take(missing).chain(written.parts()).collect::<Vec<_>>())
+        Self::of(
+            &self
+                .parts()
+                .take(missing)
+                .chain(written.parts())
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub fn parts(&self) -> impl Iterator<Item = &str> {
@@ -61,15 +78,27 @@ impl Name {
 
     /// The last of `parts` need only be the start of a part.
     pub fn starts_with(&self, parts: &[String]) -> bool {
-        let Some((last, whole)) = parts.split_last() else { return true };
+        let Some((last, whole)) = parts.split_last() else {
+            return true;
+        };
         let mut ours = self.parts();
-        whole.iter().all(|part| ours.next() == Some(part)) && ours.next().is_some_and(|next| next.starts_with(last))
+        whole.iter().all(|part| ours.next() == Some(part))
+            && ours.next().is_some_and(|next| next.starts_with(last))
     }
 
     /// The shortest spelling that means this object in the schema of `other`.
     pub fn seen_from(&self, other: &Name) -> String {
-        let shared = self.parts().zip(other.parts()).take(2).take_while(|(ours, theirs)| ours == theirs).count();
-        self.parts().skip(shared).map(quote).collect::<Vec<_>>().join(".")
+        let shared = self
+            .parts()
+            .zip(other.parts())
+            .take(2)
+            .take_while(|(ours, theirs)| ours == theirs)
+            .count();
+        self.parts()
+            .skip(shared)
+            .map(quote)
+            .collect::<Vec<_>>()
+            .join(".")
     }
 }
 
@@ -86,7 +115,10 @@ impl fmt::Display for Name {
 }
 
 pub fn quote(part: &str) -> Cow<'_, str> {
-    if is_plain(part) && !part.bytes().any(|byte| byte.is_ascii_lowercase()) && !RESERVED.contains(&part) {
+    if is_plain(part)
+        && !part.bytes().any(|byte| byte.is_ascii_lowercase())
+        && !RESERVED.contains(&part)
+    {
         part.into()
     } else {
         format!("\"{}\"", part.replace('"', "\"\"")).into()
@@ -95,7 +127,9 @@ pub fn quote(part: &str) -> Cow<'_, str> {
 
 fn is_plain(part: &str) -> bool {
     part.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$')
+        && part
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$')
 }
 
 /// The stored parts of a dotted name: unquoted ones in upper case, quoted ones as they are.
@@ -128,8 +162,14 @@ mod tests {
 
     #[test]
     fn quoted_parts_keep_dots_quotes_and_case() {
-        assert_eq!(split(r#"raw."a.b"."say ""hi""""#).unwrap(), ["RAW", "a.b", r#"say "hi""#]);
-        assert_eq!(Name::object(r#"raw."a.b"."x""y""#).to_string(), r#"RAW."a.b"."x""y""#);
+        assert_eq!(
+            split(r#"raw."a.b"."say ""hi""""#).unwrap(),
+            ["RAW", "a.b", r#"say "hi""#]
+        );
+        assert_eq!(
+            Name::object(r#"raw."a.b"."x""y""#).to_string(),
+            r#"RAW."a.b"."x""y""#
+        );
     }
 
     #[test]

@@ -11,7 +11,11 @@ pub const HOUR: Ms = 60 * MINUTE;
 pub const DAY: Ms = 24 * HOUR;
 
 pub fn timestamp(time: Ms) -> Timestamp {
-    Timestamp::from_millisecond(time).unwrap_or(if time < 0 { Timestamp::MIN } else { Timestamp::MAX })
+    Timestamp::from_millisecond(time).unwrap_or(if time < 0 {
+        Timestamp::MIN
+    } else {
+        Timestamp::MAX
+    })
 }
 
 /// Held to a century, so that sums of times cannot overflow.
@@ -21,18 +25,31 @@ pub fn millis(length: SignedDuration) -> Ms {
 
 /// As SYSTEM$PIPE_STATUS writes a time.
 pub fn iso_text(time: Ms) -> String {
-    format!("{}.{:03}Z", timestamp(time).strftime("%Y-%m-%dT%H:%M:%S"), time.rem_euclid(SECOND))
+    format!(
+        "{}.{:03}Z",
+        timestamp(time).strftime("%Y-%m-%dT%H:%M:%S"),
+        time.rem_euclid(SECOND)
+    )
 }
 
 /// As a time is written inside an OBJECT.
 pub fn variant_text(time: Ms) -> String {
-    format!("{}.{:03} Z", timestamp(time).strftime("%Y-%m-%d %H:%M:%S"), time.rem_euclid(SECOND))
+    format!(
+        "{}.{:03} Z",
+        timestamp(time).strftime("%Y-%m-%d %H:%M:%S"),
+        time.rem_euclid(SECOND)
+    )
 }
 
 /// As SHOW DYNAMIC TABLES writes a lag: `1 hour 30 minutes`.
 pub fn lag_text(mut lag: Ms) -> String {
     let mut parts = Vec::new();
-    for (unit, word) in [(DAY, "day"), (HOUR, "hour"), (MINUTE, "minute"), (SECOND, "second")] {
+    for (unit, word) in [
+        (DAY, "day"),
+        (HOUR, "hour"),
+        (MINUTE, "minute"),
+        (SECOND, "second"),
+    ] {
         match lag / unit {
             0 => {}
             1 => parts.push(format!("1 {word}")),

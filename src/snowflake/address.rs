@@ -22,7 +22,10 @@ impl Address {
                 "account {account:?} is not an account identifier; write it as myorg-myaccount or xy12345.eu-west-1.aws"
             ))
         })?;
-        Ok(Self { url: read_url(url.unwrap_or(&host))?, jwt_account })
+        Ok(Self {
+            url: read_url(url.unwrap_or(&host))?,
+            jwt_account,
+        })
     }
 
     pub fn is_loopback(&self) -> bool {
@@ -31,18 +34,29 @@ impl Address {
 
     /// The URL of an ingest host, unless a token would be unsafe there.
     pub fn ingest_url(&self, host: &str) -> Option<Url> {
-        let is_plain = host.chars().all(|c| c.is_ascii_alphanumeric() || ".-_:[]".contains(c));
+        let is_plain = host
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || ".-_:[]".contains(c));
         // Certificates do not cover underscores, and Snowflake answers to hyphens in their place.
-        let url = Url::parse(&format!("{}://{}", self.url.scheme(), host.replace('_', "-"))).ok()?;
+        let url = Url::parse(&format!(
+            "{}://{}",
+            self.url.scheme(),
+            host.replace('_', "-")
+        ))
+        .ok()?;
         let name = url.host_str()?;
-        let is_snowflake = url.scheme() == "https" && DOMAINS.iter().any(|domain| name.ends_with(domain));
+        let is_snowflake =
+            url.scheme() == "https" && DOMAINS.iter().any(|domain| name.ends_with(domain));
         (is_plain && (is_snowflake || Some(name) == self.url.host_str())).then_some(url)
     }
 }
 
 fn read_account(text: &str) -> Option<(String, String)> {
     let text = text.trim().to_ascii_lowercase();
-    let mut path = text.trim_start_matches("https://").trim_start_matches("http://").split(['/', '?', '#']);
+    let mut path = text
+        .trim_start_matches("https://")
+        .trim_start_matches("http://")
+        .split(['/', '?', '#']);
     let mut host = path.next()?.trim_end_matches(":443").to_owned();
     if host == "app.snowflake.com" {
         // Older Snowsight links name a region, which does not say what the host is.
@@ -50,11 +64,16 @@ fn read_account(text: &str) -> Option<(String, String)> {
         host = format!("{organization}.{}", path.next()?);
     }
     let given = DOMAINS.into_iter().find(|domain| host.ends_with(domain));
-    let mut labels: Vec<String> =
-        host.trim_end_matches(given.unwrap_or(DOMAINS[0])).split('.').map(str::to_owned).collect();
+    let mut labels: Vec<String> = host
+        .trim_end_matches(given.unwrap_or(DOMAINS[0]))
+        .split('.')
+        .map(str::to_owned)
+        .collect();
     let is_label = |label: &String| {
         label.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+            && label
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
     };
     if !labels.iter().all(is_label) {
         return None;
@@ -64,15 +83,26 @@ fn read_account(text: &str) -> Option<(String, String)> {
         labels[0] = format!("{}-{account}", labels[0]);
     }
     let is_global = labels.iter().any(|label| label == "global");
-    let name = if is_global { labels[0].split('-').next()? } else { &labels[0] };
-    let in_china = labels.get(1).is_some_and(|region| region.starts_with("cn-"));
+    let name = if is_global {
+        labels[0].split('-').next()?
+    } else {
+        &labels[0]
+    };
+    let in_china = labels
+        .get(1)
+        .is_some_and(|region| region.starts_with("cn-"));
     let domain = given.unwrap_or(DOMAINS[usize::from(in_china)]);
-    Some((labels.join(".").replace('_', "-") + domain, name.to_ascii_uppercase()))
+    Some((
+        labels.join(".").replace('_', "-") + domain,
+        name.to_ascii_uppercase(),
+    ))
 }
 
 /// `myorg.myaccount`. A locator's region has a hyphen in it, or a cloud after it.
 fn is_sql_spelling(labels: &[String]) -> bool {
-    let [organization, account, rest @ ..] = labels else { return false };
+    let [organization, account, rest @ ..] = labels else {
+        return false;
+    };
     !organization.contains('-')
         && !account.contains('-')
         && !matches!(account.as_str(), "privatelink" | "global")
@@ -82,23 +112,40 @@ fn is_sql_spelling(labels: &[String]) -> bool {
 // The text is never repeated in an error, because it can hold a password.
 fn read_url(text: &str) -> Result<Url, SetupError> {
     let text = text.trim();
-    let refuse =
-        |why: &str| SetupError(format!("url {why}; write it as https://myorg-myaccount.snowflakecomputing.com"));
-    let url = if text.contains("://") { Url::parse(text) } else { Url::parse(&format!("https://{text}")) };
+    let refuse = |why: &str| {
+        SetupError(format!(
+            "url {why}; write it as https://myorg-myaccount.snowflakecomputing.com"
+        ))
+    };
+    let url = if text.contains("://") {
+        Url::parse(text)
+    } else {
+        Url::parse(&format!("https://{text}"))
+    };
     let url = url.map_err(|error| refuse(&format!("cannot be read ({error})")))?;
-    if !url.username().is_empty() || url.password().is_some() || url.query().is_some() || url.fragment().is_some() {
+    if !url.username().is_empty()
+        || url.password().is_some()
+        || url.query().is_some()
+        || url.fragment().is_some()
+    {
         return Err(refuse("must hold no user, password, query or fragment"));
     }
     match url.scheme() {
         "https" => Ok(url),
         "http" if is_loopback(&url) => Ok(url),
-        _ => Err(refuse("must use https, as plain http is allowed on loopback only")),
+        _ => Err(refuse(
+            "must use https, as plain http is allowed on loopback only",
+        )),
     }
 }
 
 fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
-    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    host == "localhost"
+        || host
+            .trim_matches(['[', ']'])
+            .parse()
+            .is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 #[cfg(test)]
@@ -112,46 +159,110 @@ mod tests {
         for (account, host, signs_as) in [
             (" MyOrg-My_Account ", "myorg-my-account", "MYORG-MY_ACCOUNT"),
             ("myorg.myaccount", "myorg-myaccount", "MYORG-MYACCOUNT"),
-            ("myorg-myaccount.privatelink", "myorg-myaccount.privatelink", "MYORG-MYACCOUNT"),
+            (
+                "myorg-myaccount.privatelink",
+                "myorg-myaccount.privatelink",
+                "MYORG-MYACCOUNT",
+            ),
             ("xy12345", "xy12345", "XY12345"),
             ("xy12345.eu-west-1", "xy12345.eu-west-1", "XY12345"),
-            ("xy12345.uaenorth.azure", "xy12345.uaenorth.azure", "XY12345"),
-            ("xy12345.us-east-1.privatelink", "xy12345.us-east-1.privatelink", "XY12345"),
+            (
+                "xy12345.uaenorth.azure",
+                "xy12345.uaenorth.azure",
+                "XY12345",
+            ),
+            (
+                "xy12345.us-east-1.privatelink",
+                "xy12345.us-east-1.privatelink",
+                "XY12345",
+            ),
             ("xy12345-abc.global", "xy12345-abc.global", "XY12345"),
-            ("https://xy12345.eu-west-1.aws.snowflakecomputing.com:443/console#/", "xy12345.eu-west-1.aws", "XY12345"),
-            ("https://app.snowflake.com/myorg/myaccount/#/homepage", "myorg-myaccount", "MYORG-MYACCOUNT"),
+            (
+                "https://xy12345.eu-west-1.aws.snowflakecomputing.com:443/console#/",
+                "xy12345.eu-west-1.aws",
+                "XY12345",
+            ),
+            (
+                "https://app.snowflake.com/myorg/myaccount/#/homepage",
+                "myorg-myaccount",
+                "MYORG-MYACCOUNT",
+            ),
         ] {
             let address = Address::new(account, None).unwrap();
-            assert_eq!(address.url.as_str(), format!("https://{host}.snowflakecomputing.com/"));
+            assert_eq!(
+                address.url.as_str(),
+                format!("https://{host}.snowflakecomputing.com/")
+            );
             assert_eq!(address.jwt_account, signs_as);
         }
     }
 
     #[test]
     fn what_is_no_account_is_named() {
-        for account in ["", "my org", "a..b", "<account>", "a@b", "https://app.snowflake.com/us-east-1/xy12345"] {
-            assert!(Address::new(account, None).unwrap_err().to_string().contains(account));
+        for account in [
+            "",
+            "my org",
+            "a..b",
+            "<account>",
+            "a@b",
+            "https://app.snowflake.com/us-east-1/xy12345",
+        ] {
+            assert!(
+                Address::new(account, None)
+                    .unwrap_err()
+                    .to_string()
+                    .contains(account)
+            );
         }
     }
 
     #[test]
     fn plain_http_is_for_loopback_only() {
         let works = |url| Address::new("a-b", Some(url)).is_ok();
-        assert_eq!(["http://127.0.0.1:1", "http://[::1]:1", "http://localhost", "proxy.test"].map(works), [true; 4]);
         assert_eq!(
-            ["http://proxy.test", "http://127.0.0.1.test", "ftp://localhost", "https://"].map(works),
+            [
+                "http://127.0.0.1:1",
+                "http://[::1]:1",
+                "http://localhost",
+                "proxy.test"
+            ]
+            .map(works),
+            [true; 4]
+        );
+        assert_eq!(
+            [
+                "http://proxy.test",
+                "http://127.0.0.1.test",
+                "ftp://localhost",
+                "https://"
+            ]
+            .map(works),
             [false; 4]
         );
-        assert!(!Address::new("a-b", Some("https://me:hunter2@a.test")).unwrap_err().to_string().contains("hunter2"));
+        assert!(
+            !Address::new("a-b", Some("https://me:hunter2@a.test"))
+                .unwrap_err()
+                .to_string()
+                .contains("hunter2")
+        );
     }
 
     #[test]
     fn ingest_host_is_snowflakes_or_our_own() {
         let address = Address::new("a-b", Some("https://proxy.test")).unwrap();
         let trusts = |host| address.ingest_url(host).is_some();
-        assert_eq!(["X_Y.ingest.z.snowflakecomputing.com", "proxy.test:8443"].map(trusts), [true; 2]);
         assert_eq!(
-            ["a.test", "a.test/.snowflakecomputing.com", "notsnowflakecomputing.com", ""].map(trusts),
+            ["X_Y.ingest.z.snowflakecomputing.com", "proxy.test:8443"].map(trusts),
+            [true; 2]
+        );
+        assert_eq!(
+            [
+                "a.test",
+                "a.test/.snowflakecomputing.com",
+                "notsnowflakecomputing.com",
+                ""
+            ]
+            .map(trusts),
             [false; 4]
         );
         let plain = Address::new("a-b", Some("http://127.0.0.1:1")).unwrap();

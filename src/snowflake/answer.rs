@@ -46,7 +46,11 @@ struct Shape {
 }
 
 impl Answer {
-    pub(super) fn new(reply: Reply, transport: Arc<Transport>, partition_timeout: Duration) -> Result<Self, Error> {
+    pub(super) fn new(
+        reply: Reply,
+        transport: Arc<Transport>,
+        partition_timeout: Duration,
+    ) -> Result<Self, Error> {
         let Ok(envelope) = serde_json::from_str::<Envelope>(&reply.body) else {
             return Err(Error::Malformed(format!(
                 "expected a result, but got: {}; check `url` and any proxy",
@@ -58,12 +62,19 @@ impl Answer {
                 "{RESULT_TOO_LARGE}: the result is too large, and Snowflake cut it short"
             )));
         }
-        let created = envelope.created_on.and_then(|time| time.as_i64()).filter(|time| PLAUSIBLE_TIMES.contains(time));
-        let as_of = created.and_then(|time| Timestamp::from_millisecond(time).ok()).unwrap_or_else(|| {
-            let now = transport.clock.now();
-            let corrected = now.checked_add(transport.skew().unwrap_or_default()).ok();
-            corrected.filter(|time| PLAUSIBLE_TIMES.contains(&time.as_millisecond())).unwrap_or(now)
-        });
+        let created = envelope
+            .created_on
+            .and_then(|time| time.as_i64())
+            .filter(|time| PLAUSIBLE_TIMES.contains(time));
+        let as_of = created
+            .and_then(|time| Timestamp::from_millisecond(time).ok())
+            .unwrap_or_else(|| {
+                let now = transport.clock.now();
+                let corrected = now.checked_add(transport.skew().unwrap_or_default()).ok();
+                corrected
+                    .filter(|time| PLAUSIBLE_TIMES.contains(&time.as_millisecond()))
+                    .unwrap_or(now)
+            });
         Ok(Self {
             transport,
             partition_timeout,
@@ -102,20 +113,41 @@ impl Answer {
 
     /// On an error, the rows already seen are only part of the answer, and must not be taken for all of it.
     pub async fn for_each(self, mut each: impl FnMut(&Row<'_>) + Send) -> Result<(), Error> {
-        let Self { transport, partition_timeout, handle, shape, first_partition, .. } = self;
+        let Self {
+            transport,
+            partition_timeout,
+            handle,
+            shape,
+            first_partition,
+            ..
+        } = self;
         let mut count = partition::read(&first_partition, &shape.row_type, &mut each)?;
         drop(first_partition);
-        for index in 1..shape.partition_info.map_or(0, |partitions| partitions.len()) {
+        for index in 1..shape
+            .partition_info
+            .map_or(0, |partitions| partitions.len())
+        {
             if count > shape.num_rows {
                 break;
             }
             let mut url = transport.url(&["api", "v2", "statements", &handle]);
-            url.query_pairs_mut().append_pair("partition", &index.to_string());
-            let reply = within(partition_timeout, transport.send(Request { url, purpose: Purpose::Fetch })).await?;
+            url.query_pairs_mut()
+                .append_pair("partition", &index.to_string());
+            let reply = within(
+                partition_timeout,
+                transport.send(Request {
+                    url,
+                    purpose: Purpose::Fetch,
+                }),
+            )
+            .await?;
             count += partition::read(&reply.body, &shape.row_type, &mut each)?;
         }
         if count != shape.num_rows {
-            return Err(Error::Malformed(format!("Snowflake announced {} rows, but sent {count}", shape.num_rows)));
+            return Err(Error::Malformed(format!(
+                "Snowflake announced {} rows, but sent {count}",
+                shape.num_rows
+            )));
         }
         Ok(())
     }

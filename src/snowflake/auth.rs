@@ -23,7 +23,10 @@ pub struct Authenticator {
 }
 
 enum Secret {
-    Key { key: Key, jwt: Option<(i64, SecretString)> },
+    Key {
+        key: Key,
+        jwt: Option<(i64, SecretString)>,
+    },
     Token(SecretString),
 }
 
@@ -31,7 +34,13 @@ impl Authenticator {
     pub fn new(credential: &Credential, subject: String) -> Result<Self, SetupError> {
         let contents = read(credential)?;
         let secret = open(credential, contents.expose_secret())?;
-        Ok(Self { credential: credential.clone(), subject, contents, secret, clock_correction: SignedDuration::ZERO })
+        Ok(Self {
+            credential: credential.clone(),
+            subject,
+            contents,
+            secret,
+            clock_correction: SignedDuration::ZERO,
+        })
     }
 
     pub fn token(&mut self, now: Timestamp) -> Result<SecretString, SetupError> {
@@ -39,12 +48,15 @@ impl Authenticator {
         let now = now.as_second() + self.clock_correction.as_secs();
         match &mut self.secret {
             Secret::Token(token) => Ok(token.clone()),
-            Secret::Key { jwt: Some((issued, jwt)), .. } if (0..JWT_REUSE_SECONDS).contains(&(now - *issued)) => {
-                Ok(jwt.clone())
-            }
+            Secret::Key {
+                jwt: Some((issued, jwt)),
+                ..
+            } if (0..JWT_REUSE_SECONDS).contains(&(now - *issued)) => Ok(jwt.clone()),
             Secret::Key { key, jwt } => {
                 let signed = key.sign(&self.subject, now).map_err(|error| {
-                    SetupError(format!("cannot sign with the private key ({error}); make a new one"))
+                    SetupError(format!(
+                        "cannot sign with the private key ({error}); make a new one"
+                    ))
                 })?;
                 Ok(jwt.insert((now, signed)).1.clone())
             }
@@ -65,11 +77,15 @@ impl Authenticator {
         if !file_of(&self.credential).is_some_and(Path::is_file) {
             return;
         }
-        let Ok(contents) = read(&self.credential) else { return };
+        let Ok(contents) = read(&self.credential) else {
+            return;
+        };
         if contents.expose_secret() != self.contents.expose_secret() {
             match open(&self.credential, contents.expose_secret()) {
                 Ok(secret) => self.secret = secret,
-                Err(error) => tracing::warn!(%error, "the credential changed, but the old one stays in use"),
+                Err(error) => {
+                    tracing::warn!(%error, "the credential changed, but the old one stays in use")
+                }
             }
             self.contents = contents;
         }
@@ -86,9 +102,18 @@ impl Authenticator {
     pub fn token_type(&self) -> &'static str {
         match &self.credential {
             Credential::KeyPair { .. } => "KEYPAIR_JWT",
-            Credential::Token { kind: TokenKind::AccessToken, .. } => "PROGRAMMATIC_ACCESS_TOKEN",
-            Credential::Token { kind: TokenKind::OAuth, .. } => "OAUTH",
-            Credential::Token { kind: TokenKind::WorkloadIdentity { .. }, .. } => "WORKLOAD_IDENTITY_FEDERATION",
+            Credential::Token {
+                kind: TokenKind::AccessToken,
+                ..
+            } => "PROGRAMMATIC_ACCESS_TOKEN",
+            Credential::Token {
+                kind: TokenKind::OAuth,
+                ..
+            } => "OAUTH",
+            Credential::Token {
+                kind: TokenKind::WorkloadIdentity { .. },
+                ..
+            } => "WORKLOAD_IDENTITY_FEDERATION",
         }
     }
 
@@ -98,15 +123,24 @@ impl Authenticator {
                 "check `account`, that `user` is the login name, and that the user has this key (`frostwatch doctor` \
                  shows its fingerprint)"
             }
-            Secret::Token(_) => "check that the token has not expired, and that `authenticator` names its kind",
+            Secret::Token(_) => {
+                "check that the token has not expired, and that `authenticator` names its kind"
+            }
         }
     }
 }
 
 fn file_of(credential: &Credential) -> Option<&Path> {
     match credential {
-        Credential::KeyPair { file, .. } | Credential::Token { source: TokenSource::File(file), .. } => Some(file),
-        Credential::Token { source: TokenSource::Inline(_), .. } => None,
+        Credential::KeyPair { file, .. }
+        | Credential::Token {
+            source: TokenSource::File(file),
+            ..
+        } => Some(file),
+        Credential::Token {
+            source: TokenSource::Inline(_),
+            ..
+        } => None,
     }
 }
 
@@ -119,18 +153,35 @@ fn refusal(credential: &Credential, why: &str) -> SetupError {
 
 fn read(credential: &Credential) -> Result<SecretSlice<u8>, SetupError> {
     let file = match credential {
-        Credential::KeyPair { file, .. } | Credential::Token { source: TokenSource::File(file), .. } => file,
-        Credential::Token { source: TokenSource::Inline(token), .. } => {
+        Credential::KeyPair { file, .. }
+        | Credential::Token {
+            source: TokenSource::File(file),
+            ..
+        } => file,
+        Credential::Token {
+            source: TokenSource::Inline(token),
+            ..
+        } => {
             return Ok(token.expose_secret().as_bytes().to_vec().into());
         }
     };
     let mut contents = Vec::new();
     File::open(file)
-        .and_then(|file| file.take(limits::CREDENTIAL_FILE as u64 + 1).read_to_end(&mut contents))
-        .map_err(|error| refusal(credential, &format!("{error}; check the path and its permissions")))?;
+        .and_then(|file| {
+            file.take(limits::CREDENTIAL_FILE as u64 + 1)
+                .read_to_end(&mut contents)
+        })
+        .map_err(|error| {
+            refusal(
+                credential,
+                &format!("{error}; check the path and its permissions"),
+            )
+        })?;
     if contents.len() > limits::CREDENTIAL_FILE {
-        let why =
-            format!("it is over the limit of {} KiB for a key or token; check the path", limits::CREDENTIAL_FILE >> 10);
+        let why = format!(
+            "it is over the limit of {} KiB for a key or token; check the path",
+            limits::CREDENTIAL_FILE >> 10
+        );
         return Err(refusal(credential, &why));
     }
     Ok(contents.into())
@@ -175,14 +226,21 @@ mod tests {
     use super::*;
 
     fn token_at(authenticator: &mut Authenticator, second: i64) -> String {
-        authenticator.token(Timestamp::from_second(second).unwrap()).unwrap().expose_secret().to_owned()
+        authenticator
+            .token(Timestamp::from_second(second).unwrap())
+            .unwrap()
+            .expose_secret()
+            .to_owned()
     }
 
     #[test]
     fn jwt_is_reused_until_it_nears_its_end() {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, rsa_key()).unwrap();
-        let credential = Credential::KeyPair { file: file.path().into(), passphrase: None };
+        let credential = Credential::KeyPair {
+            file: file.path().into(),
+            passphrase: None,
+        };
         let mut authenticator = Authenticator::new(&credential, "A.U".into()).unwrap();
         let [first, soon, late] = [0, 600, 3000].map(|second| token_at(&mut authenticator, second));
         assert_eq!(first, soon);
@@ -193,10 +251,19 @@ mod tests {
     fn rotated_file_is_followed_and_a_half_written_one_is_not() {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, "\u{feff}one\r\n").unwrap();
-        let kind = TokenKind::WorkloadIdentity { provider: "oidc".into() };
-        let credential = Credential::Token { kind, source: TokenSource::File(file.path().into()) };
+        let kind = TokenKind::WorkloadIdentity {
+            provider: "oidc".into(),
+        };
+        let credential = Credential::Token {
+            kind,
+            source: TokenSource::File(file.path().into()),
+        };
         let mut authenticator = Authenticator::new(&credential, String::new()).unwrap();
-        for (contents, token) in [("", "WIF.OIDC.one"), ("two", "WIF.OIDC.two"), ("WIF.AWS.three", "WIF.AWS.three")] {
+        for (contents, token) in [
+            ("", "WIF.OIDC.one"),
+            ("two", "WIF.OIDC.two"),
+            ("WIF.AWS.three", "WIF.AWS.three"),
+        ] {
             fs::write(&file, contents).unwrap();
             assert_eq!(token_at(&mut authenticator, 0), token);
         }
@@ -205,12 +272,23 @@ mod tests {
     #[test]
     fn unusable_file_is_named_and_not_quoted() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let credential = Credential::Token { kind: TokenKind::OAuth, source: TokenSource::File(file.path().into()) };
-        for (contents, cause) in [("hunter2\nmore".into(), "one line"), ("hunter2".repeat(10_000), "64 KiB")] {
+        let credential = Credential::Token {
+            kind: TokenKind::OAuth,
+            source: TokenSource::File(file.path().into()),
+        };
+        for (contents, cause) in [
+            ("hunter2\nmore".into(), "one line"),
+            ("hunter2".repeat(10_000), "64 KiB"),
+        ] {
             fs::write::<_, String>(&file, contents).unwrap();
-            let error = Authenticator::new(&credential, String::new()).err().unwrap().to_string();
+            let error = Authenticator::new(&credential, String::new())
+                .err()
+                .unwrap()
+                .to_string();
             assert!(
-                error.contains(cause) && error.contains(file.path().to_str().unwrap()) && !error.contains("hunter2")
+                error.contains(cause)
+                    && error.contains(file.path().to_str().unwrap())
+                    && !error.contains("hunter2")
             );
         }
     }

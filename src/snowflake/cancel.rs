@@ -23,12 +23,18 @@ pub struct Running {
 
 impl Canceller {
     pub fn new(transport: Arc<Transport>) -> Arc<Self> {
-        Arc::new(Self { transport, running: Mutex::default() })
+        Arc::new(Self {
+            transport,
+            running: Mutex::default(),
+        })
     }
 
     pub fn watch(self: &Arc<Self>, handle: String) -> Running {
         self.running().insert(handle.clone());
-        Running { canceller: Arc::clone(self), handle }
+        Running {
+            canceller: Arc::clone(self),
+            handle,
+        }
     }
 
     pub async fn cancel_all(&self) {
@@ -37,8 +43,17 @@ impl Canceller {
     }
 
     async fn cancel(&self, handle: &str) {
-        let url = self.transport.url(&["api", "v2", "statements", handle, "cancel"]);
-        if let Err(error) = within(CANCEL_TIMEOUT, self.transport.send(Request { url, purpose: Purpose::Cancel })).await
+        let url = self
+            .transport
+            .url(&["api", "v2", "statements", handle, "cancel"]);
+        if let Err(error) = within(
+            CANCEL_TIMEOUT,
+            self.transport.send(Request {
+                url,
+                purpose: Purpose::Cancel,
+            }),
+        )
+        .await
         {
             tracing::debug!(%error, "cannot cancel a statement, so it runs until its timeout");
         }
@@ -62,7 +77,10 @@ impl Drop for Running {
         if self.canceller.running().contains(&self.handle)
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {
-            let (canceller, handle) = (Arc::clone(&self.canceller), std::mem::take(&mut self.handle));
+            let (canceller, handle) = (
+                Arc::clone(&self.canceller),
+                std::mem::take(&mut self.handle),
+            );
             runtime.spawn(async move { canceller.cancel(&handle).await });
         }
     }

@@ -56,7 +56,10 @@ impl Client {
         let transport = Arc::new(Transport::new(connection, clock)?);
         Ok(Self {
             canceller: Canceller::new(Arc::clone(&transport)),
-            streaming: Arc::new(Streaming::new(Arc::clone(&transport), connection.role.clone())),
+            streaming: Arc::new(Streaming::new(
+                Arc::clone(&transport),
+                connection.role.clone(),
+            )),
             role: connection.role.as_deref().map(Arc::from),
             sent: Arc::default(),
             transport,
@@ -72,7 +75,10 @@ impl Client {
             // A statement has no handle until Snowflake first answers. Its own task waits for that
             // even when this future is dropped, and then drops the `Running`, which cancels it.
             let submission = tokio::spawn(self.clone().submit(request, timeout));
-            match submission.await.unwrap_or(Err(Error::Timeout(timeout.as_secs())))? {
+            match submission
+                .await
+                .unwrap_or(Err(Error::Timeout(timeout.as_secs())))?
+            {
                 Submitted::Ended(reply) => Ok(reply),
                 Submitted::Running(running) => self.wait_for(running, timeout).await,
             }
@@ -92,14 +98,23 @@ impl Client {
                 "rows_per_resultset": 0,
             },
         });
-        for (key, name) in [("role", self.role.as_deref()), ("warehouse", statement.warehouse)] {
+        for (key, name) in [
+            ("role", self.role.as_deref()),
+            ("warehouse", statement.warehouse),
+        ] {
             if let Some(name) = name {
                 body[key] = name.into();
             }
         }
         let mut url = self.transport.url(&["api", "v2", "statements"]);
-        url.query_pairs_mut().append_pair("requestId", &uuid::Uuid::new_v4().to_string());
-        Request { url, purpose: Purpose::Submit { json: body.to_string() } }
+        url.query_pairs_mut()
+            .append_pair("requestId", &uuid::Uuid::new_v4().to_string());
+        Request {
+            url,
+            purpose: Purpose::Submit {
+                json: body.to_string(),
+            },
+        }
     }
 
     async fn submit(self, request: Request, timeout: Duration) -> Result<Submitted, Error> {
@@ -109,20 +124,33 @@ impl Client {
         }
         match reply.field("statementHandle") {
             Some(handle) => Ok(Submitted::Running(self.canceller.watch(handle))),
-            None => Err(Error::Malformed("a statement is running, but has no handle".into())),
+            None => Err(Error::Malformed(
+                "a statement is running, but has no handle".into(),
+            )),
         }
     }
 
     async fn wait_for(&self, running: Running, timeout: Duration) -> Result<Reply, Error> {
-        let url = self.transport.url(&["api", "v2", "statements", &running.handle]);
+        let url = self
+            .transport
+            .url(&["api", "v2", "statements", &running.handle]);
         // Pauses are added up as well, so that the limit also holds on a simulator's fast clock.
         let (mut pause, mut waited) = (FIRST_POLL_PAUSE, Duration::ZERO);
         while waited < timeout {
             self.transport.clock.pause(pause).await;
             waited += pause;
             pause = (pause * 2).min(LONGEST_POLL_PAUSE);
-            match self.transport.send(Request { url: url.clone(), purpose: Purpose::Poll }).await {
-                Ok(Reply { status: 202 | 429, .. }) => {}
+            match self
+                .transport
+                .send(Request {
+                    url: url.clone(),
+                    purpose: Purpose::Poll,
+                })
+                .await
+            {
+                Ok(Reply {
+                    status: 202 | 429, ..
+                }) => {}
                 Err(error) if !error.is_statement() && !error.is_timeout() => return Err(error),
                 outcome => {
                     running.ended();
@@ -145,7 +173,17 @@ impl Client {
 
     pub fn identity(&self) -> Identity {
         let (jwt_subject, fingerprint) = self.transport.authenticator().key_identity().unzip();
-        Identity { url: self.transport.address.url.as_str().trim_end_matches('/').to_owned(), jwt_subject, fingerprint }
+        Identity {
+            url: self
+                .transport
+                .address
+                .url
+                .as_str()
+                .trim_end_matches('/')
+                .to_owned(),
+            jwt_subject,
+            fingerprint,
+        }
     }
 
     /// The server's clock minus ours, to the second, as of its last response.
@@ -154,7 +192,11 @@ impl Client {
     }
 
     /// The status of each of a pipe's `channels` that exists, by name.
-    pub async fn channel_statuses(&self, pipe: [&str; 3], channels: &[&str]) -> Result<Map<String, Value>, Error> {
+    pub async fn channel_statuses(
+        &self,
+        pipe: [&str; 3],
+        channels: &[&str],
+    ) -> Result<Map<String, Value>, Error> {
         self.streaming.channel_statuses(pipe, channels).await
     }
 }

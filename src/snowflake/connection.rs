@@ -18,8 +18,14 @@ pub struct Connection {
 
 #[derive(Clone, Debug)]
 pub enum Credential {
-    KeyPair { file: PathBuf, passphrase: Option<SecretString> },
-    Token { kind: TokenKind, source: TokenSource },
+    KeyPair {
+        file: PathBuf,
+        passphrase: Option<SecretString>,
+    },
+    Token {
+        kind: TokenKind,
+        source: TokenSource,
+    },
 }
 
 #[derive(Clone, Debug)]

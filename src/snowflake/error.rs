@@ -19,10 +19,24 @@ pub enum Error {
     #[error("{code}: {}", one_line(message))]
     Statement { code: String, message: String },
     /// Snowflake, or something on the way to it, answered the request with an error status.
-    #[error("HTTP {status}{}{}{}", after(", ", code), after(": ", message), after("; ", advice))]
-    Http { status: u16, code: String, message: String, advice: &'static str },
+    #[error(
+        "HTTP {status}{}{}{}",
+        after(", ", code),
+        after(": ", message),
+        after("; ", advice)
+    )]
+    Http {
+        status: u16,
+        code: String,
+        message: String,
+        advice: &'static str,
+    },
     #[error("cannot reach {host}: {cause}; {advice}")]
-    Unreachable { host: String, cause: String, advice: &'static str },
+    Unreachable {
+        host: String,
+        cause: String,
+        advice: &'static str,
+    },
     #[error("no answer within {0} s; check Snowflake's status and the warehouse's load")]
     Timeout(u64),
     #[error("unusable answer: {}", one_line(.0))]
@@ -48,8 +62,9 @@ impl Error {
 
     /// The object was dropped, or the role may not see it: Snowflake does not say which.
     pub fn is_missing_object(&self) -> bool {
-        self.code()
-            .is_some_and(|code| matches!(code, "002003" | "002043") || code.starts_with("ERR_PIPE_DOES_NOT_EXIST"))
+        self.code().is_some_and(|code| {
+            matches!(code, "002003" | "002043") || code.starts_with("ERR_PIPE_DOES_NOT_EXIST")
+        })
     }
 
     /// A grant could mend it.
@@ -62,19 +77,26 @@ impl Error {
     }
 
     pub fn is_timeout(&self) -> bool {
-        matches!(self, Self::Timeout(_) | Self::Http { status: 408, .. }) || self.code() == Some("000630")
+        matches!(self, Self::Timeout(_) | Self::Http { status: 408, .. })
+            || self.code() == Some("000630")
     }
 
     fn code(&self) -> Option<&str> {
         match self {
-            Self::Statement { code, .. } | Self::Http { code, .. } if !code.is_empty() => Some(code),
+            Self::Statement { code, .. } | Self::Http { code, .. } if !code.is_empty() => {
+                Some(code)
+            }
             _ => None,
         }
     }
 }
 
 fn after(separator: &str, text: &str) -> String {
-    if text.is_empty() { String::new() } else { format!("{separator}{}", text.trim_end_matches('.')) }
+    if text.is_empty() {
+        String::new()
+    } else {
+        format!("{separator}{}", text.trim_end_matches('.'))
+    }
 }
 
 pub(super) fn one_line(text: &str) -> String {
@@ -83,10 +105,16 @@ pub(super) fn one_line(text: &str) -> String {
 
 /// Free of line breaks and of characters that steer a terminal.
 pub fn line_of_at_most(text: &str, most_characters: usize) -> String {
-    let is_gap =
-        |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let mut characters =
-        text.split(is_gap).filter(|word| !word.is_empty()).flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let is_gap = |c: char| {
+        c.is_whitespace()
+            || c.is_control()
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let mut characters = text
+        .split(is_gap)
+        .filter(|word| !word.is_empty())
+        .flat_map(|word| " ".chars().chain(word.chars()))
+        .skip(1);
     let mut line: String = characters.by_ref().take(most_characters).collect();
     if characters.next().is_some() {
         line.push('…');
@@ -103,7 +131,10 @@ pub(super) fn scrubbed(text: &str, secret: &str) -> String {
     let mut clean = String::new();
     let mut hidden_until = None;
     for (at, &character) in text.iter().enumerate() {
-        if text.get(at..at + width).is_some_and(|piece| pieces.contains(piece)) {
+        if text
+            .get(at..at + width)
+            .is_some_and(|piece| pieces.contains(piece))
+        {
             if hidden_until.is_none_or(|end| end < at) {
                 clean.push_str("***");
             }
@@ -124,14 +155,23 @@ mod tests {
     #[test]
     fn whole_and_partial_tokens_are_scrubbed() {
         let text = "bad token [pat-0123456789abcdef], ends in 9abcdef.";
-        assert_eq!(scrubbed(text, "pat-0123456789abcdef"), "bad token [***], ends in ***.");
+        assert_eq!(
+            scrubbed(text, "pat-0123456789abcdef"),
+            "bad token [***], ends in ***."
+        );
         assert_eq!(scrubbed("bad xyz", "xyz"), "bad ***");
     }
 
     #[test]
     fn long_message_is_cut_to_one_line() {
-        assert_eq!(one_line(" SQL error:\r\n\x1b[31mline 1 "), "SQL error: [31mline 1");
-        assert_eq!(one_line(&"é".repeat(9000)).chars().count(), MESSAGE_LENGTH + 1);
+        assert_eq!(
+            one_line(" SQL error:\r\n\x1b[31mline 1 "),
+            "SQL error: [31mline 1"
+        );
+        assert_eq!(
+            one_line(&"é".repeat(9000)).chars().count(),
+            MESSAGE_LENGTH + 1
+        );
     }
 
     proptest! {

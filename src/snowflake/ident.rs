@@ -27,7 +27,8 @@ pub fn split_prefix(text: &str) -> Option<(Vec<String>, &str)> {
             Some(quoted) => quoted_part(quoted)?,
             None if parts.len() == 1 && rest.starts_with('.') => ("PUBLIC".to_owned(), rest),
             None => {
-                let ends_part = |c: char| c.is_whitespace() || c.is_control() || ".,\"';()".contains(c);
+                let ends_part =
+                    |c: char| c.is_whitespace() || c.is_control() || ".,\"';()".contains(c);
                 let (bare, after) = rest.split_at(rest.find(ends_part).unwrap_or(rest.len()));
                 (bare.to_uppercase(), after)
             }
@@ -48,7 +49,9 @@ fn quoted_part(mut rest: &str) -> Option<(String, &str)> {
     loop {
         let (inside, after) = rest.split_once('"')?;
         part.push_str(inside);
-        let Some(more) = after.strip_prefix('"') else { return Some((part, after)) };
+        let Some(more) = after.strip_prefix('"') else {
+            return Some((part, after));
+        };
         part.push('"');
         rest = more;
     }
@@ -67,9 +70,15 @@ pub fn quote(name: &str) -> String {
 /// The name as a person would type it: quoted only where it must be.
 pub fn quote_if_needed(name: &str) -> Cow<'_, str> {
     let is_bare = name.starts_with(|c: char| c.is_ascii_uppercase() || c == '_')
-        && name.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'_' || b == b'$')
+        && name
+            .bytes()
+            .all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'_' || b == b'$')
         && !RESERVED.split(' ').any(|word| word == name);
-    if is_bare { Cow::Borrowed(name) } else { Cow::Owned(quote(name)) }
+    if is_bare {
+        Cow::Borrowed(name)
+    } else {
+        Cow::Owned(quote(name))
+    }
 }
 
 /// A string literal.
@@ -85,13 +94,24 @@ mod tests {
 
     #[test]
     fn bare_parts_fold_and_quoted_parts_stay() {
-        assert_eq!(split(r#" raw . "In.gest"."a""b" "#).unwrap(), ["RAW", "In.gest", "a\"b"]);
+        assert_eq!(
+            split(r#" raw . "In.gest"."a""b" "#).unwrap(),
+            ["RAW", "In.gest", "a\"b"]
+        );
         assert_eq!(split("raw..orders").unwrap(), ["RAW", "PUBLIC", "ORDERS"]);
     }
 
     #[test]
     fn broken_names_are_refused() {
-        for text in ["", "a.", ".a", "\"open", "\"\"", "No privilege or table dropped", "a;b"] {
+        for text in [
+            "",
+            "a.",
+            ".a",
+            "\"open",
+            "\"\"",
+            "No privilege or table dropped",
+            "a;b",
+        ] {
             assert_eq!(split(text), None, "{text}");
         }
     }

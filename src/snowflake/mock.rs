@@ -25,7 +25,9 @@ pub struct Seen {
 
 impl Seen {
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+        self.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
     }
 }
 
@@ -42,7 +44,12 @@ impl Mock {
         let (log, seen) = watch::channel(Vec::new());
         let script = Arc::new(Mutex::new(script));
         let handler = move |method: Method, uri: Uri, headers: HeaderMap, body: String| async move {
-            let request = Seen { method, target: uri.to_string(), body, headers };
+            let request = Seen {
+                method,
+                target: uri.to_string(),
+                body,
+                headers,
+            };
             let earlier = log.borrow().len();
             let response = script.lock().unwrap()(&request, earlier);
             log.send_modify(|seen| seen.push(request));
@@ -53,7 +60,10 @@ impl Mock {
     }
 
     pub fn client(&self) -> Client {
-        self.client_with(Credential::Token { kind: TokenKind::AccessToken, source: TokenSource::Inline(TOKEN.into()) })
+        self.client_with(Credential::Token {
+            kind: TokenKind::AccessToken,
+            source: TokenSource::Inline(TOKEN.into()),
+        })
     }
 
     pub fn client_with(&self, credential: Credential) -> Client {
@@ -74,7 +84,10 @@ impl Mock {
     pub async fn until_asked_for(&self, target: &str) {
         let mut seen = self.seen.clone();
         let asked = seen.wait_for(|seen| seen.iter().any(|request| request.target == target));
-        tokio::time::timeout(std::time::Duration::from_secs(30), asked).await.unwrap().unwrap();
+        tokio::time::timeout(std::time::Duration::from_secs(30), asked)
+            .await
+            .unwrap()
+            .unwrap();
     }
 }
 
@@ -90,12 +103,20 @@ pub fn gzip(text: &str) -> Vec<u8> {
 
 pub fn openssl(arguments: &str, input: &[u8]) -> Vec<u8> {
     let mut command = Command::new("openssl");
-    command.args(arguments.split(' ')).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(arguments.split(' '))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     // A command that makes a key may end without reading this.
     let _ = child.stdin.take().unwrap().write_all(input);
     let output = child.wait_with_output().unwrap();
-    assert!(output.status.success(), "openssl {arguments}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "openssl {arguments}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     output.stdout
 }
 

@@ -9,13 +9,33 @@ use super::row::{Heading, Row};
 use super::{Error, limits};
 
 /// Calls `each` for every row under the body's `data`, and gives their number.
-pub fn read(body: &str, headings: &[Heading], each: &mut dyn FnMut(&Row<'_>)) -> Result<usize, Error> {
-    let cells = Cells { body, places: Vec::with_capacity(headings.len()), unescaped: String::new(), oversized: false };
-    let mut rows = Rows { cells, headings, each, count: 0 };
+pub fn read(
+    body: &str,
+    headings: &[Heading],
+    each: &mut dyn FnMut(&Row<'_>),
+) -> Result<usize, Error> {
+    let cells = Cells {
+        body,
+        places: Vec::with_capacity(headings.len()),
+        unescaped: String::new(),
+        oversized: false,
+    };
+    let mut rows = Rows {
+        cells,
+        headings,
+        each,
+        count: 0,
+    };
     let mut json = serde_json::Deserializer::from_str(body);
-    match json.deserialize_map(Body(&mut rows)).and_then(|()| json.end()) {
+    match json
+        .deserialize_map(Body(&mut rows))
+        .and_then(|()| json.end())
+    {
         Ok(()) => Ok(rows.count),
-        Err(_) if rows.cells.oversized => Err(Error::TooLarge { what: "a cell", limit: limits::CELL }),
+        Err(_) if rows.cells.oversized => Err(Error::TooLarge {
+            what: "a cell",
+            limit: limits::CELL,
+        }),
         // The parser's own words can quote the body.
         Err(_) => Err(Error::Malformed(format!(
             "row {} of a partition is not {} cells of text",
@@ -138,7 +158,9 @@ impl<'de> Visitor<'de> for OneRow<'_, '_> {
         cells.places.clear();
         cells.unescaped.clear();
         for _ in self.0.headings {
-            let place = row.next_element_seed(OneCell(cells))?.ok_or_else(|| de::Error::custom("short row"))?;
+            let place = row
+                .next_element_seed(OneCell(cells))?
+                .ok_or_else(|| de::Error::custom("short row"))?;
             cells.places.push(place);
         }
         Ok(())
@@ -197,32 +219,50 @@ mod tests {
     use super::*;
 
     fn rows(body: &str) -> Result<Vec<[Option<String>; 2]>, Error> {
-        let headings: Vec<Heading> = serde_json::from_value(json!([{ "name": "a" }, { "name": "b" }])).unwrap();
+        let headings: Vec<Heading> =
+            serde_json::from_value(json!([{ "name": "a" }, { "name": "b" }])).unwrap();
         let columns = ["a", "b"].map(|name| Column::find(&headings, name));
         let mut rows = Vec::new();
-        let count = read(body, &headings, &mut |row| rows.push(columns.map(|c| row.text(c).map(str::to_owned))))?;
+        let count = read(body, &headings, &mut |row| {
+            rows.push(columns.map(|c| row.text(c).map(str::to_owned)))
+        })?;
         assert_eq!(count, rows.len());
         Ok(rows)
     }
 
     #[test]
     fn half_a_surrogate_pair_spoils_only_its_own_character() {
-        let [[first, second]] = rows(r#"{"data": [["cut \ud83d", "fine"]]}"#).unwrap().try_into().unwrap();
+        let [[first, second]] = rows(r#"{"data": [["cut \ud83d", "fine"]]}"#)
+            .unwrap()
+            .try_into()
+            .unwrap();
         assert!(first.unwrap().starts_with("cut \u{fffd}"));
         assert_eq!(second.unwrap(), "fine");
     }
 
     #[test]
     fn row_of_the_wrong_width_is_a_failure() {
-        for body in [r#"{"data": [["a"]]}"#, r#"{"data": [["a", "b", "c"]]}"#, r#"{"data": [["a", "b"]]} more"#] {
+        for body in [
+            r#"{"data": [["a"]]}"#,
+            r#"{"data": [["a", "b", "c"]]}"#,
+            r#"{"data": [["a", "b"]]} more"#,
+        ] {
             assert!(matches!(rows(body), Err(Error::Malformed(_))), "{body}");
         }
     }
 
     #[test]
     fn oversized_cell_is_refused() {
-        let body = format!(r#"{{"data": [[null, "{}"]]}}"#, "x".repeat(limits::CELL + 1));
-        assert!(rows(&body).unwrap_err().to_string().starts_with("a cell is over the limit of 16 MiB"));
+        let body = format!(
+            r#"{{"data": [[null, "{}"]]}}"#,
+            "x".repeat(limits::CELL + 1)
+        );
+        assert!(
+            rows(&body)
+                .unwrap_err()
+                .to_string()
+                .starts_with("a cell is over the limit of 16 MiB")
+        );
     }
 
     proptest! {

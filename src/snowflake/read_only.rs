@@ -10,7 +10,9 @@ pub fn check(sql: &str) -> Result<(), &'static str> {
     }
     // The pipe operator chains whole statements.
     let reads = code.split("->>").all(|statement| {
-        let mut words = statement.split(|c| !is_word_part(c)).filter(|word| !word.is_empty());
+        let mut words = statement
+            .split(|c| !is_word_part(c))
+            .filter(|word| !word.is_empty());
         match words.next() {
             Some("SHOW" | "SELECT") => true,
             // WITH can also define a procedure and call it.
@@ -18,7 +20,11 @@ pub fn check(sql: &str) -> Result<(), &'static str> {
             _ => false,
         }
     });
-    if reads { Ok(()) } else { Err("it is neither SHOW nor SELECT") }
+    if reads {
+        Ok(())
+    } else {
+        Err("it is neither SHOW nor SELECT")
+    }
 }
 
 /// `sql` with a space for each comment, and an empty pair of quotes for each literal and quoted name.
@@ -27,11 +33,34 @@ pub fn code_of(sql: &str) -> Result<String, &'static str> {
     let mut rest = sql;
     while let Some(first) = rest.chars().next() {
         let (kept, after) = match rest.as_bytes() {
-            [b'\'', ..] => ("''", after_string(&rest[1..]).ok_or("a string is not closed")?),
-            [b'"', ..] => ("\"\"", rest[1..].split_once('"').ok_or("a quoted name is not closed")?.1),
-            [b'$', b'$', ..] if code.ends_with(is_word_part) => return Err("$$ must not follow a name or a number"),
-            [b'$', b'$', ..] => ("''", rest[2..].split_once("$$").ok_or("a $$ string is not closed")?.1),
-            [b'/', b'*', ..] => (" ", rest[2..].split_once("*/").ok_or("a comment is not closed")?.1),
+            [b'\'', ..] => (
+                "''",
+                after_string(&rest[1..]).ok_or("a string is not closed")?,
+            ),
+            [b'"', ..] => (
+                "\"\"",
+                rest[1..]
+                    .split_once('"')
+                    .ok_or("a quoted name is not closed")?
+                    .1,
+            ),
+            [b'$', b'$', ..] if code.ends_with(is_word_part) => {
+                return Err("$$ must not follow a name or a number");
+            }
+            [b'$', b'$', ..] => (
+                "''",
+                rest[2..]
+                    .split_once("$$")
+                    .ok_or("a $$ string is not closed")?
+                    .1,
+            ),
+            [b'/', b'*', ..] => (
+                " ",
+                rest[2..]
+                    .split_once("*/")
+                    .ok_or("a comment is not closed")?
+                    .1,
+            ),
             [b'-', b'-', ..] | [b'/', b'/', ..] => {
                 let (comment, after) = rest.split_once('\n').unwrap_or((rest, ""));
                 if comment.trim_end().contains('\r') {

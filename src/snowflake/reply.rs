@@ -35,8 +35,14 @@ pub enum Fault {
 
 impl Reply {
     pub async fn read(mut response: reqwest::Response, token: SecretString) -> Result<Self, Fault> {
-        let too_large = || Fault::Lasting(Error::TooLarge { what: "a response", limit: limits::RESPONSE });
-        let announced = usize::try_from(response.content_length().unwrap_or(0)).unwrap_or(usize::MAX);
+        let too_large = || {
+            Fault::Lasting(Error::TooLarge {
+                what: "a response",
+                limit: limits::RESPONSE,
+            })
+        };
+        let announced =
+            usize::try_from(response.content_length().unwrap_or(0)).unwrap_or(usize::MAX);
         if announced > limits::RESPONSE {
             return Err(too_large());
         }
@@ -51,19 +57,29 @@ impl Reply {
         if bytes.starts_with(&GZIP_MAGIC) {
             bytes = gunzip(bytes, limits::UNZIPPED_RESPONSE)?;
         }
-        let body =
-            String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+        let body = String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
         let text = body.trim();
-        if response.status().is_success() && (text.is_empty() || text.starts_with('{') && !text.ends_with('}')) {
+        if response.status().is_success()
+            && (text.is_empty() || text.starts_with('{') && !text.ends_with('}'))
+        {
             return Err(Fault::Cut);
         }
-        Ok(Self { status: response.status().as_u16(), body, token })
+        Ok(Self {
+            status: response.status().as_u16(),
+            body,
+            token,
+        })
     }
 
     /// A text field of a short JSON body.
     pub fn field(&self, name: &str) -> Option<String> {
         let body = Some(&self.body).filter(|body| body.len() <= LONGEST_ERROR_BODY)?;
-        match serde_json::from_str::<Value>(body).ok()?.get_mut(name)?.take() {
+        match serde_json::from_str::<Value>(body)
+            .ok()?
+            .get_mut(name)?
+            .take()
+        {
             Value::String(text) => Some(text),
             Value::Number(number) => Some(number.to_string()),
             _ => None,
@@ -75,7 +91,9 @@ impl Reply {
         let text = self.body.trim_start();
         let summary = match self.field("message") {
             Some(message) => message,
-            None if text.starts_with('<') => format!("a web page that says \"{}\"", page_words(text)),
+            None if text.starts_with('<') => {
+                format!("a web page that says \"{}\"", page_words(text))
+            }
             None => text.chars().take(120).collect(),
         };
         self.scrub(&summary)
@@ -86,9 +104,18 @@ impl Reply {
     }
 
     pub fn into_error(self, advice_when_unauthorized: &'static str) -> Error {
-        let code: String = self.scrub(&self.field("code").unwrap_or_default()).chars().take(64).collect();
+        let code: String = self
+            .scrub(&self.field("code").unwrap_or_default())
+            .chars()
+            .take(64)
+            .collect();
         let advice = match self.status {
-            422 if !code.is_empty() => return Error::Statement { code, message: self.summary() },
+            422 if !code.is_empty() => {
+                return Error::Statement {
+                    code,
+                    message: self.summary(),
+                };
+            }
             300..=399 => "redirects are not followed, so check `account` and `url`",
             401 => advice_when_unauthorized,
             403 => "check the account's network policy, any proxy, and that the SQL API is enabled",
@@ -98,26 +125,39 @@ impl Reply {
             500.. => "check Snowflake's status and any proxy",
             _ => "",
         };
-        Error::Http { status: self.status, code, message: self.summary(), advice }
+        Error::Http {
+            status: self.status,
+            code,
+            message: self.summary(),
+            advice,
+        }
     }
 }
 
 fn gunzip(zipped: Vec<u8>, limit: usize) -> Result<Vec<u8>, Fault> {
     // The trailer gives the size, but is only a hint: a cut body ends in anything.
-    let hint = zipped.last_chunk().map_or(0, |size| u32::from_le_bytes(*size) as usize);
+    let hint = zipped
+        .last_chunk()
+        .map_or(0, |size| u32::from_le_bytes(*size) as usize);
     let mut plain = Vec::with_capacity(hint.min(zipped.len().saturating_mul(100)).min(limit));
     let mut rest = Cursor::new(zipped);
     // A body can hold several gzip members.
     while rest.position() < rest.get_ref().len() as u64 && plain.len() <= limit {
         rest = DECODER.with_borrow_mut(|decoder| {
             decoder.reset(rest);
-            let read = decoder.by_ref().take((limit - plain.len()) as u64 + 1).read_to_end(&mut plain);
+            let read = decoder
+                .by_ref()
+                .take((limit - plain.len()) as u64 + 1)
+                .read_to_end(&mut plain);
             let rest = std::mem::take(decoder.get_mut());
             read.map(|_| rest).map_err(|_| Fault::Cut)
         })?;
     }
     if plain.len() > limit {
-        return Err(Fault::Lasting(Error::TooLarge { what: "an unzipped response", limit }));
+        return Err(Fault::Lasting(Error::TooLarge {
+            what: "an unzipped response",
+            limit,
+        }));
     }
     Ok(plain)
 }
@@ -125,9 +165,13 @@ fn gunzip(zipped: Vec<u8>, limit: usize) -> Result<Vec<u8>, Fault> {
 /// The first text of a page, which is its title when it has one.
 fn page_words(page: &str) -> String {
     let texts = page.split('<').filter_map(|piece| piece.split_once('>'));
-    let mut prose =
-        texts.filter(|(tag, text)| !tag.starts_with("style") && !tag.starts_with("script") && !text.trim().is_empty());
-    prose.next().map(|(_, text)| text.trim().chars().take(80).collect()).unwrap_or_default()
+    let mut prose = texts.filter(|(tag, text)| {
+        !tag.starts_with("style") && !tag.starts_with("script") && !text.trim().is_empty()
+    });
+    prose
+        .next()
+        .map(|(_, text)| text.trim().chars().take(80).collect())
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -138,7 +182,12 @@ mod tests {
     use super::*;
 
     fn error(status: u16, body: &str) -> Error {
-        Reply { status, body: body.into(), token: "tok-0123456789".into() }.into_error("check the token")
+        Reply {
+            status,
+            body: body.into(),
+            token: "tok-0123456789".into(),
+        }
+        .into_error("check the token")
     }
 
     #[test]
@@ -152,17 +201,29 @@ mod tests {
 
     #[test]
     fn failed_statement_keeps_snowflakes_code() {
-        let error = error(422, r#"{"code": "002003", "message": "SQL compilation error:\nNo such thing."}"#);
+        let error = error(
+            422,
+            r#"{"code": "002003", "message": "SQL compilation error:\nNo such thing."}"#,
+        );
         assert!(error.is_statement() && error.is_missing_object() && !error.is_auth());
-        assert_eq!(error.to_string(), "002003: SQL compilation error: No such thing.");
+        assert_eq!(
+            error.to_string(),
+            "002003: SQL compilation error: No such thing."
+        );
     }
 
     #[test]
     fn unzipping_stops_at_the_limit() {
         let zipped = gzip(&"0".repeat(1000));
         assert!(matches!(gunzip(zipped.clone(), 1000), Ok(plain) if plain.len() == 1000));
-        assert!(matches!(gunzip(zipped.clone(), 999), Err(Fault::Lasting(Error::TooLarge { .. }))));
-        assert!(matches!(gunzip(zipped[..zipped.len() - 3].to_vec(), 1000), Err(Fault::Cut)));
+        assert!(matches!(
+            gunzip(zipped.clone(), 999),
+            Err(Fault::Lasting(Error::TooLarge { .. }))
+        ));
+        assert!(matches!(
+            gunzip(zipped[..zipped.len() - 3].to_vec(), 1000),
+            Err(Fault::Cut)
+        ));
         assert!(matches!(gunzip(zipped.repeat(2), 2000), Ok(plain) if plain.len() == 2000));
     }
 

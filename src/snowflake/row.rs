@@ -41,10 +41,22 @@ pub struct Row<'a> {
 
 impl Column {
     pub(super) fn find(headings: &[Heading], name: &str) -> Self {
-        let Some(index) = headings.iter().position(|heading| heading.name.eq_ignore_ascii_case(name)) else {
-            return Self { index: usize::MAX, kind: Kind::Missing };
+        let Some(index) = headings
+            .iter()
+            .position(|heading| heading.name.eq_ignore_ascii_case(name))
+        else {
+            return Self {
+                index: usize::MAX,
+                kind: Kind::Missing,
+            };
         };
-        let kind = match headings[index].type_name.as_deref().unwrap_or("text").to_ascii_lowercase().as_str() {
+        let kind = match headings[index]
+            .type_name
+            .as_deref()
+            .unwrap_or("text")
+            .to_ascii_lowercase()
+            .as_str()
+        {
             "timestamp_ltz" | "timestamp_tz" => Kind::Instant,
             "timestamp_ntz" | "timestamp" => Kind::WallClock,
             "date" => Kind::Day,
@@ -61,7 +73,11 @@ impl Column {
 
 impl<'a> Row<'a> {
     pub(super) fn new(cells: &'a Cells<'a>, headings: &'a [Heading]) -> Self {
-        Self { cells, headings, unreadable: Cell::new(None) }
+        Self {
+            cells,
+            headings,
+            unreadable: Cell::new(None),
+        }
     }
 
     pub fn text(&self, column: Column) -> Option<&str> {
@@ -70,14 +86,16 @@ impl<'a> Row<'a> {
 
     /// SHOW writes some empty cells as the text `null`.
     pub fn filled(&self, column: Column) -> Option<&str> {
-        self.text(column).filter(|text| !matches!(*text, "" | "null"))
+        self.text(column)
+            .filter(|text| !matches!(*text, "" | "null"))
     }
 
     /// A time with no zone counts as UTC.
     pub fn timestamp(&self, column: Column) -> Option<Timestamp> {
         self.read(column, |cell| match column.kind {
             Kind::Day => moment_of(cell, column.kind)?.in_utc(),
-            _ => time::from_epoch(cell).or_else(|| time::parse_text_timestamp(cell.trim_matches('"'))),
+            _ => time::from_epoch(cell)
+                .or_else(|| time::parse_text_timestamp(cell.trim_matches('"'))),
         })
     }
 
@@ -88,15 +106,23 @@ impl<'a> Row<'a> {
     /// Also reads `60.000`, as a NUMBER with a scale is written.
     pub fn integer(&self, column: Column) -> Option<i64> {
         self.read(column, |cell| match cell.split_once('.') {
-            Some((whole, fraction)) => whole.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0')),
+            Some((whole, fraction)) => whole
+                .parse()
+                .ok()
+                .filter(|_| fraction.bytes().all(|digit| digit == b'0')),
             None => cell.parse().ok(),
         })
     }
 
     pub fn boolean(&self, column: Column) -> Option<bool> {
         self.read(column, |cell| {
-            let is_any = |words: [&str; 3]| words.iter().any(|word| cell.eq_ignore_ascii_case(word));
-            if is_any(["false", "0", "n"]) { Some(false) } else { is_any(["true", "1", "y"]).then_some(true) }
+            let is_any =
+                |words: [&str; 3]| words.iter().any(|word| cell.eq_ignore_ascii_case(word));
+            if is_any(["false", "0", "n"]) {
+                Some(false)
+            } else {
+                is_any(["true", "1", "y"]).then_some(true)
+            }
         })
     }
 
@@ -121,7 +147,9 @@ impl<'a> Row<'a> {
 fn moment_of(cell: &str, kind: Kind) -> Option<Moment> {
     let encoded = match kind {
         Kind::Instant => time::from_epoch(cell).map(Moment::Instant),
-        Kind::WallClock => time::from_epoch(cell).map(time::wall_clock).map(Moment::WallClock),
+        Kind::WallClock => time::from_epoch(cell)
+            .map(time::wall_clock)
+            .map(Moment::WallClock),
         Kind::Day => time::from_epoch_days(cell).map(Moment::Day),
         Kind::Text => None,
         Kind::Missing | Kind::Other => return None,
@@ -140,36 +168,78 @@ mod tests {
     use super::*;
 
     /// Reads `cell` from a column of `type_name`, and tells whether it was unreadable.
-    fn read<T>(type_name: &str, cell: &str, getter: impl Fn(&Row<'_>, Column) -> Option<T>) -> (Option<T>, bool) {
-        let headings = [Heading { name: "Cell".into(), type_name: Some(type_name.into()) }];
+    fn read<T>(
+        type_name: &str,
+        cell: &str,
+        getter: impl Fn(&Row<'_>, Column) -> Option<T>,
+    ) -> (Option<T>, bool) {
+        let headings = [Heading {
+            name: "Cell".into(),
+            type_name: Some(type_name.into()),
+        }];
         let mut outcome = None;
         let mut each = |row: &Row<'_>| {
-            outcome = Some((getter(row, Column::find(&headings, "CELL")), row.unreadable() == Some("Cell")));
+            outcome = Some((
+                getter(row, Column::find(&headings, "CELL")),
+                row.unreadable() == Some("Cell"),
+            ));
         };
-        partition::read(&json!({ "data": [[cell]] }).to_string(), &headings, &mut each).unwrap();
+        partition::read(
+            &json!({ "data": [[cell]] }).to_string(),
+            &headings,
+            &mut each,
+        )
+        .unwrap();
         outcome.unwrap()
     }
 
     #[test]
     fn moment_follows_the_columns_type() {
         let moment = |type_name, cell| read(type_name, cell, |row, column| row.moment(column)).0;
-        let (day, instant) = (date(2020, 1, 1), Timestamp::from_second(1_577_840_400).unwrap());
-        assert_eq!(moment("TIMESTAMP_TZ", "1577840400.000 1500"), Some(Moment::Instant(instant)));
-        assert_eq!(moment("timestamp_ntz", "1577840400.000"), Some(Moment::WallClock(day.at(1, 0, 0, 0))));
+        let (day, instant) = (
+            date(2020, 1, 1),
+            Timestamp::from_second(1_577_840_400).unwrap(),
+        );
+        assert_eq!(
+            moment("TIMESTAMP_TZ", "1577840400.000 1500"),
+            Some(Moment::Instant(instant))
+        );
+        assert_eq!(
+            moment("timestamp_ntz", "1577840400.000"),
+            Some(Moment::WallClock(day.at(1, 0, 0, 0)))
+        );
         assert_eq!(moment("date", "18262"), Some(Moment::Day(day)));
         assert_eq!(moment("text", "2020-01-01"), Some(Moment::Day(day)));
-        assert_eq!(moment("text", "2020-01-01 01:00:00"), Some(Moment::WallClock(day.at(1, 0, 0, 0))));
-        assert_eq!(moment("variant", "\"2020-01-01T01:00:00Z\""), Some(Moment::Instant(instant)));
+        assert_eq!(
+            moment("text", "2020-01-01 01:00:00"),
+            Some(Moment::WallClock(day.at(1, 0, 0, 0)))
+        );
+        assert_eq!(
+            moment("variant", "\"2020-01-01T01:00:00Z\""),
+            Some(Moment::Instant(instant))
+        );
         assert_eq!(moment("fixed", "1577840400"), None);
     }
 
     #[test]
     fn only_a_filled_cell_can_be_unreadable() {
         let integer = |cell| read("fixed", cell, |row, column| row.integer(column));
-        assert_eq!(["0040003", "-60.00"].map(integer), [(Some(40003), false), (Some(-60), false)]);
-        assert_eq!(["", "null", "1.5"].map(integer), [(None, false), (None, false), (None, true)]);
-        assert_eq!(read("text", "TRUE", |row, column| row.boolean(column)), (Some(true), false));
-        assert_eq!(read("array", "[\n  1\n]", |row, column| row.json(column)), (Some(vec![1]), false));
+        assert_eq!(
+            ["0040003", "-60.00"].map(integer),
+            [(Some(40003), false), (Some(-60), false)]
+        );
+        assert_eq!(
+            ["", "null", "1.5"].map(integer),
+            [(None, false), (None, false), (None, true)]
+        );
+        assert_eq!(
+            read("text", "TRUE", |row, column| row.boolean(column)),
+            (Some(true), false)
+        );
+        assert_eq!(
+            read("array", "[\n  1\n]", |row, column| row.json(column)),
+            (Some(vec![1]), false)
+        );
     }
 
     proptest! {

@@ -38,7 +38,12 @@ pub(super) fn from_text(text: &str) -> Option<Moment> {
     let offset_at = clock.find(['Z', 'z', 'U', '+', '-']).unwrap_or(clock.len());
     let time: DateTime = text[..day.len() + offset_at].trim_end().parse().ok()?;
     let offset = &clock[offset_at..];
-    let seconds = seconds_of(time) - if offset.is_empty() { 0 } else { offset_seconds(offset)? };
+    let seconds = seconds_of(time)
+        - if offset.is_empty() {
+            0
+        } else {
+            offset_seconds(offset)?
+        };
     let instant = clamped(seconds, time.subsec_nanosecond())?;
     Some(match (clock, offset) {
         ("", _) => Moment::Day(wall_clock(instant).date()),
@@ -53,8 +58,13 @@ fn offset_seconds(text: &str) -> Option<i64> {
     }
     let (sign, digits) = text.split_at_checked(1)?;
     let (hours, minutes) = digits.split_at_checked(2)?;
-    let minutes = if minutes.is_empty() { 0 } else { number(minutes.strip_prefix(':').unwrap_or(minutes))? };
-    let seconds = Some(number(hours)?).filter(|&hours| hours < 24 && minutes < 60)? * 3600 + minutes * 60;
+    let minutes = if minutes.is_empty() {
+        0
+    } else {
+        number(minutes.strip_prefix(':').unwrap_or(minutes))?
+    };
+    let seconds =
+        Some(number(hours)?).filter(|&hours| hours < 24 && minutes < 60)? * 3600 + minutes * 60;
     match sign {
         "+" => Some(seconds),
         "-" => Some(-seconds),
@@ -80,7 +90,13 @@ pub(super) fn from_epoch(cell: &str) -> Option<Timestamp> {
 
 pub(super) fn from_epoch_days(cell: &str) -> Option<Date> {
     let (sign, days) = split_sign(cell);
-    Some(wall_clock(clamped((sign * number(days)?).saturating_mul(SECONDS_A_DAY), 0)?).date())
+    Some(
+        wall_clock(clamped(
+            (sign * number(days)?).saturating_mul(SECONDS_A_DAY),
+            0,
+        )?)
+        .date(),
+    )
 }
 
 pub(super) fn wall_clock(time: Timestamp) -> DateTime {
@@ -101,15 +117,22 @@ fn clamped(second: i64, nanosecond: i32) -> Option<Timestamp> {
 }
 
 fn split_sign(text: &str) -> (i64, &str) {
-    text.strip_prefix('-').map_or((1, text), |digits| (-1, digits))
+    text.strip_prefix('-')
+        .map_or((1, text), |digits| (-1, digits))
 }
 
 /// Digits alone, saturating.
 fn number(digits: &str) -> Option<i64> {
     let append = |sum: i64, byte: u8| {
-        byte.is_ascii_digit().then(|| sum.saturating_mul(10).saturating_add(i64::from(byte - b'0')))
+        byte.is_ascii_digit().then(|| {
+            sum.saturating_mul(10)
+                .saturating_add(i64::from(byte - b'0'))
+        })
     };
-    digits.bytes().try_fold(0, append).filter(|_| !digits.is_empty())
+    digits
+        .bytes()
+        .try_fold(0, append)
+        .filter(|_| !digits.is_empty())
 }
 
 #[cfg(test)]
@@ -147,7 +170,13 @@ mod tests {
             assert_eq!(parse_text_timestamp(text).unwrap().to_string(), time);
         }
         assert_eq!(
-            ["", "yesterday at noon", "2025-13-01", "2025-01-01 10:00 +99"].map(parse_text_timestamp),
+            [
+                "",
+                "yesterday at noon",
+                "2025-13-01",
+                "2025-01-01 10:00 +99"
+            ]
+            .map(parse_text_timestamp),
             [None; 4]
         );
     }

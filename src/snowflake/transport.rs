@@ -24,8 +24,10 @@ const SILENCE_TIMEOUT: Duration = Duration::from_secs(60);
 /// As many as one collector uses at once. Each keeps a buffer of up to 800 kB once it has carried a long answer.
 const IDLE_CONNECTIONS: usize = 8;
 /// Four tries, with 2 to 3 s of pauses in all.
-const BACKOFF: ExponentialBuilder =
-    ExponentialBuilder::new().with_jitter().with_min_delay(Duration::from_millis(250)).with_max_times(3);
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_jitter()
+    .with_min_delay(Duration::from_millis(250))
+    .with_max_times(3);
 
 pub struct Transport {
     pub address: Address,
@@ -61,7 +63,11 @@ pub enum Purpose {
 impl Transport {
     pub fn new(connection: &Connection, clock: Clock) -> Result<Self, SetupError> {
         let address = Address::new(&connection.account, connection.url.as_deref())?;
-        let subject = format!("{}.{}", address.jwt_account, connection.user.trim().trim_matches('"').to_uppercase());
+        let subject = format!(
+            "{}.{}",
+            address.jwt_account,
+            connection.user.trim().trim_matches('"').to_uppercase()
+        );
         let authenticator = Mutex::new(Authenticator::new(&connection.credential, subject)?);
         let mut http = reqwest::Client::builder()
             .user_agent(USER_AGENT)
@@ -74,13 +80,24 @@ impl Transport {
             http = http.no_proxy();
         }
         let http = http.build().map_err(|error| {
-            SetupError(format!("cannot set up HTTPS: {}; check SSL_CERT_FILE and the system's roots", causes(error)))
+            SetupError(format!(
+                "cannot set up HTTPS: {}; check SSL_CERT_FILE and the system's roots",
+                causes(error)
+            ))
         })?;
-        Ok(Self { address, clock, http, authenticator, skew: Mutex::new(None) })
+        Ok(Self {
+            address,
+            clock,
+            http,
+            authenticator,
+            skew: Mutex::new(None),
+        })
     }
 
     pub fn authenticator(&self) -> MutexGuard<'_, Authenticator> {
-        self.authenticator.lock().unwrap_or_else(PoisonError::into_inner)
+        self.authenticator
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn skew(&self) -> Option<SignedDuration> {
@@ -106,14 +123,18 @@ impl Transport {
             let status = outcome.as_ref().map(|reply| reply.status).ok();
             let error = match outcome {
                 Ok(reply) if (200..300).contains(&reply.status) => return Ok(reply),
-                Ok(reply) if reply.status == 429 && matches!(request.purpose, Purpose::Poll) => return Ok(reply),
+                Ok(reply) if reply.status == 429 && matches!(request.purpose, Purpose::Poll) => {
+                    return Ok(reply);
+                }
                 Ok(reply) => reply.into_error(self.authenticator().advice_when_refused()),
                 Err(Fault::Lasting(error)) => return Err(error),
                 Err(Fault::Cut) => Error::Malformed("it was cut short; check any proxy".into()),
                 Err(Fault::Network(error)) => unreachable(&request.url, error),
             };
             match status {
-                Some(401) if matches!(request.purpose, Purpose::Ingest { .. }) => return Err(error),
+                Some(401) if matches!(request.purpose, Purpose::Ingest { .. }) => {
+                    return Err(error);
+                }
                 Some(401) if renewed => {
                     // The server's time did not help, and may have been a proxy's.
                     self.authenticator().start_over(SignedDuration::ZERO);
@@ -121,10 +142,13 @@ impl Transport {
                 }
                 Some(401) => {
                     renewed = true;
-                    self.authenticator().start_over(self.skew().unwrap_or_default());
+                    self.authenticator()
+                        .start_over(self.skew().unwrap_or_default());
                 }
                 None | Some(429 | 500..) => {
-                    let Some(pause) = pauses.next() else { return Err(error) };
+                    let Some(pause) = pauses.next() else {
+                        return Err(error);
+                    };
                     tracing::debug!(%error, "trying again");
                     self.clock.pause(pause).await;
                     if !marked && matches!(request.purpose, Purpose::Submit { .. }) {
@@ -143,11 +167,20 @@ impl Transport {
         let (method, content_type, body) = match &request.purpose {
             Purpose::Poll | Purpose::Fetch => (Method::GET, JSON, None),
             Purpose::Cancel => (Method::POST, JSON, Some("{}")),
-            Purpose::Submit { json } | Purpose::Ingest { json, .. } => (Method::POST, JSON, Some(json.as_str())),
-            Purpose::ExchangeToken { form } => (Method::POST, "application/x-www-form-urlencoded", Some(form.as_str())),
+            Purpose::Submit { json } | Purpose::Ingest { json, .. } => {
+                (Method::POST, JSON, Some(json.as_str()))
+            }
+            Purpose::ExchangeToken { form } => (
+                Method::POST,
+                "application/x-www-form-urlencoded",
+                Some(form.as_str()),
+            ),
         };
         let mut http = self.http.request(method, request.url.clone());
-        http = http.header(ACCEPT, JSON).header(ACCEPT_ENCODING, "gzip").header(CONTENT_TYPE, content_type);
+        http = http
+            .header(ACCEPT, JSON)
+            .header(ACCEPT_ENCODING, "gzip")
+            .header(CONTENT_TYPE, content_type);
         if let Some(body) = body {
             http = http.body(body.to_owned());
         }
@@ -155,19 +188,32 @@ impl Transport {
             token.clone()
         } else {
             let mut authenticator = self.authenticator();
-            http = http.header("X-Snowflake-Authorization-Token-Type", authenticator.token_type());
-            authenticator.token(self.clock.now()).map_err(|error| Fault::Lasting(error.into()))?
+            http = http.header(
+                "X-Snowflake-Authorization-Token-Type",
+                authenticator.token_type(),
+            );
+            authenticator
+                .token(self.clock.now())
+                .map_err(|error| Fault::Lasting(error.into()))?
         };
-        let response = http.bearer_auth(token.expose_secret()).send().await.map_err(Fault::Network)?;
+        let response = http
+            .bearer_auth(token.expose_secret())
+            .send()
+            .await
+            .map_err(Fault::Network)?;
         if let Some(date) = date_of(&response) {
-            *self.skew.lock().unwrap_or_else(PoisonError::into_inner) = Some(date.duration_since(self.clock.now()));
+            *self.skew.lock().unwrap_or_else(PoisonError::into_inner) =
+                Some(date.duration_since(self.clock.now()));
         }
         Reply::read(response, token).await
     }
 }
 
 fn date_of(response: &reqwest::Response) -> Option<Timestamp> {
-    httpdate::parse_http_date(response.headers().get(DATE)?.to_str().ok()?).ok()?.try_into().ok()
+    httpdate::parse_http_date(response.headers().get(DATE)?.to_str().ok()?)
+        .ok()?
+        .try_into()
+        .ok()
 }
 
 fn unreachable(url: &Url, error: reqwest::Error) -> Error {
@@ -179,19 +225,36 @@ fn unreachable(url: &Url, error: reqwest::Error) -> Error {
     } else {
         "check the network, `url` and HTTPS_PROXY"
     };
-    Error::Unreachable { host: url.authority().to_owned(), cause, advice }
+    Error::Unreachable {
+        host: url.authority().to_owned(),
+        cause,
+        advice,
+    }
 }
 
 /// reqwest's own words say little: the cause is further down.
 fn causes(error: reqwest::Error) -> String {
     let error = error.without_url();
-    let sources: Vec<_> =
-        std::iter::successors(error.source(), |&cause| cause.source()).map(ToString::to_string).collect();
-    let telling: Vec<_> = sources.into_iter().filter(|text| !text.starts_with("client error")).collect();
-    one_line(&if telling.is_empty() { error.to_string() } else { telling.join(": ") })
+    let sources: Vec<_> = std::iter::successors(error.source(), |&cause| cause.source())
+        .map(ToString::to_string)
+        .collect();
+    let telling: Vec<_> = sources
+        .into_iter()
+        .filter(|text| !text.starts_with("client error"))
+        .collect();
+    one_line(&if telling.is_empty() {
+        error.to_string()
+    } else {
+        telling.join(": ")
+    })
 }
 
 /// Gives up on `work` after `limit`.
-pub async fn within<T>(limit: Duration, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    tokio::time::timeout(limit, work).await.unwrap_or(Err(Error::Timeout(limit.as_secs())))
+pub async fn within<T>(
+    limit: Duration,
+    work: impl Future<Output = Result<T, Error>>,
+) -> Result<T, Error> {
+    tokio::time::timeout(limit, work)
+        .await
+        .unwrap_or(Err(Error::Timeout(limit.as_secs())))
 }

@@ -13,7 +13,8 @@ pub fn condition_streams(condition: &str, home: &ObjectName) -> Vec<ObjectName> 
     for call in tokenize(condition).unwrap_or_default().windows(4) {
         if let [function, Token::LParen, argument, Token::RParen] = call
             && is_any(function, &["SYSTEM$STREAM_HAS_DATA"])
-            && let Some(stream) = tokens::string(argument).and_then(|name| home.resolve(&ident::split(&name)?))
+            && let Some(stream) =
+                tokens::string(argument).and_then(|name| home.resolve(&ident::split(&name)?))
             && !streams.contains(&stream)
         {
             streams.push(stream);
@@ -26,18 +27,29 @@ pub fn condition_streams(condition: &str, home: &ObjectName) -> Vec<ObjectName> 
 pub fn query_inputs(create_text: &str, home: &ObjectName) -> Option<Vec<Input>> {
     let tokens = tokenize(create_text)?;
     let statement = tokens.split(|token| *token == Token::SemiColon).next()?;
-    let query = if tokens::is_query(statement) { statement } else { split_definition(statement).1? };
+    let query = if tokens::is_query(statement) {
+        statement
+    } else {
+        split_definition(statement).1?
+    };
     Some(tables::inputs(&parse::query(query)?, home, None))
 }
 
 /// The header's REFRESH_MODE, in upper case.
 pub fn declared_refresh_mode(create_text: &str) -> Option<String> {
     let tokens = tokenize(create_text)?;
-    split_definition(&tokens).0.windows(3).find_map(|option| match option {
-        [key, Token::Eq, Token::Word(mode)] if is_any(key, &["REFRESH_MODE"]) => Some(mode.value.to_uppercase()),
-        [key, Token::Eq, mode] if is_any(key, &["REFRESH_MODE"]) => Some(tokens::string(mode)?.to_uppercase()),
-        _ => None,
-    })
+    split_definition(&tokens)
+        .0
+        .windows(3)
+        .find_map(|option| match option {
+            [key, Token::Eq, Token::Word(mode)] if is_any(key, &["REFRESH_MODE"]) => {
+                Some(mode.value.to_uppercase())
+            }
+            [key, Token::Eq, mode] if is_any(key, &["REFRESH_MODE"]) => {
+                Some(tokens::string(mode)?.to_uppercase())
+            }
+            _ => None,
+        })
 }
 
 /// The table that a pipe loads.
@@ -52,16 +64,27 @@ pub fn procedure_body(ddl: &str) -> Option<String> {
     let tokens = tokenize(ddl)?;
     let (_, signature) = split_at_any(&tokens, &["PROCEDURE"])?;
     let (_, rest) = tokens::name_parts(signature)?;
-    let is_body =
-        |&at: &usize| is_any(&rest[at], &["AS"]) && !rest[..at].last().is_some_and(|token| is_any(token, &["EXECUTE"]));
+    let is_body = |&at: &usize| {
+        is_any(&rest[at], &["AS"])
+            && !rest[..at]
+                .last()
+                .is_some_and(|token| is_any(token, &["EXECUTE"]))
+    };
     let (header, body) = rest.split_at(tokens::top_level(rest).find(is_body)?);
     // SQL is the default.
-    if split_at_any(header, &["LANGUAGE"]).is_some_and(|(_, language)| !tokens::starts_with_any(language, &["SQL"])) {
+    if split_at_any(header, &["LANGUAGE"])
+        .is_some_and(|(_, language)| !tokens::starts_with_any(language, &["SQL"]))
+    {
         return None;
     }
     let body = &body[1..];
     if tokens::starts_with_any(body, &["BEGIN", "DECLARE"]) {
-        return Some(body.iter().map(Token::to_string).collect::<Vec<_>>().join(" "));
+        return Some(
+            body.iter()
+                .map(Token::to_string)
+                .collect::<Vec<_>>()
+                .join(" "),
+        );
     }
     tokens::string(body.first()?).filter(|body| !body.trim().is_empty())
 }
@@ -78,7 +101,10 @@ mod tests {
     fn condition_names_its_streams_once() {
         let condition = r#"system$stream_has_data('a') OR SYSTEM$STREAM_HAS_DATA ( 'raw.p."b"' )
             AND system$stream_has_data($$A$$) -- OR SYSTEM$STREAM_HAS_DATA('c')"#;
-        assert_eq!(condition_streams(condition, &home()), [home().sibling("A"), ObjectName::new("RAW", "P", "b")]);
+        assert_eq!(
+            condition_streams(condition, &home()),
+            [home().sibling("A"), ObjectName::new("RAW", "P", "b")]
+        );
     }
 
     #[test]
@@ -87,8 +113,14 @@ mod tests {
             some_new_option = (1) execute as user u as
             with c as (select * from a) select refresh_mode = 'FULL' from c
             join dynamic_table_refresh_boundary(d.s.b) b on true join DYNAMIC_TABLE_REFRESH_BOUNDARY(a) on true;";
-        let input = |name, inside_boundary| Input { name: home().sibling(name), inside_boundary };
-        assert_eq!(query_inputs(text, &home()).unwrap(), [input("A", false), input("B", true)]);
+        let input = |name, inside_boundary| Input {
+            name: home().sibling(name),
+            inside_boundary,
+        };
+        assert_eq!(
+            query_inputs(text, &home()).unwrap(),
+            [input("A", false), input("B", true)]
+        );
         assert_eq!(declared_refresh_mode(text).unwrap(), "AUTO");
     }
 
@@ -101,8 +133,14 @@ mod tests {
 
     #[test]
     fn refresh_mode_comes_from_the_header_alone() {
-        assert_eq!(declared_refresh_mode("create dynamic table x refresh_mode=full as select 1").unwrap(), "FULL");
-        assert_eq!(declared_refresh_mode("create dynamic table x as select refresh_mode = 'FULL' from a"), None);
+        assert_eq!(
+            declared_refresh_mode("create dynamic table x refresh_mode=full as select 1").unwrap(),
+            "FULL"
+        );
+        assert_eq!(
+            declared_refresh_mode("create dynamic table x as select refresh_mode = 'FULL' from a"),
+            None
+        );
     }
 
     #[test]
@@ -112,23 +150,36 @@ mod tests {
             target("/* copy into a */ COPY INTO raw..\"t\"(x) FROM @~/in"),
             Some(ObjectName::new("RAW", "PUBLIC", "t"))
         );
-        assert_eq!(target("copy into t from table(data_source(type => 'STREAMING'))"), Some(home().sibling("T")));
+        assert_eq!(
+            target("copy into t from table(data_source(type => 'STREAMING'))"),
+            Some(home().sibling("T"))
+        );
         assert_eq!(target("copy into @stage from t"), None);
     }
 
     #[test]
     fn only_a_visible_sql_body_is_given() {
         let body = |rest| {
-            procedure_body(&format!("CREATE OR REPLACE PROCEDURE \"P\"(language VARCHAR) RETURNS VARCHAR {rest}"))
+            procedure_body(&format!(
+                "CREATE OR REPLACE PROCEDURE \"P\"(language VARCHAR) RETURNS VARCHAR {rest}"
+            ))
         };
         assert_eq!(
             body("LANGUAGE SQL EXECUTE AS OWNER AS 'BEGIN RETURN ''a''; END';").unwrap(),
             "BEGIN RETURN 'a'; END"
         );
         assert_eq!(body("COMMENT = 'AS' AS $$SELECT 1$$").unwrap(), "SELECT 1");
-        assert_eq!(body("LANGUAGE SQL AS BEGIN RETURN 'it''s'; END").unwrap(), "BEGIN RETURN 'it''s' ; END");
         assert_eq!(
-            ["LANGUAGE JAVASCRIPT AS 'return 1'", "LANGUAGE SQL AS ''", "LANGUAGE SQL"].map(body),
+            body("LANGUAGE SQL AS BEGIN RETURN 'it''s'; END").unwrap(),
+            "BEGIN RETURN 'it''s' ; END"
+        );
+        assert_eq!(
+            [
+                "LANGUAGE JAVASCRIPT AS 'return 1'",
+                "LANGUAGE SQL AS ''",
+                "LANGUAGE SQL"
+            ]
+            .map(body),
             [None, None, None]
         );
     }

@@ -4,12 +4,15 @@ use crate::snowflake::read_only;
 
 /// Passes a filter that stays one expression when it is put in parentheses.
 pub fn check_filter(filter: &str) -> Result<(), String> {
-    problem(filter).map_err(|problem| format!("{problem}; write one SQL condition, such as region = 'EU'"))
+    problem(filter)
+        .map_err(|problem| format!("{problem}; write one SQL condition, such as region = 'EU'"))
 }
 
 fn problem(filter: &str) -> Result<(), &'static str> {
     let code = read_only::code_of(&format!("{filter} )"))?.to_ascii_uppercase();
-    let code = code.strip_suffix(')').ok_or("it ends in a comment that would hide the rest of the query")?;
+    let code = code
+        .strip_suffix(')')
+        .ok_or("it ends in a comment that would hide the rest of the query")?;
     if code.trim().is_empty() {
         return Err("it is empty");
     }
@@ -18,13 +21,19 @@ fn problem(filter: &str) -> Result<(), &'static str> {
     }
     // A function can also be named in quotes, or by IDENTIFIER('…').
     let text = filter.to_ascii_uppercase();
-    let is_named_indirectly =
-        text.contains("\"SYSTEM$") || words(code).any(|word| word == "IDENTIFIER") && text.contains("SYSTEM$");
-    if is_named_indirectly || words(code).flat_map(|word| word.split(':')).any(|word| word.starts_with("SYSTEM$")) {
+    let is_named_indirectly = text.contains("\"SYSTEM$")
+        || words(code).any(|word| word == "IDENTIFIER") && text.contains("SYSTEM$");
+    if is_named_indirectly
+        || words(code)
+            .flat_map(|word| word.split(':'))
+            .any(|word| word.starts_with("SYSTEM$"))
+    {
         return Err("it calls a SYSTEM$ function, and some of those change things");
     }
     let outside = outside_brackets(code).ok_or("its brackets do not pair up")?;
-    if outside.contains(',') || words(&outside).any(|word| matches!(word, "SELECT" | "WHERE" | "UNION")) {
+    if outside.contains(',')
+        || words(&outside).any(|word| matches!(word, "SELECT" | "WHERE" | "UNION"))
+    {
         return Err("it is more than a condition");
     }
     Ok(())

@@ -10,7 +10,9 @@ mod step;
 mod tables;
 mod tokens;
 
-pub use definition::{condition_streams, copy_target, declared_refresh_mode, procedure_body, query_inputs};
+pub use definition::{
+    condition_streams, copy_target, declared_refresh_mode, procedure_body, query_inputs,
+};
 pub use filter::check_filter;
 pub use references::{References, references};
 pub use tables::Input;

@@ -12,7 +12,9 @@ const DEEPEST_TREE: usize = 4000;
 const DEEPEST_NESTING: usize = 100;
 
 pub fn statement(tokens: &[Token]) -> Option<Statement> {
-    if depth_bound(tokens)? > DEEPEST_TREE || (0..tokens.len()).any(|at| tokens::is_variable_name(&tokens[at..])) {
+    if depth_bound(tokens)? > DEEPEST_TREE
+        || (0..tokens.len()).any(|at| tokens::is_variable_name(&tokens[at..]))
+    {
         return None;
     }
     let parser = Parser::new(&SnowflakeDialect).with_recursion_limit(DEEPEST_NESTING);
@@ -42,11 +44,17 @@ fn with_wildcards(tokens: Vec<Token>) -> Vec<Token> {
     for token in tokens {
         respelled.push(token);
         let start = respelled.len().saturating_sub(4);
-        let ends_with = |verb| tokens::after(&respelled[start..], &[verb, "ALL", "BY", "NAME"]).is_some();
+        let ends_with =
+            |verb| tokens::after(&respelled[start..], &[verb, "ALL", "BY", "NAME"]).is_some();
         let (updates, inserts) = (ends_with("UPDATE"), ends_with("INSERT"));
         if updates || inserts {
             respelled.truncate(start + 1);
-            respelled.extend(updates.then(|| Token::make_keyword("SET")).into_iter().chain([Token::Mul]));
+            respelled.extend(
+                updates
+                    .then(|| Token::make_keyword("SET"))
+                    .into_iter()
+                    .chain([Token::Mul]),
+            );
         }
     }
     respelled
@@ -57,9 +65,16 @@ fn without_into(tokens: &[Token]) -> Vec<Token> {
     if tokens::is_query(tokens)
         && let Some((select, variables)) = tokens::split_at_any(tokens, &["INTO"])
     {
-        let from = variables.iter().position(|token| tokens::is_any(token, &["FROM"])).unwrap_or(variables.len());
-        if variables[..from].iter().all(|token| matches!(token, Token::Colon | Token::Comma | Token::Word(_)))
-            && !select.last().is_some_and(|token| tokens::is_any(token, &["INSERT", "MERGE", "OVERWRITE"]))
+        let from = variables
+            .iter()
+            .position(|token| tokens::is_any(token, &["FROM"]))
+            .unwrap_or(variables.len());
+        if variables[..from]
+            .iter()
+            .all(|token| matches!(token, Token::Colon | Token::Comma | Token::Word(_)))
+            && !select
+                .last()
+                .is_some_and(|token| tokens::is_any(token, &["INSERT", "MERGE", "OVERWRITE"]))
         {
             return [select, &variables[from..]].concat();
         }
@@ -78,7 +93,9 @@ fn depth_bound(tokens: &[Token]) -> Option<usize> {
     }
     impl Group {
         fn end_item(&mut self) -> usize {
-            self.deepest_item = self.deepest_item.max(self.item_length + self.deepest_inside_item);
+            self.deepest_item = self
+                .deepest_item
+                .max(self.item_length + self.deepest_inside_item);
             (self.item_length, self.deepest_inside_item) = (0, 0);
             self.deepest_item + self.set_operations
         }
@@ -87,7 +104,9 @@ fn depth_bound(tokens: &[Token]) -> Option<usize> {
     let mut group = Group::default();
     for token in tokens {
         match token {
-            Token::LParen | Token::LBracket | Token::LBrace => open.push(std::mem::take(&mut group)),
+            Token::LParen | Token::LBracket | Token::LBrace => {
+                open.push(std::mem::take(&mut group))
+            }
             Token::RParen | Token::RBracket | Token::RBrace => {
                 let inside = group.end_item();
                 group = open.pop()?;

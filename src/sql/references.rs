@@ -23,18 +23,44 @@ pub struct References {
 
 pub fn references(body: &str, home: &ObjectName) -> References {
     let steps = script::steps(body, home);
-    let is_temporary = |step: &&Step| matches!(step.action, Action::CreateTable { temporary: true, .. });
-    let temporary: HashSet<_> = steps.iter().filter(is_temporary).flat_map(|step| &step.writes).collect();
+    let is_temporary = |step: &&Step| {
+        matches!(
+            step.action,
+            Action::CreateTable {
+                temporary: true,
+                ..
+            }
+        )
+    };
+    let temporary: HashSet<_> = steps
+        .iter()
+        .filter(is_temporary)
+        .flat_map(|step| &step.writes)
+        .collect();
     let gather = |names_of: fn(&Step) -> &[ObjectName]| {
         let mut seen = temporary.clone();
-        without_spare_room(steps.iter().flat_map(names_of).filter(|name| seen.insert(name)).cloned())
+        without_spare_room(
+            steps
+                .iter()
+                .flat_map(names_of)
+                .filter(|name| seen.insert(name))
+                .cloned(),
+        )
     };
     References {
         reads: gather(|step| &step.reads),
         consumes: gather(|step| if step.consumes() { &step.reads } else { &[] }),
         writes: gather(|step| &step.writes),
-        calls: gather(|step| if let Action::Call(name) = &step.action { std::slice::from_ref(name) } else { &[] }),
-        complete: !steps.iter().any(|step| matches!(step.action, Action::Unreadable)),
+        calls: gather(|step| {
+            if let Action::Call(name) = &step.action {
+                std::slice::from_ref(name)
+            } else {
+                &[]
+            }
+        }),
+        complete: !steps
+            .iter()
+            .any(|step| matches!(step.action, Action::Unreadable)),
     }
 }
 
@@ -47,43 +73,116 @@ mod tests {
     /// `READ CONSUMED* >WRITTEN !CALLED`, and `?` at the end when incomplete.
     fn sketch(body: &str) -> String {
         let found = references(body, &ObjectName::new("D", "S", "TASK"));
-        let reads =
-            found.reads.iter().map(|name| format!("{name}{}", if found.consumes.contains(name) { "*" } else { "" }));
+        let reads = found.reads.iter().map(|name| {
+            format!(
+                "{name}{}",
+                if found.consumes.contains(name) {
+                    "*"
+                } else {
+                    ""
+                }
+            )
+        });
         let writes = found.writes.iter().map(|name| format!(">{name}"));
         let calls = found.calls.iter().map(|name| format!("!{name}"));
-        let words: Vec<_> = reads.chain(writes).chain(calls).chain((!found.complete).then(|| "?".into())).collect();
+        let words: Vec<_> = reads
+            .chain(writes)
+            .chain(calls)
+            .chain((!found.complete).then(|| "?".into()))
+            .collect();
         words.join(" ").replace("D.S.", "")
     }
 
     fn assert_sketches(cases: &[(&str, &str)]) {
-        let found: Vec<_> = cases.iter().map(|(body, _)| (*body, sketch(body))).collect();
-        let wrong: Vec<_> = found.iter().zip(cases).filter(|(found, case)| found.1 != case.1).collect();
+        let found: Vec<_> = cases
+            .iter()
+            .map(|(body, _)| (*body, sketch(body)))
+            .collect();
+        let wrong: Vec<_> = found
+            .iter()
+            .zip(cases)
+            .filter(|(found, case)| found.1 != case.1)
+            .collect();
         assert!(wrong.is_empty(), "{wrong:#?}");
     }
 
     #[test]
     fn each_kind_of_statement_has_its_reads_and_writes() {
         assert_sketches(&[
-            ("select * from a join b using (id) where x in (select x from c)", "A B C"),
-            ("insert overwrite into t (x) select v:a.b[0]::int from a, lateral flatten(input => v) f", "A* >T"),
-            ("merge into t using (select * from a) s on t.id = s.id when matched then delete", "A* >T"),
-            ("merge into t using a on t.id = a.id when matched then update all by name", "A* >T"),
-            ("merge into t using a on t.id = a.id when not matched then insert all by name", "A* >T"),
-            ("insert all into t into u (x) values (x) select x from a", "A* >T >U"),
-            ("insert first when x > 1 then into t else into u select x from a", "A* >T >U"),
-            ("insert into t with c as (select * from a) select * from c", "A* >T"),
+            (
+                "select * from a join b using (id) where x in (select x from c)",
+                "A B C",
+            ),
+            (
+                "insert overwrite into t (x) select v:a.b[0]::int from a, lateral flatten(input => v) f",
+                "A* >T",
+            ),
+            (
+                "merge into t using (select * from a) s on t.id = s.id when matched then delete",
+                "A* >T",
+            ),
+            (
+                "merge into t using a on t.id = a.id when matched then update all by name",
+                "A* >T",
+            ),
+            (
+                "merge into t using a on t.id = a.id when not matched then insert all by name",
+                "A* >T",
+            ),
+            (
+                "insert all into t into u (x) values (x) select x from a",
+                "A* >T >U",
+            ),
+            (
+                "insert first when x > 1 then into t else into u select x from a",
+                "A* >T >U",
+            ),
+            (
+                "insert into t with c as (select * from a) select * from c",
+                "A* >T",
+            ),
             ("update t set x = a.x from a where t.id = a.id", "A* >T"),
-            ("delete from t using a, (select * from b) c where t.id = a.id", "A* B* >T"),
+            (
+                "delete from t using a, (select * from b) c where t.id = a.id",
+                "A* B* >T",
+            ),
             ("truncate table if exists t; truncate u", ">T >U"),
-            ("create or replace transient table t copy grants as (select * from a)", "A* >T"),
-            ("create table n clone a; alter table n swap with t; alter table u add column x int", "A >N >T"),
-            ("copy into t (x) from (select $1 from @db.s.stage/in/) file_format = (type = csv)", ">T"),
-            ("copy into @out/x from (select * from a); copy into 's3://b' from b", "A* B*"),
-            ("insert into t select $1 from @stage/p (file_format => 'f')", ">T"),
-            ("alter dynamic table a, x.b refresh; alter dynamic table c suspend", ">A >D.X.B"),
-            ("call p(1, (select max(x) from a)); call system$wait(1); execute task other", "A !P"),
-            ("select * from a changes(information => default) at(offset => -60)", "A"),
-            ("select 1 from dual, table(generator(rowcount => 1)), (values (1)) v", ""),
+            (
+                "create or replace transient table t copy grants as (select * from a)",
+                "A* >T",
+            ),
+            (
+                "create table n clone a; alter table n swap with t; alter table u add column x int",
+                "A >N >T",
+            ),
+            (
+                "copy into t (x) from (select $1 from @db.s.stage/in/) file_format = (type = csv)",
+                ">T",
+            ),
+            (
+                "copy into @out/x from (select * from a); copy into 's3://b' from b",
+                "A* B*",
+            ),
+            (
+                "insert into t select $1 from @stage/p (file_format => 'f')",
+                ">T",
+            ),
+            (
+                "alter dynamic table a, x.b refresh; alter dynamic table c suspend",
+                ">A >D.X.B",
+            ),
+            (
+                "call p(1, (select max(x) from a)); call system$wait(1); execute task other",
+                "A !P",
+            ),
+            (
+                "select * from a changes(information => default) at(offset => -60)",
+                "A",
+            ),
+            (
+                "select 1 from dual, table(generator(rowcount => 1)), (values (1)) v",
+                "",
+            ),
         ]);
     }
 
@@ -94,12 +193,30 @@ mod tests {
                 r#"select * from x.a, "b""c", raw..c, identifier('y."d"'), table('e')"#,
                 r#"D.X.A "b""c" RAW.PUBLIC.C D.Y."d" E"#,
             ),
-            ("with a as (select * from a), b as (select * from a, c) select * from b, s.b", "A C B"),
-            ("with r as (select 1 from a union all select 1 from r) select * from r", "A"),
-            ("select * from (with a as (select 1) select * from a), a", "A"),
-            ("use schema x; select * from a; use database y; select * from a", "D.X.A Y.PUBLIC.A"),
-            ("\u{feff}select 'from a' -- from b\r\nfrom /* c */ d // , e", "D"),
-            ("create temp table x as select * from a; insert into t select * from x", "A* >T"),
+            (
+                "with a as (select * from a), b as (select * from a, c) select * from b, s.b",
+                "A C B",
+            ),
+            (
+                "with r as (select 1 from a union all select 1 from r) select * from r",
+                "A",
+            ),
+            (
+                "select * from (with a as (select 1) select * from a), a",
+                "A",
+            ),
+            (
+                "use schema x; select * from a; use database y; select * from a",
+                "D.X.A Y.PUBLIC.A",
+            ),
+            (
+                "\u{feff}select 'from a' -- from b\r\nfrom /* c */ d // , e",
+                "D",
+            ),
+            (
+                "create temp table x as select * from a; insert into t select * from x",
+                "A* >T",
+            ),
         ]);
     }
 
@@ -122,9 +239,18 @@ mod tests {
     #[test]
     fn literal_sql_is_read_and_dynamic_sql_is_not() {
         assert_sketches(&[
-            ("execute immediate $$ begin insert into t select * from a; end; $$", "A* >T"),
-            (r"execute immediate 'delete from t\nwhere x = ''a'' ' || 'and y = ?' using (y)", ">T"),
-            ("begin truncate t; execute immediate 'delete from ' || :name; end", ">T ?"),
+            (
+                "execute immediate $$ begin insert into t select * from a; end; $$",
+                "A* >T",
+            ),
+            (
+                r"execute immediate 'delete from t\nwhere x = ''a'' ' || 'and y = ?' using (y)",
+                ">T",
+            ),
+            (
+                "begin truncate t; execute immediate 'delete from ' || :name; end",
+                ">T ?",
+            ),
             ("insert into t select * from identifier(:name)", "?"),
             ("truncate identifier($name)", "?"),
             ("insert into t selec * frm a; select * from b", "B ?"),
@@ -136,11 +262,25 @@ mod tests {
     #[test]
     fn huge_and_deep_input_fits_a_small_stack() {
         let work = || {
-            let chain = |link: &str, length| format!("select 1 from a where 1{}", link.repeat(length));
+            let chain =
+                |link: &str, length| format!("select 1 from a where 1{}", link.repeat(length));
             assert_eq!(sketch(&chain("+1", 1900)), "A");
             assert_eq!(sketch(&chain(" union select 1, 2", 3900)), "A");
-            assert_eq!(sketch(&format!("select 1 from a where x in (1{})", ", 1".repeat(50_000))), "A");
-            for link in ["+1", " or x", "::int", "[0]", " is null", " union select 1, 2"] {
+            assert_eq!(
+                sketch(&format!(
+                    "select 1 from a where x in (1{})",
+                    ", 1".repeat(50_000)
+                )),
+                "A"
+            );
+            for link in [
+                "+1",
+                " or x",
+                "::int",
+                "[0]",
+                " is null",
+                " union select 1, 2",
+            ] {
                 assert_eq!(sketch(&chain(link, 50_000)), "?");
             }
             for (start, open, close) in [
@@ -160,7 +300,12 @@ mod tests {
                 }
             }
         };
-        std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();
+        std::thread::Builder::new()
+            .stack_size(2 << 20)
+            .spawn(work)
+            .unwrap()
+            .join()
+            .unwrap();
     }
 
     proptest! {

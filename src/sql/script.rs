@@ -8,12 +8,20 @@ use crate::model::ObjectName;
 
 /// For blocks within blocks, and for statements within expressions or strings.
 const DEEPEST_NESTING: usize = 32;
-const STATEMENTS: [&str; 9] = ["SELECT", "WITH", "INSERT", "MERGE", "UPDATE", "DELETE", "COPY", "CALL", "EXECUTE"];
+const STATEMENTS: [&str; 9] = [
+    "SELECT", "WITH", "INSERT", "MERGE", "UPDATE", "DELETE", "COPY", "CALL", "EXECUTE",
+];
 
 /// The statements in the order of the text. An empty body, which is how a hidden one reads, is unreadable.
 pub fn steps(body: &str, home: &ObjectName) -> Vec<Step> {
-    let mut script =
-        Script { home: home.clone(), steps: Vec::new(), blocks: Vec::new(), choices: 0, declaring: false, depth: 0 };
+    let mut script = Script {
+        home: home.clone(),
+        steps: Vec::new(),
+        blocks: Vec::new(),
+        choices: 0,
+        declaring: false,
+        depth: 0,
+    };
     script.text(body);
     script.steps
 }
@@ -35,7 +43,9 @@ enum Block {
 
 impl Script {
     fn text(&mut self, text: &str) {
-        let Some(tokens) = tokens::tokenize(text).filter(|tokens| !tokens.is_empty()) else { return self.unreadable() };
+        let Some(tokens) = tokens::tokenize(text).filter(|tokens| !tokens.is_empty()) else {
+            return self.unreadable();
+        };
         for mut piece in tokens.split(|token| *token == Token::SemiColon) {
             while !piece.is_empty() {
                 piece = self.advance(piece).unwrap_or_else(|| {
@@ -56,19 +66,28 @@ impl Script {
                 self.declaring = false;
                 self.open(Block::Plain)?;
             }
-            _ if self.declaring || rest.first() == Some(&Token::Assignment) => return self.expression(rest),
+            _ if self.declaring || rest.first() == Some(&Token::Assignment) => {
+                return self.expression(rest);
+            }
             "EXCEPTION" => *self.blocks.last_mut()? = Block::Handler,
             "IF" | "CASE" => {
                 self.choices += 1;
                 let body = self.header(rest, &["THEN"]);
-                self.open(Block::Choice(Arm { choice: self.choices, index: 0 }))?;
+                self.open(Block::Choice(Arm {
+                    choice: self.choices,
+                    index: 0,
+                }))?;
                 return body;
             }
             "ELSEIF" | "WHEN" | "ELSE" => {
                 if let Block::Choice(arm) = self.blocks.last_mut()? {
                     arm.index += 1;
                 }
-                return if word == "ELSE" { Some(rest) } else { self.header(rest, &["THEN"]) };
+                return if word == "ELSE" {
+                    Some(rest)
+                } else {
+                    self.header(rest, &["THEN"])
+                };
             }
             "FOR" | "WHILE" => {
                 self.open(Block::Plain)?;
@@ -79,8 +98,10 @@ impl Script {
                 self.blocks.pop()?;
                 return self.expression(rest);
             }
-            "LET" | "SET" | "RETURN" | "ASYNC" | "AWAIT" | "CANCEL" | "OPEN" | "FETCH" | "CLOSE" | "BREAK" | "EXIT"
-            | "CONTINUE" | "ITERATE" | "RAISE" | "NULL" => return self.expression(rest),
+            "LET" | "SET" | "RETURN" | "ASYNC" | "AWAIT" | "CANCEL" | "OPEN" | "FETCH"
+            | "CLOSE" | "BREAK" | "EXIT" | "CONTINUE" | "ITERATE" | "RAISE" | "NULL" => {
+                return self.expression(rest);
+            }
             _ if word.starts_with("SYSTEM$") => return self.expression(rest),
             "USE" => return self.switch_schema(rest).map(|()| &rest[..0]),
             _ => return self.statement(tokens).map(|()| &rest[..0]),
@@ -105,7 +126,9 @@ impl Script {
                 let (inside, later) = parenthesized(tokens)?;
                 self.statement(inside)?;
                 later
-            } else if let Some(query) = after(tokens, &["CURSOR", "FOR"]).filter(|query| tokens::is_query(query)) {
+            } else if let Some(query) =
+                after(tokens, &["CURSOR", "FOR"]).filter(|query| tokens::is_query(query))
+            {
                 self.statement(query)?;
                 &[]
             } else {
@@ -123,7 +146,8 @@ impl Script {
         let outcome = if let Some(source) = after(tokens, &["EXECUTE", "IMMEDIATE"]) {
             literal(source).map(|text| self.text(&text))
         } else {
-            let arguments = after(tokens, &["CALL"]).map_or(Some(tokens), |call| self.expression(call));
+            let arguments =
+                after(tokens, &["CALL"]).map_or(Some(tokens), |call| self.expression(call));
             self.push(Step::read(tokens, &self.home));
             arguments.map(drop)
         };
@@ -136,7 +160,11 @@ impl Script {
             return Some(());
         }
         let schema = after(tokens, &["SCHEMA"]);
-        let (parts, _) = tokens::name_parts(schema.or_else(|| after(tokens, &["DATABASE"])).unwrap_or(tokens))?;
+        let (parts, _) = tokens::name_parts(
+            schema
+                .or_else(|| after(tokens, &["DATABASE"]))
+                .unwrap_or(tokens),
+        )?;
         self.home = match parts.as_slice() {
             [name] if schema.is_some() => ObjectName::new(self.home.database(), name, ""),
             [database] => ObjectName::new(database, "PUBLIC", ""),
@@ -165,13 +193,24 @@ impl Script {
 /// Whether what follows BEGIN makes it a transaction's, and not a block's.
 fn is_transaction(rest: &[Token]) -> bool {
     rest.is_empty()
-        || starts_with_any(rest, &["TRANSACTION", "WORK", "NAME"]) && rest.get(1) != Some(&Token::Assignment)
+        || starts_with_any(rest, &["TRANSACTION", "WORK", "NAME"])
+            && rest.get(1) != Some(&Token::Assignment)
 }
 
 /// The text that EXECUTE IMMEDIATE runs, when it is all literals.
 fn literal(source: &[Token]) -> Option<String> {
     let source = split_at_any(source, &["USING"]).map_or(source, |(source, _)| source);
-    let source = parenthesized(source).filter(|(_, rest)| rest.is_empty()).map_or(source, |(inside, _)| inside);
+    let source = parenthesized(source)
+        .filter(|(_, rest)| rest.is_empty())
+        .map_or(source, |(inside, _)| inside);
     let pieces = source.split(|token| *token == Token::StringConcat);
-    pieces.map(|piece| if let [token] = piece { tokens::string(token) } else { None }).collect()
+    pieces
+        .map(|piece| {
+            if let [token] = piece {
+                tokens::string(token)
+            } else {
+                None
+            }
+        })
+        .collect()
 }

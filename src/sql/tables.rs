@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
-use sqlparser::ast::{self, Expr, FunctionArg, FunctionArgExpr, Ident, Query, SetExpr, TableFactor, Visit, Visitor};
+use sqlparser::ast::{
+    self, Expr, FunctionArg, FunctionArgExpr, Ident, Query, SetExpr, TableFactor, Visit, Visitor,
+};
 
 use super::tokens;
 use crate::model::ObjectName;
@@ -18,13 +20,23 @@ pub struct Input {
 
 /// Each table once, in the order of the text. `target` is the place where the statement writes.
 pub fn inputs(node: &impl Visit, home: &ObjectName, target: Option<&TableFactor>) -> Vec<Input> {
-    let mut finder = Finder { home, target, scopes: Vec::new(), found: Vec::new() };
+    let mut finder = Finder {
+        home,
+        target,
+        scopes: Vec::new(),
+        found: Vec::new(),
+    };
     let _ = node.visit(&mut finder);
     let mut found = finder.found;
-    let direct: HashSet<_> =
-        found.iter().filter(|input| !input.inside_boundary).map(|input| input.name.clone()).collect();
+    let direct: HashSet<_> = found
+        .iter()
+        .filter(|input| !input.inside_boundary)
+        .map(|input| input.name.clone())
+        .collect();
     let mut seen = HashSet::new();
-    found.retain(|input| (input.inside_boundary != direct.contains(&input.name)) && seen.insert(input.name.clone()));
+    found.retain(|input| {
+        (input.inside_boundary != direct.contains(&input.name)) && seen.insert(input.name.clone())
+    });
     found
 }
 
@@ -33,7 +45,11 @@ pub fn fold(part: &Ident) -> String {
 }
 
 pub fn parts(name: &ast::ObjectName) -> Vec<String> {
-    name.0.iter().filter_map(|part| part.as_ident()).map(fold).collect()
+    name.0
+        .iter()
+        .filter_map(|part| part.as_ident())
+        .map(fold)
+        .collect()
 }
 
 /// The parts of a column's name, or of a table's that is given as an argument.
@@ -63,7 +79,11 @@ struct Scope {
 
 impl Scope {
     fn reveal(&mut self, query: &Query) {
-        self.visible.extend(self.pending.pop_if(|(_, cte)| std::ptr::eq(*cte, query)).map(|(name, _)| name));
+        self.visible.extend(
+            self.pending
+                .pop_if(|(_, cte)| std::ptr::eq(*cte, query))
+                .map(|(name, _)| name),
+        );
     }
 }
 
@@ -72,12 +92,18 @@ impl Visitor for Finder<'_> {
 
     fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
         // Snowflake needs no RECURSIVE for a CTE to be one.
-        if let (Some(scope), SetExpr::SetOperation { .. }) = (self.scopes.last_mut(), &*query.body) {
+        if let (Some(scope), SetExpr::SetOperation { .. }) = (self.scopes.last_mut(), &*query.body)
+        {
             scope.reveal(query);
         }
         let ctes = query.with.iter().flat_map(|with| &with.cte_tables).rev();
-        let pending = ctes.map(|cte| (fold(&cte.alias.name), &raw const *cte.query)).collect();
-        self.scopes.push(Scope { pending, ..Scope::default() });
+        let pending = ctes
+            .map(|cte| (fold(&cte.alias.name), &raw const *cte.query))
+            .collect();
+        self.scopes.push(Scope {
+            pending,
+            ..Scope::default()
+        });
         ControlFlow::Continue(())
     }
 
@@ -90,12 +116,17 @@ impl Visitor for Finder<'_> {
     }
 
     fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<()> {
-        if !self.target.is_some_and(|target| std::ptr::eq(target, factor))
+        if !self
+            .target
+            .is_some_and(|target| std::ptr::eq(target, factor))
             && let Some((parts, inside_boundary)) = table_of(factor)
             && !matches!(parts.as_slice(), [name] if self.is_no_table(name))
             && let Some(name) = self.home.resolve(&parts)
         {
-            self.found.push(Input { name, inside_boundary });
+            self.found.push(Input {
+                name,
+                inside_boundary,
+            });
         }
         ControlFlow::Continue(())
     }
@@ -110,7 +141,9 @@ impl Finder<'_> {
 }
 
 fn table_of(factor: &TableFactor) -> Option<(Vec<String>, bool)> {
-    let TableFactor::Table { name, args, .. } = factor else { return None };
+    let TableFactor::Table { name, args, .. } = factor else {
+        return None;
+    };
     match args.as_ref().map(|list| list.args.as_slice()) {
         None => Some((parts(name), false)),
         Some([FunctionArg::Unnamed(FunctionArgExpr::Expr(table))])

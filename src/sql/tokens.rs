@@ -17,7 +17,9 @@ pub fn tokenize(text: &str) -> Option<Vec<Token>> {
         return None;
     }
     // Escapes stay as written, so that a statement prints back as it was.
-    let raw = Tokenizer::new(&SnowflakeDialect, text.trim_start_matches('\u{feff}')).with_unescape(false).tokenize();
+    let raw = Tokenizer::new(&SnowflakeDialect, text.trim_start_matches('\u{feff}'))
+        .with_unescape(false)
+        .tokenize();
     let mut raw = raw.ok()?.into_iter().peekable();
     let mut tokens = Vec::new();
     while let Some(token) = raw.next() {
@@ -27,7 +29,11 @@ pub fn tokenize(text: &str) -> Option<Vec<Token>> {
                 let in_path = |next: &Token| {
                     !matches!(
                         next,
-                        Token::Whitespace(_) | Token::SemiColon | Token::Comma | Token::LParen | Token::RParen
+                        Token::Whitespace(_)
+                            | Token::SemiColon
+                            | Token::Comma
+                            | Token::LParen
+                            | Token::RParen
                     )
                 };
                 while raw.next_if(in_path).is_some() {}
@@ -56,7 +62,10 @@ fn close_parenthesis(tokens: &mut Vec<Token>) {
     {
         tokens.truncate(tokens.len() - 3);
         for part in parts {
-            tokens.extend([Token::make_word(&part.replace('"', "\"\""), Some('"')), Token::Period]);
+            tokens.extend([
+                Token::make_word(&part.replace('"', "\"\""), Some('"')),
+                Token::Period,
+            ]);
         }
         tokens.pop();
     } else {
@@ -84,7 +93,11 @@ pub fn first_word(tokens: &[Token]) -> String {
 /// What follows `phrase`, if the tokens start with it.
 pub fn after<'a>(tokens: &'a [Token], phrase: &[&str]) -> Option<&'a [Token]> {
     let (start, rest) = tokens.split_at_checked(phrase.len())?;
-    start.iter().zip(phrase).all(|(token, word)| is_any(token, &[word])).then_some(rest)
+    start
+        .iter()
+        .zip(phrase)
+        .all(|(token, word)| is_any(token, &[word]))
+        .then_some(rest)
 }
 
 /// The positions that lie inside no parentheses. The parentheses themselves are among them.
@@ -99,7 +112,10 @@ pub fn top_level(tokens: &[Token]) -> impl Iterator<Item = usize> {
 }
 
 /// What lies before and after the first of `keywords` outside parentheses.
-pub fn split_at_any<'a>(tokens: &'a [Token], keywords: &[&str]) -> Option<(&'a [Token], &'a [Token])> {
+pub fn split_at_any<'a>(
+    tokens: &'a [Token],
+    keywords: &[&str],
+) -> Option<(&'a [Token], &'a [Token])> {
     let at = top_level(tokens).find(|&at| is_any(&tokens[at], keywords))?;
     Some((&tokens[..at], &tokens[at + 1..]))
 }
@@ -112,12 +128,16 @@ pub fn parenthesized(tokens: &[Token]) -> Option<(&[Token], &[Token])> {
 }
 
 pub fn is_query(tokens: &[Token]) -> bool {
-    tokens.iter().find(|&token| *token != Token::LParen).is_some_and(|token| is_any(token, &["SELECT", "WITH"]))
+    tokens
+        .iter()
+        .find(|&token| *token != Token::LParen)
+        .is_some_and(|token| is_any(token, &["SELECT", "WITH"]))
 }
 
 /// The header of a CREATE statement, and the query after its `AS`.
 pub fn split_definition(tokens: &[Token]) -> (&[Token], Option<&[Token]>) {
-    match top_level(tokens).find(|&at| is_any(&tokens[at], &["AS"]) && is_query(&tokens[at + 1..])) {
+    match top_level(tokens).find(|&at| is_any(&tokens[at], &["AS"]) && is_query(&tokens[at + 1..]))
+    {
         Some(at) => (&tokens[..at], Some(&tokens[at + 1..])),
         None => (tokens, None),
     }
@@ -128,7 +148,11 @@ pub fn string(token: &Token) -> Option<String> {
     match token {
         Token::DollarQuotedString(text) => Some(text.value.clone()),
         Token::SingleQuotedString(raw) => {
-            match Tokenizer::new(&SnowflakeDialect, &format!("'{raw}'")).tokenize().ok()?.pop()? {
+            match Tokenizer::new(&SnowflakeDialect, &format!("'{raw}'"))
+                .tokenize()
+                .ok()?
+                .pop()?
+            {
                 Token::SingleQuotedString(text) => Some(text),
                 _ => None,
             }
@@ -139,7 +163,11 @@ pub fn string(token: &Token) -> Option<String> {
 
 /// One part of a name, as Snowflake stores it.
 pub fn fold(text: &str, quote: Option<char>) -> String {
-    if quote.is_some() { text.replace("\"\"", "\"") } else { text.to_uppercase() }
+    if quote.is_some() {
+        text.replace("\"\"", "\"")
+    } else {
+        text.to_uppercase()
+    }
 }
 
 /// The dotted name that the tokens start with, and what follows it.
@@ -149,9 +177,13 @@ pub fn name_parts(mut tokens: &[Token]) -> Option<(Vec<String>, &[Token])> {
     }
     let mut parts = Vec::new();
     loop {
-        let [Token::Word(word), rest @ ..] = tokens else { return None };
+        let [Token::Word(word), rest @ ..] = tokens else {
+            return None;
+        };
         parts.push(fold(&word.value, word.quote_style));
-        let [Token::Period, more @ ..] = rest else { return Some((parts, rest)) };
+        let [Token::Period, more @ ..] = rest else {
+            return Some((parts, rest));
+        };
         tokens = more;
     }
 }

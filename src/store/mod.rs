@@ -45,28 +45,46 @@ struct Contents<S, T> {
 
 impl Store {
     pub fn open(folder: Option<&Path>) -> Result<Self> {
-        let Some(folder) = folder else { return Ok(Self::default()) };
-        let mut store = Self { folder: Some(folder.to_owned()), ..Self::default() };
+        let Some(folder) = folder else {
+            return Ok(Self::default());
+        };
+        let mut store = Self {
+            folder: Some(folder.to_owned()),
+            ..Self::default()
+        };
         match fs::create_dir_all(folder) {
-            Err(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::StorageFull | ErrorKind::QuotaExceeded
+                ) =>
+            {
                 return Ok(store);
             }
             made => made.with_context(|| format!("cannot make state_dir {}", folder.display()))?,
         }
         // Locking the folder itself needs no free space, and ends with the process however that ends.
-        let lock = File::open(folder).with_context(|| format!("cannot open state_dir {}", folder.display()))?;
+        let lock = File::open(folder)
+            .with_context(|| format!("cannot open state_dir {}", folder.display()))?;
         match lock.try_lock() {
             Ok(()) => store._lock = Some(lock),
             Err(TryLockError::WouldBlock) => {
-                bail!("state_dir {} is in use by another Frostwatch; give each process its own", folder.display())
+                bail!(
+                    "state_dir {} is in use by another Frostwatch; give each process its own",
+                    folder.display()
+                )
             }
             Err(TryLockError::Error(error)) => {
                 tracing::warn!(%error, "cannot lock state_dir; make sure that it is not shared")
             }
         }
         for path in fs::read_dir(folder)?.flatten().map(|entry| entry.path()) {
-            let is_state = path.extension().is_some_and(|extension| extension == EXTENSION);
-            let header = is_state.then(|| read_header(&mut BufReader::new(File::open(&path).ok()?))).flatten();
+            let is_state = path
+                .extension()
+                .is_some_and(|extension| extension == EXTENSION);
+            let header = is_state
+                .then(|| read_header(&mut BufReader::new(File::open(&path).ok()?)))
+                .flatten();
             if let Some((format, _)) = header.filter(|(format, _)| *format > FORMAT) {
                 bail!(
                     "{} has format {format}, and this release reads up to {FORMAT}; upgrade, or use another state_dir",
@@ -81,13 +99,21 @@ impl Store {
     pub fn open_or_read(folder: Option<&Path>) -> Self {
         Self::open(folder).unwrap_or_else(|error| {
             tracing::debug!(%error, "state_dir is only read");
-            Self { folder: folder.map(Path::to_owned), is_read_only: true, ..Self::default() }
+            Self {
+                folder: folder.map(Path::to_owned),
+                is_read_only: true,
+                ..Self::default()
+            }
         })
     }
 
     fn path(&self, slot: Slot<'_>) -> Option<PathBuf> {
         let account = utf8_percent_encode(slot.account, UNSAFE_IN_NAMES);
-        Some(self.folder.as_ref()?.join(format!("{account}.{}.{EXTENSION}", slot.part)))
+        Some(
+            self.folder
+                .as_ref()?
+                .join(format!("{account}.{}.{EXTENSION}", slot.part)),
+        )
     }
 
     /// A damaged file is set aside, and reads as absent.
@@ -97,7 +123,8 @@ impl Store {
             Ok(contents) => (contents.scope == slot.scope).then_some(contents.value),
             Err(_) if self.is_read_only => None,
             Err(problem) => {
-                let aside = path.with_extension(format!("damaged-{}", jiff::Timestamp::now().as_second()));
+                let aside =
+                    path.with_extension(format!("damaged-{}", jiff::Timestamp::now().as_second()));
                 let moved = fs::rename(&path, &aside).is_ok();
                 tracing::error!(file = %path.display(), %problem, moved, "a state file is damaged; it is set aside");
                 None
@@ -107,9 +134,18 @@ impl Store {
 
     /// A failure is logged and leaves the old file, because monitoring matters more than its memory.
     pub fn save(&self, slot: Slot<'_>, value: &impl Serialize) {
-        let Some(path) = self.path(slot).filter(|_| !self.is_read_only) else { return };
+        let Some(path) = self.path(slot).filter(|_| !self.is_read_only) else {
+            return;
+        };
         let draft = path.with_extension("draft");
-        let saved = write(&draft, &Contents { scope: slot.scope, value }).and_then(|()| fs::rename(&draft, &path));
+        let saved = write(
+            &draft,
+            &Contents {
+                scope: slot.scope,
+                value,
+            },
+        )
+        .and_then(|()| fs::rename(&draft, &path));
         let was_failing = self.is_failing.swap(saved.is_err(), Relaxed);
         if let Err(error) = saved {
             let _ = fs::remove_file(&draft);
@@ -134,7 +170,12 @@ fn read_header(file: &mut impl BufRead) -> Option<(u32, Option<u32>)> {
     let mut line = String::new();
     file.take(128).read_line(&mut line).ok()?;
     let mut words = line.strip_prefix(MAGIC)?.split_whitespace();
-    Some((words.next()?.parse().ok()?, words.next().and_then(|word| u32::from_str_radix(word, 16).ok())))
+    Some((
+        words.next()?.parse().ok()?,
+        words
+            .next()
+            .and_then(|word| u32::from_str_radix(word, 16).ok()),
+    ))
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
@@ -166,7 +207,11 @@ fn write(path: &Path, value: &impl Serialize) -> io::Result<()> {
 mod tests {
     use super::*;
 
-    const SLOT: Slot<'_> = Slot { account: "../prod", part: "spend", scope: "A" };
+    const SLOT: Slot<'_> = Slot {
+        account: "../prod",
+        part: "spend",
+        scope: "A",
+    };
 
     fn saved() -> (tempfile::TempDir, Store, PathBuf) {
         let folder = tempfile::tempdir().unwrap();
@@ -190,7 +235,12 @@ mod tests {
         let damaged = fs::read_to_string(&path).unwrap().replace("[1,2]", "[1,3]");
         fs::write(&path, &damaged).unwrap();
         assert_eq!(store.load::<[u8; 2]>(SLOT), None);
-        let aside = fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap().path();
+        let aside = fs::read_dir(folder.path())
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path();
         assert_ne!(aside, path);
         assert_eq!(fs::read_to_string(aside).unwrap(), damaged);
     }
@@ -200,14 +250,27 @@ mod tests {
         let (folder, store, path) = saved();
         drop(store);
         fs::write(&path, "frostwatch-state 2\nanything").unwrap();
-        assert!(Store::open(Some(folder.path())).unwrap_err().to_string().contains("has format 2"));
-        assert_eq!(fs::read_to_string(path).unwrap(), "frostwatch-state 2\nanything");
+        assert!(
+            Store::open(Some(folder.path()))
+                .unwrap_err()
+                .to_string()
+                .contains("has format 2")
+        );
+        assert_eq!(
+            fs::read_to_string(path).unwrap(),
+            "frostwatch-state 2\nanything"
+        );
     }
 
     #[test]
     fn second_store_on_one_folder_is_refused() {
         let (folder, _store, _) = saved();
-        assert!(Store::open(Some(folder.path())).unwrap_err().to_string().contains("in use"));
+        assert!(
+            Store::open(Some(folder.path()))
+                .unwrap_err()
+                .to_string()
+                .contains("in use")
+        );
     }
 
     #[cfg(target_os = "linux")]
@@ -216,8 +279,14 @@ mod tests {
         let (_folder, store, path) = saved();
         std::os::unix::fs::symlink("/dev/full", path.with_extension("draft")).unwrap();
         store.save(SLOT, &[3, 4]);
-        assert_eq!((store.is_saving(), store.load(SLOT)), (Some(false), Some([1, 2])));
+        assert_eq!(
+            (store.is_saving(), store.load(SLOT)),
+            (Some(false), Some([1, 2]))
+        );
         store.save(SLOT, &[5, 6]);
-        assert_eq!((store.is_saving(), store.load(SLOT)), (Some(true), Some([5, 6])));
+        assert_eq!(
+            (store.is_saving(), store.load(SLOT)),
+            (Some(true), Some([5, 6]))
+        );
     }
 }

@@ -23,10 +23,16 @@ pub async fn metrics(State(board): State<Arc<Board>>, request: HeaderMap) -> Res
         (page.len(), Body::from(page))
     } else {
         let (length, parts) = board.plain_metrics();
-        (length, Body::from_stream(futures_util::stream::iter(parts.map(Ok::<_, Infallible>))))
+        (
+            length,
+            Body::from_stream(futures_util::stream::iter(parts.map(Ok::<_, Infallible>))),
+        )
     };
     let mut headers = HeaderMap::new();
-    headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; version=0.0.4; charset=utf-8"));
+    headers.insert(
+        CONTENT_TYPE,
+        HeaderValue::from_static("text/plain; version=0.0.4; charset=utf-8"),
+    );
     headers.insert(CONTENT_LENGTH, length.into());
     headers.insert(VARY, HeaderValue::from_static("accept-encoding"));
     headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
@@ -37,16 +43,26 @@ pub async fn metrics(State(board): State<Arc<Board>>, request: HeaderMap) -> Res
 }
 
 fn accepts_gzip(request: &HeaderMap) -> bool {
-    let offers = request.get_all(ACCEPT_ENCODING).iter().filter_map(|value| value.to_str().ok());
+    let offers = request
+        .get_all(ACCEPT_ENCODING)
+        .iter()
+        .filter_map(|value| value.to_str().ok());
     offers.flat_map(|list| list.split(',')).any(|offer| {
         let (coding, weight) = offer.split_once(';').unwrap_or((offer, ""));
-        let is_refused = weight.trim().strip_prefix("q=").and_then(|weight| weight.parse().ok()) == Some(0.0);
+        let is_refused = weight
+            .trim()
+            .strip_prefix("q=")
+            .and_then(|weight| weight.parse().ok())
+            == Some(0.0);
         coding.trim().eq_ignore_ascii_case("gzip") && !is_refused
     })
 }
 
 pub async fn status(State(board): State<Arc<Board>>) -> Response {
-    worker::render(board, |page| Json(Document::of_views(page.views.iter().map(Arc::as_ref))).into_response()).await
+    worker::render(board, |page| {
+        Json(Document::of_views(page.views.iter().map(Arc::as_ref))).into_response()
+    })
+    .await
 }
 
 pub async fn healthy() -> &'static str {
@@ -57,6 +73,9 @@ pub async fn ready(State(board): State<Arc<Board>>) -> (StatusCode, &'static str
     if board.page().is_ready {
         (StatusCode::OK, "ready\n")
     } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "the first poll has not ended\n")
+        (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the first poll has not ended\n",
+        )
     }
 }

@@ -26,10 +26,15 @@ pub struct Credentials {
 impl Credentials {
     /// `None` if the settings ask for no authentication.
     pub fn open(settings: &Web) -> Result<Option<Self>> {
-        let bearer =
-            settings.bearer_token_file.as_ref().map(|file| expected("", file).context("web.bearer_token_file"));
+        let bearer = settings
+            .bearer_token_file
+            .as_ref()
+            .map(|file| expected("", file).context("web.bearer_token_file"));
         let basic = settings.basic_auth.as_ref().map(|(user, file)| {
-            ensure!(!user.contains(':'), "web.basic_user holds a colon, which basic authentication cannot send");
+            ensure!(
+                !user.contains(':'),
+                "web.basic_user holds a colon, which basic authentication cannot send"
+            );
             expected(&format!("{user}:"), file).context("web.basic_password_file")
         });
         let (bearer, basic) = (bearer.transpose()?, basic.transpose()?);
@@ -37,15 +42,25 @@ impl Credentials {
     }
 
     fn admit(&self, header: &HeaderValue) -> bool {
-        let Some((scheme, given)) = str::from_utf8(header.as_bytes()).ok().and_then(|text| text.split_once(' ')) else {
+        let Some((scheme, given)) = str::from_utf8(header.as_bytes())
+            .ok()
+            .and_then(|text| text.split_once(' '))
+        else {
             return false;
         };
         let is = |expected: &Option<Renewed<Digest>>, given: &[u8]| {
-            expected.as_ref().is_some_and(|it| it.current().as_ref().ct_eq(digest(&SHA256, given).as_ref()).into())
+            expected.as_ref().is_some_and(|it| {
+                it.current()
+                    .as_ref()
+                    .ct_eq(digest(&SHA256, given).as_ref())
+                    .into()
+            })
         };
         match scheme.to_ascii_lowercase().as_str() {
             "bearer" => is(&self.bearer, given.trim().as_bytes()),
-            "basic" => BASE64_STANDARD.decode(given.trim()).is_ok_and(|pair| is(&self.basic, &pair)),
+            "basic" => BASE64_STANDARD
+                .decode(given.trim())
+                .is_ok_and(|pair| is(&self.basic, &pair)),
             _ => false,
         }
     }
@@ -54,17 +69,43 @@ impl Credentials {
 fn expected(prefix: &str, file: &Path) -> Result<Renewed<Digest>> {
     let (prefix, path) = (prefix.to_owned(), file.to_owned());
     Renewed::open(&[file], move || {
-        Ok(digest(&SHA256, [&prefix, read_secret(&path)?.expose_secret()].concat().as_bytes()))
+        Ok(digest(
+            &SHA256,
+            [&prefix, read_secret(&path)?.expose_secret()]
+                .concat()
+                .as_bytes(),
+        ))
     })
 }
 
-pub async fn require(State(credentials): State<Arc<Credentials>>, request: Request, next: Next) -> Response {
-    if request.headers().get(AUTHORIZATION).is_some_and(|header| credentials.admit(header)) {
+pub async fn require(
+    State(credentials): State<Arc<Credentials>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    if request
+        .headers()
+        .get(AUTHORIZATION)
+        .is_some_and(|header| credentials.admit(header))
+    {
         return next.run(request).await;
     }
-    let basic = credentials.basic.as_ref().map(|_| r#"Basic realm="Frostwatch", charset="UTF-8""#);
-    let bearer = credentials.bearer.as_ref().map(|_| r#"Bearer realm="Frostwatch""#);
-    let challenges = basic.into_iter().chain(bearer).map(|challenge| (WWW_AUTHENTICATE, challenge));
-    (StatusCode::UNAUTHORIZED, AppendHeaders(challenges), "send the credentials that [web] configures\n")
+    let basic = credentials
+        .basic
+        .as_ref()
+        .map(|_| r#"Basic realm="Frostwatch", charset="UTF-8""#);
+    let bearer = credentials
+        .bearer
+        .as_ref()
+        .map(|_| r#"Bearer realm="Frostwatch""#);
+    let challenges = basic
+        .into_iter()
+        .chain(bearer)
+        .map(|challenge| (WWW_AUTHENTICATE, challenge));
+    (
+        StatusCode::UNAUTHORIZED,
+        AppendHeaders(challenges),
+        "send the credentials that [web] configures\n",
+    )
         .into_response()
 }

@@ -14,7 +14,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use axum::Router;
 use axum::http::HeaderValue;
-use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
+use axum::http::header::{
+    CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
+};
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::{Redirect, Response};
 use axum::routing::get;
@@ -48,9 +50,18 @@ impl Server {
         if let Some(credentials) = auth::Credentials::open(settings)? {
             routes = routes.layer(from_fn_with_state(Arc::new(credentials), auth::require));
         }
-        let routes = routes.route("/-/healthy", get(api::healthy)).route("/-/ready", get(api::ready));
-        let tls = settings.tls.as_ref().map(|(certificate, key)| tls::Tls::open(certificate, key)).transpose()?;
-        Ok(Self { routes: routes.with_state(board), tls })
+        let routes = routes
+            .route("/-/healthy", get(api::healthy))
+            .route("/-/ready", get(api::ready));
+        let tls = settings
+            .tls
+            .as_ref()
+            .map(|(certificate, key)| tls::Tls::open(certificate, key))
+            .transpose()?;
+        Ok(Self {
+            routes: routes.with_state(board),
+            tls,
+        })
     }
 
     /// Serves until it is dropped.
@@ -64,6 +75,8 @@ async fn with_browser_rules(mut response: Response) -> Response {
     headers.insert(CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
     headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     headers.insert(REFERRER_POLICY, HeaderValue::from_static("no-referrer"));
-    headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    headers
+        .entry(CACHE_CONTROL)
+        .or_insert(HeaderValue::from_static("no-store"));
     response
 }

@@ -16,10 +16,17 @@ pub struct Renewed<T> {
 }
 
 impl<T: Clone> Renewed<T> {
-    pub fn open(files: &[&Path], read: impl Fn() -> Result<T> + Send + Sync + 'static) -> Result<Self> {
+    pub fn open(
+        files: &[&Path],
+        read: impl Fn() -> Result<T> + Send + Sync + 'static,
+    ) -> Result<Self> {
         let files: Vec<PathBuf> = files.iter().map(PathBuf::from).collect();
         let last = Mutex::new((stamps(&files), read()?));
-        Ok(Self { files, read: Box::new(read), last })
+        Ok(Self {
+            files,
+            read: Box::new(read),
+            last,
+        })
     }
 
     /// A renewal that is half written or wrong leaves the old value in force.
@@ -42,5 +49,8 @@ impl<T: Clone> Renewed<T> {
 
 fn stamps(files: &[PathBuf]) -> Vec<Stamp> {
     let stamp = |file| std::fs::metadata(file).ok();
-    files.iter().map(|file| stamp(file).map(|at| (at.ino(), at.size(), at.ctime(), at.ctime_nsec()))).collect()
+    files
+        .iter()
+        .map(|file| stamp(file).map(|at| (at.ino(), at.size(), at.ctime(), at.ctime_nsec())))
+        .collect()
 }

@@ -31,7 +31,9 @@ impl Tls {
 fn read(certificate_file: &Path, key_file: &Path) -> Result<TlsAcceptor> {
     let (certificate_name, key_name) = (certificate_file.display(), key_file.display());
     let text = read_text(certificate_file, LARGEST_FILE).context("web.tls_cert_file")?;
-    let chain = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>().ok();
+    let chain = CertificateDer::pem_slice_iter(text.as_bytes())
+        .collect::<Result<Vec<_>, _>>()
+        .ok();
     let chain = chain.filter(|chain| !chain.is_empty()).with_context(|| {
         format!("web.tls_cert_file: {certificate_name} holds no certificate; give it the chain in PEM form")
     })?;
@@ -39,9 +41,15 @@ fn read(certificate_file: &Path, key_file: &Path) -> Result<TlsAcceptor> {
     let key = PrivateKeyDer::from_pem_slice(text.as_bytes()).ok().with_context(|| {
         format!("web.tls_key_file: {key_name} holds no private key; give it one in PEM form, with no passphrase")
     })?;
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with no other tools")]
+    #[allow(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but builds with no other tools"
+    )]
     let builder = ServerConfig::builder_with_provider(Arc::new(crypto::ring::default_provider()));
-    let config = builder.with_safe_default_protocol_versions()?.with_no_client_auth().with_single_cert(chain, key);
+    let config = builder
+        .with_safe_default_protocol_versions()?
+        .with_no_client_auth()
+        .with_single_cert(chain, key);
     let mut config = config.map_err(|error| match error {
         Error::InconsistentKeys(_) => {
             anyhow!(

@@ -11,11 +11,16 @@ use crate::export::{Board, Page};
 /// However many people reload, polling and scrapes keep their share of the processor.
 static TURNS: Semaphore = Semaphore::const_new(2);
 
-pub async fn render(board: Arc<Board>, render: impl FnOnce(&Page) -> Response + Send + 'static) -> Response {
+pub async fn render(
+    board: Arc<Board>,
+    render: impl FnOnce(&Page) -> Response + Send + 'static,
+) -> Response {
     let turn = TURNS.acquire().await;
     let rendering = tokio::task::spawn_blocking(move || {
         let _turn = turn;
         render(&board.page())
     });
-    rendering.await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+    rendering
+        .await
+        .unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
 }

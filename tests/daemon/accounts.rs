@@ -11,7 +11,11 @@ pub const ERROR: &str = "Numeric value 'n/a' is not recognized";
 /// A feed, a stream on it, and a task that suspends itself after three failures. It has run for two hours.
 pub fn pipeline(now: Timestamp, schedule: &str) -> Account {
     let mut account = Account::new(1, now - minutes(120));
-    let load = Task::new(LOAD).schedule(schedule).warehouse("ETL").takes(minutes(1) / 60).failure_limit(3);
+    let load = Task::new(LOAD)
+        .schedule(schedule)
+        .warehouse("ETL")
+        .takes(minutes(1) / 60)
+        .failure_limit(3);
     account
         .add_warehouse("ETL", Size::XSmall, 60)
         .add_table(Table::new("D.S.RAW").fed_every(minutes(1) / 12))

@@ -30,39 +30,71 @@ impl Pager {
         let keep = async |State(all): State<Arc<Mutex<Vec<Value>>>>, Json(one): Json<Value>| {
             all.lock().expect("a lock").push(one)
         };
-        let webhook = tokio::net::TcpListener::bind("127.0.0.1:0").await.expect("a port");
+        let webhook = tokio::net::TcpListener::bind("127.0.0.1:0")
+            .await
+            .expect("a port");
         let config = format!(
             "route: {{receiver: test, group_by: [account, alertname], group_wait: 1s, group_interval: 1s}}\n\
              receivers: [{{name: test, webhook_configs: [{{url: 'http://{}/'}}]}}]",
             webhook.local_addr().expect("an address")
         );
-        tokio::spawn(axum::serve(webhook, Router::new().fallback(keep).with_state(received.clone())).into_future());
+        tokio::spawn(
+            axum::serve(
+                webhook,
+                Router::new().fallback(keep).with_state(received.clone()),
+            )
+            .into_future(),
+        );
         let (folder, address) = (tempfile::tempdir().expect("a folder"), free_address());
         fs::write(folder.path().join("alertmanager.yml"), config).expect("a file");
         let process = Command::new("prometheus-alertmanager")
-            .args(["--config.file=alertmanager.yml", "--storage.path=data", "--cluster.listen-address="])
+            .args([
+                "--config.file=alertmanager.yml",
+                "--storage.path=data",
+                "--cluster.listen-address=",
+            ])
             .arg(format!("--web.listen-address={address}"))
             .current_dir(folder.path())
             .stderr(Stdio::null())
             .spawn()
             .expect("cannot run prometheus-alertmanager; scripts/test installs it");
-        eventually("Alertmanager listens", async || tokio::net::TcpStream::connect(address).await.is_ok()).await;
-        Self { process, address, received, _folder: folder }
+        eventually("Alertmanager listens", async || {
+            tokio::net::TcpStream::connect(address).await.is_ok()
+        })
+        .await;
+        Self {
+            process,
+            address,
+            received,
+            _folder: folder,
+        }
     }
 
     fn alerts(&self) -> Vec<Value> {
         let received = self.received.lock().expect("a lock");
         received
             .iter()
-            .flat_map(|notification| notification["alerts"].as_array().cloned().unwrap_or_default())
+            .flat_map(|notification| {
+                notification["alerts"]
+                    .as_array()
+                    .cloned()
+                    .unwrap_or_default()
+            })
             .collect()
     }
 
     /// Waits for that many alerts in all notifications, and gives each as `status alertname NAME`.
     async fn pages(&self, count: usize) -> Vec<String> {
-        eventually("a notification comes", async || self.alerts().len() >= count).await;
+        eventually("a notification comes", async || {
+            self.alerts().len() >= count
+        })
+        .await;
         let line = |alert: &Value| {
-            format!("{} {} {}", alert["status"], alert["labels"]["alertname"], alert["labels"]["name"]).replace('"', "")
+            format!(
+                "{} {} {}",
+                alert["status"], alert["labels"]["alertname"], alert["labels"]["name"]
+            )
+            .replace('"', "")
         };
         self.alerts().iter().map(line).collect()
     }
@@ -84,7 +116,10 @@ async fn prometheus(rig: &mut Rig, pager: &Pager) -> Prometheus {
         pager.address, rig.listen
     );
     let prometheus = Prometheus::start(&config).await;
-    eventually("Prometheus scrapes", async || !prometheus.query("up == 1").await.is_empty()).await;
+    eventually("Prometheus scrapes", async || {
+        !prometheus.query("up == 1").await.is_empty()
+    })
+    .await;
     prometheus
 }
 
@@ -97,16 +132,28 @@ async fn let_it_look(prometheus: &Prometheus) {
 
 #[tokio::test]
 async fn task_that_suspends_itself_pages_once_across_a_crash_and_resolves() {
-    let (mut rig, pager) = (Rig::of(pipeline(monday(), "1 MINUTE"), Speed::Manual).await, Pager::start().await);
+    let (mut rig, pager) = (
+        Rig::of(pipeline(monday(), "1 MINUTE"), Speed::Manual).await,
+        Pager::start().await,
+    );
     rig.start().await;
     let prometheus = prometheus(&mut rig, &pager).await;
     rig.sim.with(|account| _ = account.fail_task(LOAD, ERROR));
     rig.run_for(minutes(5)).await;
     assert_eq!(pager.pages(1).await, ["firing SnowflakeTaskSuspended LOAD"]);
     let annotations = pager.alerts()[0]["annotations"].clone();
-    assert!(annotations["fix"].as_str().unwrap().ends_with("ALTER TASK \"D\".\"S\".\"LOAD\" RESUME;"));
+    assert!(
+        annotations["fix"]
+            .as_str()
+            .unwrap()
+            .ends_with("ALTER TASK \"D\".\"S\".\"LOAD\" RESUME;")
+    );
     for link in ["page_url", "runbook_url"] {
-        let path = annotations[link].as_str().unwrap().strip_prefix("http://127.0.0.1:9976").unwrap();
+        let path = annotations[link]
+            .as_str()
+            .unwrap()
+            .strip_prefix("http://127.0.0.1:9976")
+            .unwrap();
         assert!(rig.daemon().get(path).await.contains("RESUME"));
     }
 
@@ -116,9 +163,16 @@ async fn task_that_suspends_itself_pages_once_across_a_crash_and_resolves() {
     let_it_look(&prometheus).await;
     assert_eq!(pager.alerts().len(), 1);
 
-    rig.sim.with(|account| _ = account.mend_task(LOAD).resume_task(LOAD));
+    rig.sim
+        .with(|account| _ = account.mend_task(LOAD).resume_task(LOAD));
     rig.run_for(minutes(1)).await;
-    assert_eq!(pager.pages(2).await, ["firing SnowflakeTaskSuspended LOAD", "resolved SnowflakeTaskSuspended LOAD"]);
+    assert_eq!(
+        pager.pages(2).await,
+        [
+            "firing SnowflakeTaskSuspended LOAD",
+            "resolved SnowflakeTaskSuspended LOAD"
+        ]
+    );
 }
 
 /// Plays two hours of an incident and its mend, and gives every page. No symptom may alert at any minute.
@@ -141,8 +195,17 @@ async fn one_incident(
     };
     play(75).await;
     let status = rig.daemon().status().await;
-    assert_eq!(status["findings"].as_array().map(Vec::len), Some(symptoms + 1), "{:?}", crate::rig::findings(&status));
-    assert!(status["findings"][0]["message"].to_string().contains(&format!("holds up {symptoms} objects")));
+    assert_eq!(
+        status["findings"].as_array().map(Vec::len),
+        Some(symptoms + 1),
+        "{:?}",
+        crate::rig::findings(&status)
+    );
+    assert!(
+        status["findings"][0]["message"]
+            .to_string()
+            .contains(&format!("holds up {symptoms} objects"))
+    );
     pager.pages(1).await;
     let_it_look(&prometheus).await;
     rig.sim.with(mend);
@@ -153,20 +216,45 @@ async fn one_incident(
 #[tokio::test]
 async fn dynamic_table_above_twenty_others_and_three_checks_is_one_notification() {
     let mut account = pipeline(monday() - minutes(30), "1 MINUTE");
-    account.add_dynamic_table(DynamicTable::new("D.S.ROOT", "ETL").reads("RAW").target_lag(minutes(1)));
+    account.add_dynamic_table(
+        DynamicTable::new("D.S.ROOT", "ETL")
+            .reads("RAW")
+            .target_lag(minutes(1)),
+    );
     for n in 0..20 {
-        let input = if n < 4 { "ROOT".to_owned() } else { format!("T{}", n - 4) };
-        account.add_dynamic_table(DynamicTable::new(&format!("D.S.T{n}"), "ETL").reads(&input).target_lag(minutes(10)));
+        let input = if n < 4 {
+            "ROOT".to_owned()
+        } else {
+            format!("T{}", n - 4)
+        };
+        account.add_dynamic_table(
+            DynamicTable::new(&format!("D.S.T{n}"), "ETL")
+                .reads(&input)
+                .target_lag(minutes(10)),
+        );
     }
     // Its five failures come before the first poll, so that the first thing to see is the suspension.
-    account.advance_to(monday()).fail_dynamic_table("D.S.ROOT", ERROR).advance_by(minutes(6));
+    account
+        .advance_to(monday())
+        .fail_dynamic_table("D.S.ROOT", ERROR)
+        .advance_by(minutes(6));
     let mut rig = Rig::of(account, Speed::Manual).await;
-    rig.tables = ["T17", "T18", "T19"].map(|table| freshness(&format!("D.S.{table}"), "30m", "45m")).concat();
+    rig.tables = ["T17", "T18", "T19"]
+        .map(|table| freshness(&format!("D.S.{table}"), "30m", "45m"))
+        .concat();
     let mend = |account: &mut frostwatch_sim::Account| {
-        _ = account.mend_dynamic_table("D.S.ROOT").resume_dynamic_table("D.S.ROOT")
+        _ = account
+            .mend_dynamic_table("D.S.ROOT")
+            .resume_dynamic_table("D.S.ROOT")
     };
     let pages = one_incident(rig, "ROOT ", 23, mend).await;
-    assert_eq!(pages, ["firing SnowflakeDynamicTableSuspended ROOT", "resolved SnowflakeDynamicTableSuspended ROOT"]);
+    assert_eq!(
+        pages,
+        [
+            "firing SnowflakeDynamicTableSuspended ROOT",
+            "resolved SnowflakeDynamicTableSuspended ROOT"
+        ]
+    );
 }
 
 #[tokio::test]
@@ -174,22 +262,46 @@ async fn root_task_above_three_checks_is_one_notification() {
     let mut account = pipeline(monday() - minutes(30), "1 MINUTE");
     account.suspend_task(LOAD);
     for table in ["A", "B", "C"] {
-        let child =
-            Task::new(&format!("D.S.FILL_{table}")).after("LOAD").warehouse("ETL").reads("ORDERS").writes(table);
-        account.add_table(Table::new(&format!("D.S.{table}"))).add_task(child);
+        let child = Task::new(&format!("D.S.FILL_{table}"))
+            .after("LOAD")
+            .warehouse("ETL")
+            .reads("ORDERS")
+            .writes(table);
+        account
+            .add_table(Table::new(&format!("D.S.{table}")))
+            .add_task(child);
     }
-    account.resume_task(LOAD).advance_to(monday()).fail_task(LOAD, ERROR);
+    account
+        .resume_task(LOAD)
+        .advance_to(monday())
+        .fail_task(LOAD, ERROR);
     let mut rig = Rig::of(account, Speed::Manual).await;
-    rig.tables = ["A", "B", "C"].map(|table| freshness(&format!("D.S.{table}"), "30m", "45m")).concat();
-    let pages = one_incident(rig, "LOAD ", 3, |account| _ = account.mend_task(LOAD).resume_task(LOAD)).await;
-    assert_eq!(pages, ["firing SnowflakeTaskSuspended LOAD", "resolved SnowflakeTaskSuspended LOAD"]);
+    rig.tables = ["A", "B", "C"]
+        .map(|table| freshness(&format!("D.S.{table}"), "30m", "45m"))
+        .concat();
+    let pages = one_incident(rig, "LOAD ", 3, |account| {
+        _ = account.mend_task(LOAD).resume_task(LOAD)
+    })
+    .await;
+    assert_eq!(
+        pages,
+        [
+            "firing SnowflakeTaskSuspended LOAD",
+            "resolved SnowflakeTaskSuspended LOAD"
+        ]
+    );
 }
 
 #[tokio::test]
 async fn pushed_alert_reaches_every_member_with_the_rules_labels_and_resolves() {
-    let (mut rig, members) =
-        (Rig::of(pipeline(monday(), "1 MINUTE"), Speed::Manual).await, [Pager::start().await, Pager::start().await]);
-    let (dead, [first, second]) = (free_address(), members.each_ref().map(|member| member.address));
+    let (mut rig, members) = (
+        Rig::of(pipeline(monday(), "1 MINUTE"), Speed::Manual).await,
+        [Pager::start().await, Pager::start().await],
+    );
+    let (dead, [first, second]) = (
+        free_address(),
+        members.each_ref().map(|member| member.address),
+    );
     rig.tables = format!(
         "[alertmanager]\nurls = [\"http://{dead}\", \"http://{first}\", \"http://{second}/\"]\nresend = \"1s\"\n\
          [[objects]]\nmatch = \"*\"\nlabels = {{ team = \"data\" }}"
@@ -205,21 +317,37 @@ async fn pushed_alert_reaches_every_member_with_the_rules_labels_and_resolves() 
     for member in &members {
         member.pages(1).await;
         assert_eq!(member.alerts()[0]["labels"], labels);
-        assert!(member.alerts()[0]["annotations"]["description"].as_str().unwrap().contains(ERROR));
+        assert!(
+            member.alerts()[0]["annotations"]["description"]
+                .as_str()
+                .unwrap()
+                .contains(ERROR)
+        );
     }
     let http = reqwest::Client::builder().no_proxy().build().unwrap();
     let ends_at = async || {
-        http.get(format!("http://{first}/api/v2/alerts")).send().await.unwrap().json::<Value>().await.unwrap()[0]["endsAt"].clone()
+        http.get(format!("http://{first}/api/v2/alerts"))
+            .send()
+            .await
+            .unwrap()
+            .json::<Value>()
+            .await
+            .unwrap()[0]["endsAt"]
+            .clone()
     };
     let at_first = ends_at().await;
     eventually("it is resent", async || ends_at().await != at_first).await;
 
-    rig.sim.with(|account| _ = account.mend_task(LOAD).resume_task(LOAD));
+    rig.sim
+        .with(|account| _ = account.mend_task(LOAD).resume_task(LOAD));
     rig.run_for(minutes(1)).await;
     for member in &members {
         assert_eq!(
             member.pages(2).await,
-            ["firing SnowflakeTaskSuspended LOAD", "resolved SnowflakeTaskSuspended LOAD"]
+            [
+                "firing SnowflakeTaskSuspended LOAD",
+                "resolved SnowflakeTaskSuspended LOAD"
+            ]
         );
     }
 }
@@ -227,8 +355,13 @@ async fn pushed_alert_reaches_every_member_with_the_rules_labels_and_resolves() 
 #[test]
 fn rules_file_is_current_and_passes_its_cases() {
     let generated = frostwatch().arg("rules").output().unwrap().stdout;
-    assert!(generated == fs::read(RULES).unwrap(), "run `cargo run -- rules > config/alerts.yml`");
-    let cases = Command::new("promtool").args(["test", "rules", &RULES.replace(".yml", ".test.yml")]).output();
+    assert!(
+        generated == fs::read(RULES).unwrap(),
+        "run `cargo run -- rules > config/alerts.yml`"
+    );
+    let cases = Command::new("promtool")
+        .args(["test", "rules", &RULES.replace(".yml", ".test.yml")])
+        .output();
     let cases = cases.expect("cannot run promtool; scripts/test installs it");
     assert!(
         cases.status.success(),

@@ -18,13 +18,23 @@ fn billed(rig: &Rig) -> f64 {
 }
 
 fn history_reads(rig: &Rig) -> u64 {
-    rig.sim.with(|account| account.traffic().count("DYNAMIC_TABLE_GRAPH_HISTORY"))
+    rig.sim
+        .with(|account| account.traffic().count("DYNAMIC_TABLE_GRAPH_HISTORY"))
 }
 
 async fn assert_estimate_is_close(rig: &Rig) {
-    let (billed, estimate) = (billed(rig), rig.daemon().sum("frostwatch_estimated_credits_total").await);
-    println!("billed {billed:.3}, estimated {estimate:.3}, {} reads", history_reads(rig));
-    assert!((estimate / billed - 1.0).abs() < 0.1, "estimated {estimate}, billed {billed}");
+    let (billed, estimate) = (
+        billed(rig),
+        rig.daemon().sum("frostwatch_estimated_credits_total").await,
+    );
+    println!(
+        "billed {billed:.3}, estimated {estimate:.3}, {} reads",
+        history_reads(rig)
+    );
+    assert!(
+        (estimate / billed - 1.0).abs() < 0.1,
+        "estimated {estimate}, billed {billed}"
+    );
 }
 
 #[tokio::test]
@@ -45,14 +55,24 @@ async fn day_with_no_warehouse_costs_nothing() {
     rig.start().await;
     rig.sim.with(|account| _ = account.fail_task(LOAD, ERROR));
     rig.run_for(minutes(DAY)).await;
-    assert_eq!((billed(&rig), rig.sim.with(|account| account.traffic().on_warehouse.len())), (0.0, 0));
-    assert_eq!(rig.daemon().findings().await, ["LOAD task_suspended critical"]);
+    assert_eq!(
+        (
+            billed(&rig),
+            rig.sim.with(|account| account.traffic().on_warehouse.len())
+        ),
+        (0.0, 0)
+    );
+    assert_eq!(
+        rig.daemon().findings().await,
+        ["LOAD task_suspended critical"]
+    );
 }
 
 #[tokio::test]
 async fn day_on_a_medium_that_idles_stays_within_the_budget_and_says_so() {
     let mut rig = rig().await;
-    rig.sim.with(|account| _ = account.add_warehouse(MONITOR_WAREHOUSE, Size::Medium, 600));
+    rig.sim
+        .with(|account| _ = account.add_warehouse(MONITOR_WAREHOUSE, Size::Medium, 600));
     rig.start().await;
     rig.run_for(minutes(DAY)).await;
     assert!(billed(&rig) <= 2.0, "{}", billed(&rig));
@@ -76,15 +96,25 @@ async fn crash_loop_spends_no_more() {
 async fn rides_a_busy_warehouse_every_minute_and_never_an_idle_one() {
     let mut rig = rig().await;
     rig.account_keys += "ride_along = [\"bi\"]\n";
-    rig.sim.with(|account| _ = account.add_warehouse("BI", Size::Medium, 600).keep_busy("BI", true));
+    rig.sim.with(|account| {
+        _ = account
+            .add_warehouse("BI", Size::Medium, 600)
+            .keep_busy("BI", true)
+    });
     rig.start().await;
     rig.run_for(minutes(60)).await;
     assert_eq!((history_reads(&rig), billed(&rig)), (61, 0.0));
 
-    rig.sim.with(|account| _ = account.keep_busy("BI", false).take_traffic());
+    rig.sim
+        .with(|account| _ = account.keep_busy("BI", false).take_traffic());
     rig.run_for(minutes(60)).await;
-    let used = rig.sim.with(|account| Vec::from_iter(account.traffic().on_warehouse.keys().cloned()));
-    assert_eq!((used, history_reads(&rig)), (vec![MONITOR_WAREHOUSE.to_owned()], 4));
+    let used = rig
+        .sim
+        .with(|account| Vec::from_iter(account.traffic().on_warehouse.keys().cloned()));
+    assert_eq!(
+        (used, history_reads(&rig)),
+        (vec![MONITOR_WAREHOUSE.to_owned()], 4)
+    );
 }
 
 #[tokio::test]
@@ -96,9 +126,15 @@ async fn suspicion_buys_a_look_so_the_first_page_has_the_error() {
     for _ in 0..20 {
         rig.run_for(minutes(1)).await;
         if let Some(finding) = rig.daemon().status().await["findings"].get(0) {
-            assert!(finding["message"].as_str().unwrap().contains(ERROR), "{finding}");
+            assert!(
+                finding["message"].as_str().unwrap().contains(ERROR),
+                "{finding}"
+            );
         }
     }
-    assert_eq!(rig.daemon().findings().await, ["LOAD task_suspended critical"]);
+    assert_eq!(
+        rig.daemon().findings().await,
+        ["LOAD task_suspended critical"]
+    );
     assert_eq!(history_reads(&rig), 2);
 }

@@ -8,16 +8,24 @@ use jiff::Timestamp;
 use crate::accounts::{ERROR, LOAD, freshness, pipeline};
 use crate::rig::{Rig, eventually, minutes, monday};
 
-const OPEN: [&str; 3] =
-    ["LATE dynamic_table_lag critical", "LOAD task_suspended critical", "ORDERS data_stale critical <- D.S.LOAD"];
+const OPEN: [&str; 3] = [
+    "LATE dynamic_table_lag critical",
+    "LOAD task_suspended critical",
+    "ORDERS data_stale critical <- D.S.LOAD",
+];
 
 /// The stored state in `tests/fixtures/state-1` is what this leaves behind.
 async fn with_open_findings(start_daemon: bool) -> Rig {
     let mut rig = Rig::of(pipeline(monday(), "5 MINUTE"), Speed::Manual).await;
     rig.tables = freshness("D.S.ORDERS", "20m", "40m");
-    let late = DynamicTable::new("D.S.LATE", "ETL").reads("RAW").target_lag(minutes(5));
+    let late = DynamicTable::new("D.S.LATE", "ETL")
+        .reads("RAW")
+        .target_lag(minutes(5));
     rig.sim.with(|account| {
-        _ = account.add_dynamic_table(late).set_refresh_duration("D.S.LATE", minutes(600)).fail_task(LOAD, ERROR)
+        _ = account
+            .add_dynamic_table(late)
+            .set_refresh_duration("D.S.LATE", minutes(600))
+            .fail_task(LOAD, ERROR)
     });
     if start_daemon {
         rig.start().await;
@@ -39,8 +47,15 @@ async fn crash_resolves_no_page_even_while_snowflake_is_down() {
     rig.sim.faults(|faults| faults.clear());
     rig.run_for(minutes(1)).await;
     assert_eq!(rig.daemon().findings().await, OPEN);
-    assert_eq!(rig.daemon().series("snowflake_task_runs_total").await, counted);
-    assert!(!rig.daemon().log().contains("a finding"), "{}", rig.daemon().log());
+    assert_eq!(
+        rig.daemon().series("snowflake_task_runs_total").await,
+        counted
+    );
+    assert!(
+        !rig.daemon().log().contains("a finding"),
+        "{}",
+        rig.daemon().log()
+    );
 }
 
 #[tokio::test]
@@ -48,14 +63,27 @@ async fn state_of_format_1_opens_whole() {
     let mut rig = with_open_findings(false).await;
     let state = rig.folder.path().join("state");
     fs::create_dir(&state).unwrap();
-    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/state-1")).unwrap().flatten() {
+    for file in fs::read_dir(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/fixtures/state-1"
+    ))
+    .unwrap()
+    .flatten()
+    {
         fs::copy(file.path(), state.join(file.file_name())).unwrap();
     }
     rig.start().await;
-    assert!(!rig.daemon().log().contains("damaged"), "{}", rig.daemon().log());
+    assert!(
+        !rig.daemon().log().contains("damaged"),
+        "{}",
+        rig.daemon().log()
+    );
     // The lag shows with no hold, and the runs are known although no history was read.
     assert_eq!(rig.daemon().findings().await, OPEN);
-    assert_eq!(rig.sim.with(|account| account.traffic().on_warehouse.len()), 0);
+    assert_eq!(
+        rig.sim.with(|account| account.traffic().on_warehouse.len()),
+        0
+    );
     assert!(rig.daemon().sum("snowflake_task_runs_total").await > 20.0);
     assert!(rig.daemon().sum("frostwatch_estimated_credits_total").await > 0.05);
 }
@@ -64,8 +92,14 @@ async fn state_of_format_1_opens_whole() {
 async fn damaged_files_are_set_aside_and_the_daemon_starts() {
     let mut rig = with_open_findings(true).await;
     rig.kill();
-    let files =
-        || Vec::from_iter(fs::read_dir(rig.folder.path().join("state")).unwrap().flatten().map(|file| file.path()));
+    let files = || {
+        Vec::from_iter(
+            fs::read_dir(rig.folder.path().join("state"))
+                .unwrap()
+                .flatten()
+                .map(|file| file.path()),
+        )
+    };
     let damaged = files();
     for file in &damaged {
         fs::write(file, &fs::read(file).unwrap()[..40]).unwrap();
@@ -73,7 +107,10 @@ async fn damaged_files_are_set_aside_and_the_daemon_starts() {
     rig.start().await;
     rig.run_for(minutes(3)).await;
     assert_eq!(rig.daemon().findings().await, OPEN);
-    assert_eq!(rig.daemon().log().matches("set aside").count(), damaged.len());
+    assert_eq!(
+        rig.daemon().log().matches("set aside").count(),
+        damaged.len()
+    );
 }
 
 #[tokio::test]
@@ -92,7 +129,10 @@ async fn incident_that_was_seen_to_begin_is_never_taken_for_junk() {
     rig.sim.with(|account| _ = account.drop("D.S.LATE"));
     rig.sim.advance_to(rig.sim.now() + minutes(8 * 24 * 60));
     rig.start().await;
-    assert_eq!(rig.daemon().findings().await, ["LOAD task_suspended critical"]);
+    assert_eq!(
+        rig.daemon().findings().await,
+        ["LOAD task_suspended critical"]
+    );
     rig.top.clear();
     rig.start().await;
     assert_eq!(rig.daemon().findings().await, ["LOAD task_suspended info"]);
@@ -101,10 +141,14 @@ async fn incident_that_was_seen_to_begin_is_never_taken_for_junk() {
 #[tokio::test]
 async fn reload_applies_a_good_file_and_ignores_a_bad_one() {
     let mut rig = Rig::of(pipeline(Timestamp::now(), "1 MINUTE"), Speed::default()).await;
-    rig.sim.with(|account| _ = account.suspend_task_because(LOAD, "GRANT_OWNERSHIP"));
+    rig.sim
+        .with(|account| _ = account.suspend_task_because(LOAD, "GRANT_OWNERSHIP"));
     rig.start().await;
     let shows = async |rig: &Rig, count: usize| {
-        eventually("the findings are right", async || rig.daemon().findings().await.len() == count).await;
+        eventually("the findings are right", async || {
+            rig.daemon().findings().await.len() == count
+        })
+        .await;
     };
     shows(&rig, 1).await;
     let mut reload = async |tables: String, logged: &str| {
@@ -112,10 +156,21 @@ async fn reload_applies_a_good_file_and_ignores_a_bad_one() {
         rig.configure();
         let before = rig.daemon().log().matches(logged).count();
         rig.daemon().signal("HUP");
-        eventually(logged, async || rig.daemon().log().matches(logged).count() > before).await;
+        eventually(logged, async || {
+            rig.daemon().log().matches(logged).count() > before
+        })
+        .await;
     };
-    reload("[[objects]]\nmatch = \"*\"\nignroe = true".to_owned(), "ignroe").await;
-    reload("[[objects]]\nmatch = \"*\"\nignore = true".to_owned(), "is reloaded").await;
+    reload(
+        "[[objects]]\nmatch = \"*\"\nignroe = true".to_owned(),
+        "ignroe",
+    )
+    .await;
+    reload(
+        "[[objects]]\nmatch = \"*\"\nignore = true".to_owned(),
+        "is reloaded",
+    )
+    .await;
     shows(&rig, 0).await;
 
     rig.tables = rig.account_table("second");

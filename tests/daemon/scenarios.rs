@@ -20,9 +20,17 @@ async fn play(name: &str, start: Timestamp) -> Result<(), String> {
     }
     rig.assert_no_offences();
     let at_last = rig.daemon().findings().await;
-    let has_fired = seen.iter().any(|finding| finding.split(' ').any(|word| word == name));
+    let has_fired = seen
+        .iter()
+        .any(|finding| finding.split(' ').any(|word| word == name));
     let is_right = at_first.is_empty() && has_fired && at_last.is_empty();
-    if is_right { Ok(()) } else { Err(format!("{name}: first {at_first:?}, then {seen:?}, last {at_last:?}")) }
+    if is_right {
+        Ok(())
+    } else {
+        Err(format!(
+            "{name}: first {at_first:?}, then {seen:?}, last {at_last:?}"
+        ))
+    }
 }
 
 #[tokio::test]
@@ -37,7 +45,11 @@ async fn each_signal_fires_and_clears() {
 #[test]
 fn each_signal_has_a_scenario() {
     let rules = String::from_utf8(frostwatch().arg("rules").output().unwrap().stdout).unwrap();
-    let signals: BTreeSet<&str> = rules.split("signal=\"").skip(1).filter_map(|rest| rest.split('"').next()).collect();
+    let signals: BTreeSet<&str> = rules
+        .split("signal=\"")
+        .skip(1)
+        .filter_map(|rest| rest.split('"').next())
+        .collect();
     assert_eq!(signals, BTreeSet::from_iter(scenario_names()));
 }
 
@@ -46,7 +58,10 @@ async fn demo_plays_a_scenario_on_a_fast_clock() {
     let (folder, mut demo) = (tempfile::tempdir().unwrap(), frostwatch());
     demo.args(["demo", "--scenario", "pipe_stopped", "--speed", "120"]);
     let demo = Daemon::start(demo, "127.0.0.1:0", folder.path()).await;
-    eventually("it fires", async || demo.findings().await == ["RETURNS_PIPE pipe_stopped critical"]).await;
+    eventually("it fires", async || {
+        demo.findings().await == ["RETURNS_PIPE pipe_stopped critical"]
+    })
+    .await;
     eventually("it clears", async || demo.findings().await.is_empty()).await;
 }
 
@@ -56,15 +71,31 @@ async fn demo_shows_the_five_failures_in_clean_metrics() {
     demo.arg("demo");
     let demo = Daemon::start(demo, "127.0.0.1:0", folder.path()).await;
     demo.wait_until_ready().await;
-    let signals: BTreeSet<String> =
-        demo.series("frostwatch_finding").await.into_iter().map(|(labels, _)| labels["signal"].clone()).collect();
-    for signal in ["stream_near_stale", "task_suspended", "task_queue_drift", "dynamic_table_lag", "data_stale"] {
-        assert!(signals.contains(signal), "{signal} is not among {signals:?}");
+    let signals: BTreeSet<String> = demo
+        .series("frostwatch_finding")
+        .await
+        .into_iter()
+        .map(|(labels, _)| labels["signal"].clone())
+        .collect();
+    for signal in [
+        "stream_near_stale",
+        "task_suspended",
+        "task_queue_drift",
+        "dynamic_table_lag",
+        "data_stale",
+    ] {
+        assert!(
+            signals.contains(signal),
+            "{signal} is not among {signals:?}"
+        );
     }
     let metrics = folder.path().join("metrics");
     std::fs::write(&metrics, demo.get("/metrics").await).unwrap();
     let mut promtool = std::process::Command::new("promtool");
-    let lint = promtool.args(["check", "metrics"]).stdin(std::fs::File::open(metrics).unwrap()).output();
+    let lint = promtool
+        .args(["check", "metrics"])
+        .stdin(std::fs::File::open(metrics).unwrap())
+        .output();
     let lint = lint.expect("cannot run promtool; scripts/test installs it");
     assert!(lint.status.success() && lint.stderr.is_empty(), "{lint:?}");
 }

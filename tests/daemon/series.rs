@@ -10,7 +10,11 @@ const TABLE: &str = "D.S.TOTALS";
 /// It has read history, and will not again for seven minutes.
 async fn started() -> Rig {
     let mut account = pipeline(monday() - minutes(30), "1 MINUTE");
-    account.add_dynamic_table(DynamicTable::new(TABLE, "ETL").reads("ORDERS").target_lag(minutes(5)));
+    account.add_dynamic_table(
+        DynamicTable::new(TABLE, "ETL")
+            .reads("ORDERS")
+            .target_lag(minutes(5)),
+    );
     account.advance_to(monday());
     let mut rig = Rig::of(account, Speed::Manual).await;
     rig.start().await;
@@ -21,7 +25,11 @@ async fn started() -> Rig {
 
 async fn are_counted(rig: &Rig) -> [bool; 2] {
     let page = rig.daemon().get("/metrics").await;
-    ["snowflake_task_runs_total{", "snowflake_dynamic_table_refreshes_total{"].map(|series| page.contains(series))
+    [
+        "snowflake_task_runs_total{",
+        "snowflake_dynamic_table_refreshes_total{",
+    ]
+    .map(|series| page.contains(series))
 }
 
 #[tokio::test]
@@ -40,5 +48,8 @@ async fn reload_hides_counters_at_once() {
     rig.tables = "[[objects]]\nmatch = \"*\"\nmetrics = false".to_owned();
     rig.configure();
     rig.daemon().signal("HUP");
-    eventually("the counters are gone", async || are_counted(&rig).await == [false, false]).await;
+    eventually("the counters are gone", async || {
+        are_counted(&rig).await == [false, false]
+    })
+    .await;
 }

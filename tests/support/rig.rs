@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output};
 use std::time::{Duration, Instant};
 
-use frostwatch_sim::{ACCOUNT, Account, MONITOR_WAREHOUSE, Options, ROLE, Setup, Simulator, Speed, USER};
+use frostwatch_sim::{
+    ACCOUNT, Account, MONITOR_WAREHOUSE, Options, ROLE, Setup, Simulator, Speed, USER,
+};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -32,7 +34,9 @@ pub fn frostwatch() -> Command {
 
 fn without_settings(binary: &Path) -> Command {
     let mut command = Command::new(binary);
-    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("FROSTWATCH") || name == "RUST_LOG") {
+    for (name, _) in
+        std::env::vars().filter(|(name, _)| name.starts_with("FROSTWATCH") || name == "RUST_LOG")
+    {
         command.env_remove(name);
     }
     command
@@ -57,16 +61,33 @@ pub struct Daemon {
 impl Daemon {
     pub async fn start(mut command: Command, listen: &str, folder: &Path) -> Self {
         let log = folder.join("daemon.log");
-        command.args(["--listen", listen, "--log-format", "json"]).stderr(File::create(&log).expect("a log file"));
-        let http = reqwest::Client::builder().no_proxy().tls_built_in_root_certs(false).build().expect("a client");
+        command
+            .args(["--listen", listen, "--log-format", "json"])
+            .stderr(File::create(&log).expect("a log file"));
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .tls_built_in_root_certs(false)
+            .build()
+            .expect("a client");
         let process = command.spawn().expect("the binary starts");
-        let mut daemon = Self { process, address: ([0; 4], 0).into(), log, http };
+        let mut daemon = Self {
+            process,
+            address: ([0; 4], 0).into(),
+            log,
+            http,
+        };
         eventually("the daemon listens", async || {
-            assert!(matches!(daemon.process.try_wait(), Ok(None)), "the daemon ended: {}", daemon.log());
-            let address = daemon
-                .log()
-                .lines()
-                .find_map(|line| serde_json::from_str::<Value>(line).ok()?["address"].as_str()?.parse().ok());
+            assert!(
+                matches!(daemon.process.try_wait(), Ok(None)),
+                "the daemon ended: {}",
+                daemon.log()
+            );
+            let address = daemon.log().lines().find_map(|line| {
+                serde_json::from_str::<Value>(line).ok()?["address"]
+                    .as_str()?
+                    .parse()
+                    .ok()
+            });
             address.map(|address| daemon.address = address).is_some()
         })
         .await;
@@ -78,20 +99,36 @@ impl Daemon {
     }
 
     pub fn signal(&self, name: &str) {
-        let sent = Command::new("sh").arg("-c").arg(format!("kill -{name} {}", self.process.id())).status();
+        let sent = Command::new("sh")
+            .arg("-c")
+            .arg(format!("kill -{name} {}", self.process.id()))
+            .status();
         assert!(sent.expect("a shell").success());
     }
 
     pub async fn response(&self, path: &str) -> reqwest::Response {
-        self.http.get(format!("http://{}{path}", self.address)).send().await.expect("an answer")
+        self.http
+            .get(format!("http://{}{path}", self.address))
+            .send()
+            .await
+            .expect("an answer")
     }
 
     pub async fn get(&self, path: &str) -> String {
-        self.response(path).await.error_for_status().expect("a page").text().await.expect("text")
+        self.response(path)
+            .await
+            .error_for_status()
+            .expect("a page")
+            .text()
+            .await
+            .expect("text")
     }
 
     pub async fn wait_until_ready(&self) {
-        eventually("the daemon is ready", async || self.response("/-/ready").await.status().is_success()).await;
+        eventually("the daemon is ready", async || {
+            self.response("/-/ready").await.status().is_success()
+        })
+        .await;
     }
 
     pub async fn status(&self) -> Value {
@@ -106,18 +143,28 @@ impl Daemon {
     /// The series of one metric, by their labels. Label values must hold no quote.
     pub async fn series(&self, metric: &str) -> Vec<(BTreeMap<String, String>, f64)> {
         let text = self.get("/metrics").await;
-        let series = text.lines().filter_map(|line| line.strip_prefix(metric)?.strip_prefix('{')?.rsplit_once("\"} "));
+        let series = text.lines().filter_map(|line| {
+            line.strip_prefix(metric)?
+                .strip_prefix('{')?
+                .rsplit_once("\"} ")
+        });
         let labels = |text: &str| {
             text.split("\",")
                 .filter_map(|pair| pair.split_once("=\""))
                 .map(|(key, value)| (key.into(), value.into()))
                 .collect()
         };
-        series.map(|(text, value)| (labels(text), value.parse().expect("a number"))).collect()
+        series
+            .map(|(text, value)| (labels(text), value.parse().expect("a number")))
+            .collect()
     }
 
     pub async fn sum(&self, metric: &str) -> f64 {
-        self.series(metric).await.iter().map(|(_, value)| value).sum()
+        self.series(metric)
+            .await
+            .iter()
+            .map(|(_, value)| value)
+            .sum()
     }
 }
 
@@ -130,11 +177,20 @@ impl Drop for Daemon {
 
 pub fn findings(status: &Value) -> Vec<String> {
     let line = |finding: &Value| {
-        let words = ["name", "signal", "severity"].map(|key| finding[key].as_str().expect("text")).join(" ");
-        let cause = finding["cause"].as_str().map(|cause| format!(" <- {cause}"));
+        let words = ["name", "signal", "severity"]
+            .map(|key| finding[key].as_str().expect("text"))
+            .join(" ");
+        let cause = finding["cause"]
+            .as_str()
+            .map(|cause| format!(" <- {cause}"));
         format!("{}{}", words.trim(), cause.unwrap_or_default())
     };
-    let mut lines: Vec<String> = status["findings"].as_array().expect("findings").iter().map(line).collect();
+    let mut lines: Vec<String> = status["findings"]
+        .as_array()
+        .expect("findings")
+        .iter()
+        .map(line)
+        .collect();
     lines.sort();
     lines
 }
@@ -156,14 +212,23 @@ pub struct Rig {
 impl Rig {
     pub async fn new(setup: Setup, speed: Speed) -> Self {
         let is_manual = matches!(speed, Speed::Manual);
-        let options = Options { speed, token: Some(TOKEN.to_owned()), ..Options::default() };
+        let options = Options {
+            speed,
+            token: Some(TOKEN.to_owned()),
+            ..Options::default()
+        };
         let folder = tempfile::tempdir().expect("a temporary folder");
         fs::write(folder.path().join("token"), TOKEN).expect("a token file");
         Self {
-            sim: Simulator::start(setup.account, options).await.expect("the simulator starts"),
+            sim: Simulator::start(setup.account, options)
+                .await
+                .expect("the simulator starts"),
             folder,
             top: "state_dir = \"state\"\n".to_owned(),
-            account_keys: format!("warehouse = \"{MONITOR_WAREHOUSE}\"\n{}", setup.account_config),
+            account_keys: format!(
+                "warehouse = \"{MONITOR_WAREHOUSE}\"\n{}",
+                setup.account_config
+            ),
             tables: setup.config,
             listen: "127.0.0.1:0".to_owned(),
             binary: BINARY.into(),
@@ -173,8 +238,16 @@ impl Rig {
     }
 
     pub async fn of(account: Account, speed: Speed) -> Self {
-        Self::new(Setup { account, config: String::new(), account_config: String::new(), length: minutes(0) }, speed)
-            .await
+        Self::new(
+            Setup {
+                account,
+                config: String::new(),
+                account_config: String::new(),
+                length: minutes(0),
+            },
+            speed,
+        )
+        .await
     }
 
     pub fn account_table(&self, label: &str) -> String {
@@ -188,21 +261,37 @@ impl Rig {
 
     pub fn configure(&self) -> PathBuf {
         let path = self.folder.path().join("frostwatch.toml");
-        fs::write(&path, format!("{}\n{}\n{}", self.top, self.account_table("prod"), self.tables)).expect("a file");
+        fs::write(
+            &path,
+            format!(
+                "{}\n{}\n{}",
+                self.top,
+                self.account_table("prod"),
+                self.tables
+            ),
+        )
+        .expect("a file");
         path
     }
 
     /// Runs a command to its end with this configuration.
     pub async fn command(&self, arguments: &[&str]) -> Output {
         let mut command = frostwatch();
-        command.args(arguments).arg("--config").arg(self.configure());
-        tokio::task::spawn_blocking(move || command.output()).await.expect("no panic").expect("the binary starts")
+        command
+            .args(arguments)
+            .arg("--config")
+            .arg(self.configure());
+        tokio::task::spawn_blocking(move || command.output())
+            .await
+            .expect("no panic")
+            .expect("the binary starts")
     }
 
     /// The exit code and the document of `check`.
     pub async fn check(&self) -> (i32, Value) {
         let output = self.command(&["check", "--format", "json"]).await;
-        let status = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+        let status =
+            serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
         (output.status.code().expect("an exit code"), status)
     }
 
@@ -241,7 +330,11 @@ impl Rig {
         while self.sim.now() <= end {
             let step = end.min(self.sim.now() + minutes(10));
             let has_run = tokio::time::timeout(PATIENCE, self.sim.run_until(step)).await;
-            assert!(has_run.is_ok(), "the daemon does not come to rest: {}", self.daemon().log());
+            assert!(
+                has_run.is_ok(),
+                "the daemon does not come to rest: {}",
+                self.daemon().log()
+            );
             if step == end {
                 break;
             }
@@ -249,6 +342,9 @@ impl Rig {
     }
 
     pub fn assert_no_offences(&self) {
-        assert_eq!(self.sim.with(|account| account.traffic().offences.clone()), BTreeMap::new());
+        assert_eq!(
+            self.sim.with(|account| account.traffic().offences.clone()),
+            BTreeMap::new()
+        );
     }
 }

@@ -55,33 +55,60 @@ struct Spender<'a> {
 
 impl<'a> Document<'a> {
     pub fn of(audits: &'a [Audited]) -> Self {
-        let credits = Credits { note: credits::CAVEAT, objects: Vec::new(), left_out: Vec::new() };
-        let mut document = Self { results: Vec::new(), credits, unread: Vec::new() };
-        for Audited { account, outcomes, spenders, unread } in audits {
+        let credits = Credits {
+            note: credits::CAVEAT,
+            objects: Vec::new(),
+            left_out: Vec::new(),
+        };
+        let mut document = Self {
+            results: Vec::new(),
+            credits,
+            unread: Vec::new(),
+        };
+        for Audited {
+            account,
+            outcomes,
+            spenders,
+            unread,
+        } in audits
+        {
             let object = |id: &'a ObjectId| {
                 let [database, schema, name, _] = id.name.parts();
-                Object { kind: id.kind, account, database, schema, name }
+                Object {
+                    kind: id.kind,
+                    account,
+                    database,
+                    schema,
+                    name,
+                }
             };
-            document.results.extend(outcomes.iter().map(|outcome| Entry {
-                check: outcome.check,
-                status: outcome.grade,
-                object: object(&outcome.id),
-                message: &outcome.message,
-                fix: outcome.fix.as_deref(),
-                waived: outcome.waived.as_deref(),
-            }));
-            document.credits.objects.extend(spenders.iter().flatten().map(|spender| Spender {
-                object: object(&spender.id),
-                warehouse: spender.warehouse.as_deref(),
-                runs: spender.work.runs,
-                seconds: spender.work.time.as_seconds(),
-                estimated_credits: spender.credits,
-                full_refresh_share: spender.full_refresh_share(),
-            }));
+            document
+                .results
+                .extend(outcomes.iter().map(|outcome| Entry {
+                    check: outcome.check,
+                    status: outcome.grade,
+                    object: object(&outcome.id),
+                    message: &outcome.message,
+                    fix: outcome.fix.as_deref(),
+                    waived: outcome.waived.as_deref(),
+                }));
             document
                 .credits
-                .left_out
-                .extend(spenders.as_ref().err().map(|why| json!({"account": account, "reason": why})));
+                .objects
+                .extend(spenders.iter().flatten().map(|spender| Spender {
+                    object: object(&spender.id),
+                    warehouse: spender.warehouse.as_deref(),
+                    runs: spender.work.runs,
+                    seconds: spender.work.time.as_seconds(),
+                    estimated_credits: spender.credits,
+                    full_refresh_share: spender.full_refresh_share(),
+                }));
+            document.credits.left_out.extend(
+                spenders
+                    .as_ref()
+                    .err()
+                    .map(|why| json!({"account": account, "reason": why})),
+            );
             let unread = unread
                 .iter()
                 .map(|(collector, error)| json!({"account": account, "collector": collector, "error": error}));

@@ -43,11 +43,16 @@ pub async fn audit(arguments: Arguments, log_format: Option<LogFormat>) -> Resul
     let pollers = daemon::pollers(&config, &Clock::System)?;
     let store = Arc::new(Store::open_or_read(config.state_dir.as_deref()));
     // It draws on stderr, and only if that is a terminal.
-    let (bars, style) =
-        (MultiProgress::new(), ProgressStyle::with_template("{prefix}: {pos}/{len} tasks {wide_bar} {eta}")?);
+    let (bars, style) = (
+        MultiProgress::new(),
+        ProgressStyle::with_template("{prefix}: {pos}/{len} tasks {wide_bar} {eta}")?,
+    );
     let audits = join_all(pollers.iter().map(async |poller| {
-        let bar =
-            bars.add(ProgressBar::new(0).with_style(style.clone()).with_prefix(terminal::plain(&poller.account.label)));
+        let bar = bars.add(
+            ProgressBar::new(0)
+                .with_style(style.clone())
+                .with_prefix(terminal::plain(&poller.account.label)),
+        );
         let progress = |done: usize, total: usize| {
             bar.set_length(total as u64);
             bar.set_position(done as u64);
@@ -62,11 +67,17 @@ pub async fn audit(arguments: Arguments, log_format: Option<LogFormat>) -> Resul
         Format::Markdown => terminal::print(&checklist(&audits, Style::Markdown))?,
         Format::Json => terminal::print_json(&Document::of(&audits))?,
     }
-    Ok(if audits.iter().flat_map(|audit| &audit.outcomes).any(|outcome| outcome.grade == Grade::Fail) {
-        1
-    } else if audits.iter().any(|audit| !audit.unread.is_empty()) {
-        UNKNOWN
-    } else {
-        0
-    })
+    Ok(
+        if audits
+            .iter()
+            .flat_map(|audit| &audit.outcomes)
+            .any(|outcome| outcome.grade == Grade::Fail)
+        {
+            1
+        } else if audits.iter().any(|audit| !audit.unread.is_empty()) {
+            UNKNOWN
+        } else {
+            0
+        },
+    )
 }

@@ -26,7 +26,11 @@ pub async fn poll(source: &Source, warehouse: &str, mut changes: Changes, now: T
     changes
 }
 
-async fn altered_since(source: &Source, warehouse: &str, from: Time) -> Result<Vec<(ObjectName, Time)>, Error> {
+async fn altered_since(
+    source: &Source,
+    warehouse: &str,
+    from: Time,
+) -> Result<Vec<(ObjectName, Time)>, Error> {
     let selects = VIEWS.map(|(view, database, schema)| {
         format!(
             "SELECT {database} AS IN_DATABASE, {schema} AS IN_SCHEMA, LAST_ALTERED \
@@ -34,12 +38,21 @@ async fn altered_since(source: &Source, warehouse: &str, from: Time) -> Result<V
             timestamp(from)
         )
     });
-    let answer = source.on(warehouse, "catalog", &selects.join(" UNION ALL ")).await?;
+    let answer = source
+        .on(warehouse, "catalog", &selects.join(" UNION ALL "))
+        .await?;
     let [database, schema, at] = answer.columns(["IN_DATABASE", "IN_SCHEMA", "LAST_ALTERED"]);
     let mut altered = Vec::new();
     let read = |row: &Row<'_>| {
-        if let Some((database, at)) = row.text(database).filter(|name| source.watches(name)).zip(row.timestamp(at)) {
-            altered.push((ObjectName::new(database, row.text(schema).unwrap_or_default(), ""), at.into()));
+        if let Some((database, at)) = row
+            .text(database)
+            .filter(|name| source.watches(name))
+            .zip(row.timestamp(at))
+        {
+            altered.push((
+                ObjectName::new(database, row.text(schema).unwrap_or_default(), ""),
+                at.into(),
+            ));
         }
     };
     answer.for_each(read).await?;

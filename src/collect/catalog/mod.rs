@@ -19,7 +19,8 @@ use futures_util::future::join_all;
 use super::{Source, parameters};
 use crate::clock::Clock;
 use crate::model::{
-    Catalog, Changes, Kind, Object, ObjectName, Policy, Snapshot, Stamp, Task, TaskParameters, Time, schema_of,
+    Catalog, Changes, Kind, Object, ObjectName, Policy, Snapshot, Stamp, Task, TaskParameters,
+    Time, schema_of,
 };
 use crate::snowflake::Error;
 
@@ -42,10 +43,18 @@ struct Listed<'a> {
 
 impl Pass<'_> {
     /// Reads what lineage needs. `checked` are the tables that have a freshness check.
-    pub async fn definitions(&self, catalog: &mut Catalog, checked: BTreeSet<ObjectName>) -> Result<(), String> {
+    pub async fn definitions(
+        &self,
+        catalog: &mut Catalog,
+        checked: BTreeSet<ObjectName>,
+    ) -> Result<(), String> {
         catalog.start_full_pass_if_due(self.now());
-        let procedures = procedures::refresh(self, catalog).await.map_err(|error| format!("procedures: {error}"));
-        let views = views::refresh(self, catalog, checked).await.map_err(|error| format!("views: {error}"));
+        let procedures = procedures::refresh(self, catalog)
+            .await
+            .map_err(|error| format!("procedures: {error}"));
+        let views = views::refresh(self, catalog, checked)
+            .await
+            .map_err(|error| format!("views: {error}"));
         procedures.and(views)
     }
 
@@ -58,46 +67,101 @@ impl Pass<'_> {
     ) -> Result<(), String> {
         let mut listed = self.schemas();
         let is_current = |schema: &ObjectName| self.snapshot.tasks.is_current(schema);
-        catalog.schemas.retain(|schema, _| listed.contains_key(schema) || !is_current(schema));
-        let holds = |catalog: &Catalog, schema: &ObjectName, known: &TaskParameters, listed: &Listed<'_>| {
+        catalog
+            .schemas
+            .retain(|schema, _| listed.contains_key(schema) || !is_current(schema));
+        let holds = |catalog: &Catalog,
+                     schema: &ObjectName,
+                     known: &TaskParameters,
+                     listed: &Listed<'_>| {
             catalog.still_holds(schema, known.stamp, listed.fingerprint, self.changes)
         };
         listed.retain(|schema, listed| {
             is_current(schema)
-                && !catalog.schemas.get(schema).is_some_and(|known| holds(catalog, schema, known, listed))
+                && !catalog
+                    .schemas
+                    .get(schema)
+                    .is_some_and(|known| holds(catalog, schema, known, listed))
         });
-        catalog.draft = catalog
+        catalog.draft = catalog.draft.take().filter(|(schema, draft)| {
+            listed
+                .get(schema)
+                .is_some_and(|listed| holds(catalog, schema, draft, listed))
+        });
+        let resumed = catalog
             .draft
-            .take()
-            .filter(|(schema, draft)| listed.get(schema).is_some_and(|listed| holds(catalog, schema, draft, listed)));
-        let resumed = catalog.draft.as_ref().and_then(|(schema, _)| listed.remove_entry(schema));
+            .as_ref()
+            .and_then(|(schema, _)| listed.remove_entry(schema));
         let due: Vec<_> = resumed.into_iter().chain(listed).collect();
         let total = due.iter().map(|(_, listed)| listed.tasks.len()).sum();
-        let mut done = catalog.draft.as_ref().map_or(0, |(_, draft)| draft.failure_limits.len());
-        for (schema, Listed { mut tasks, fingerprint }) in due {
-            let stamp = Stamp { fingerprint, read_at: self.now() };
-            let blank = || (schema.clone(), TaskParameters { stamp, failure_limits: BTreeMap::new() });
+        let mut done = catalog
+            .draft
+            .as_ref()
+            .map_or(0, |(_, draft)| draft.failure_limits.len());
+        for (
+            schema,
+            Listed {
+                mut tasks,
+                fingerprint,
+            },
+        ) in due
+        {
+            let stamp = Stamp {
+                fingerprint,
+                read_at: self.now(),
+            };
+            let blank = || {
+                (
+                    schema.clone(),
+                    TaskParameters {
+                        stamp,
+                        failure_limits: BTreeMap::new(),
+                    },
+                )
+            };
             let (_, draft) = catalog.draft.get_or_insert_with(blank);
             tasks.retain(|task| !draft.failure_limits.contains_key(task));
             for batch in tasks.chunks(AT_ONCE) {
-                let limits = self.paced(batch.iter().map(|task| parameters::failure_limit(self.source, task))).await;
+                let limits = self
+                    .paced(
+                        batch
+                            .iter()
+                            .map(|task| parameters::failure_limit(self.source, task)),
+                    )
+                    .await;
                 let (_, draft) = catalog.draft.get_or_insert_with(blank);
                 for (task, limit) in batch.iter().zip(limits) {
-                    let limit = unless_refused(limit).map_err(|error| format!("parameters of {task}: {error}"))?;
-                    draft.failure_limits.insert((*task).clone(), limit.flatten());
+                    let limit = unless_refused(limit)
+                        .map_err(|error| format!("parameters of {task}: {error}"))?;
+                    draft
+                        .failure_limits
+                        .insert((*task).clone(), limit.flatten());
                 }
                 done += batch.len();
                 progress(catalog, done, total);
             }
-            catalog.schemas.extend(catalog.draft.take().map(|(schema, whole)| (schema, Arc::new(whole))));
+            catalog.schemas.extend(
+                catalog
+                    .draft
+                    .take()
+                    .map(|(schema, whole)| (schema, Arc::new(whole))),
+            );
         }
         Ok(())
     }
 
     fn schemas(&self) -> BTreeMap<ObjectName, Listed<'_>> {
         let mut schemas = BTreeMap::<_, Listed<'_>>::new();
-        for task in self.snapshot.tasks.iter().filter(|task| !self.policy.ignores(Kind::Task, task.name())) {
-            let listed = schemas.entry(schema_of(task.name())).or_insert(Listed { tasks: Vec::new(), fingerprint: 0 });
+        for task in self
+            .snapshot
+            .tasks
+            .iter()
+            .filter(|task| !self.policy.ignores(Kind::Task, task.name()))
+        {
+            let listed = schemas.entry(schema_of(task.name())).or_insert(Listed {
+                tasks: Vec::new(),
+                fingerprint: 0,
+            });
             listed.tasks.push(task.name());
             listed.fingerprint = fingerprint((listed.fingerprint, signs_of_change(task)));
         }
@@ -123,8 +187,17 @@ impl Pass<'_> {
 
 /// A task is suspended to be altered, and gets a new version when it is resumed. A run moves none of these.
 fn signs_of_change(task: &Task) -> impl Hash {
-    let times = [task.header.created_on, task.last_committed_on, task.last_suspended_on];
-    (task.name().key(), &task.header.owner, times.map(|time| time.map(|time| time.0)), &task.code.body)
+    let times = [
+        task.header.created_on,
+        task.last_committed_on,
+        task.last_suspended_on,
+    ];
+    (
+        task.name().key(),
+        &task.header.owner,
+        times.map(|time| time.map(|time| time.0)),
+        &task.code.body,
+    )
 }
 
 /// It is stored, so it must not depend on a seed.

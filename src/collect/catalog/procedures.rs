@@ -16,41 +16,94 @@ type Overloads = BTreeSet<(Option<String>, Option<i64>)>;
 
 pub async fn refresh(pass: &Pass<'_>, catalog: &mut Catalog) -> Result<(), Error> {
     let tasks = &pass.snapshot.tasks;
-    let mut called: BTreeSet<_> = tasks.iter().flat_map(|task| &task.code.references.calls).cloned().collect();
+    let mut called: BTreeSet<_> = tasks
+        .iter()
+        .flat_map(|task| &task.code.references.calls)
+        .cloned()
+        .collect();
     let mut pending = Vec::from_iter(called.iter().cloned());
     let (schemas, mut listings) = (pass.schemas(), Listings::default());
     while !pending.is_empty() {
         let mut due = Vec::new();
         for name in &pending {
             let overloads = listings.overloads(pass.source, name).await?;
-            let fingerprint = fingerprint((&overloads, schemas.get(&schema_of(name)).map(|tasks| tasks.fingerprint)));
+            let fingerprint = fingerprint((
+                &overloads,
+                schemas.get(&schema_of(name)).map(|tasks| tasks.fingerprint),
+            ));
             let known = catalog.procedures.get(name);
-            if !known.is_some_and(|known| catalog.still_holds(name, known.stamp, fingerprint, pass.changes)) {
-                due.push((name, overloads, Stamp { fingerprint, read_at: pass.now() }));
+            if !known.is_some_and(|known| {
+                catalog.still_holds(name, known.stamp, fingerprint, pass.changes)
+            }) {
+                due.push((
+                    name,
+                    overloads,
+                    Stamp {
+                        fingerprint,
+                        read_at: pass.now(),
+                    },
+                ));
             }
         }
         for batch in due.chunks(AT_ONCE) {
-            let bodies = pass.paced(batch.iter().map(|(name, overloads, _)| body(pass.source, name, overloads))).await;
+            let bodies = pass
+                .paced(
+                    batch
+                        .iter()
+                        .map(|(name, overloads, _)| body(pass.source, name, overloads)),
+                )
+                .await;
             for ((name, _, stamp), body) in batch.iter().zip(bodies) {
                 let body = body?;
-                let references = body.as_deref().map(|body| sql::references(body, name)).unwrap_or_default();
-                catalog.procedures.insert((*name).clone(), Arc::new(Procedure { stamp: *stamp, body, references }));
+                let references = body
+                    .as_deref()
+                    .map(|body| sql::references(body, name))
+                    .unwrap_or_default();
+                catalog.procedures.insert(
+                    (*name).clone(),
+                    Arc::new(Procedure {
+                        stamp: *stamp,
+                        body,
+                        references,
+                    }),
+                );
             }
         }
-        let calls = pending.iter().filter_map(|name| catalog.procedures.get(name)).flat_map(|p| &p.references.calls);
-        pending = calls.filter(|name| called.insert((*name).clone())).cloned().collect();
+        let calls = pending
+            .iter()
+            .filter_map(|name| catalog.procedures.get(name))
+            .flat_map(|p| &p.references.calls);
+        pending = calls
+            .filter(|name| called.insert((*name).clone()))
+            .cloned()
+            .collect();
     }
-    catalog.procedures.retain(|name, _| called.contains(name) || !tasks.is_whole());
+    catalog
+        .procedures
+        .retain(|name, _| called.contains(name) || !tasks.is_whole());
     Ok(())
 }
 
 /// Which of several overloads a call means depends on types that its text does not show.
-async fn body(source: &Source, name: &ObjectName, overloads: &Overloads) -> Result<Option<String>, Error> {
-    let Some((Some(types), _)) = overloads.first().filter(|_| overloads.len() == 1) else { return Ok(None) };
-    let sql = format!("SELECT GET_DDL('PROCEDURE', {}) AS DDL", literal(&format!("{}({types})", name.sql())));
-    let Some(answer) = unless_refused(source.free("catalog", &sql).await)? else { return Ok(None) };
+async fn body(
+    source: &Source,
+    name: &ObjectName,
+    overloads: &Overloads,
+) -> Result<Option<String>, Error> {
+    let Some((Some(types), _)) = overloads.first().filter(|_| overloads.len() == 1) else {
+        return Ok(None);
+    };
+    let sql = format!(
+        "SELECT GET_DDL('PROCEDURE', {}) AS DDL",
+        literal(&format!("{}({types})", name.sql()))
+    );
+    let Some(answer) = unless_refused(source.free("catalog", &sql).await)? else {
+        return Ok(None);
+    };
     let (ddl, mut body) = (answer.column("DDL"), None);
-    answer.for_each(|row| body = row.text(ddl).map(str::to_owned)).await?;
+    answer
+        .for_each(|row| body = row.text(ddl).map(str::to_owned))
+        .await?;
     Ok(body.as_deref().and_then(sql::procedure_body))
 }
 
@@ -61,8 +114,11 @@ struct Listings(BTreeMap<Scope, Option<BTreeMap<ObjectName, Overloads>>>);
 impl Listings {
     /// Asks the widest scope that gives a whole answer, as this SHOW cannot be paged.
     async fn overloads(&mut self, source: &Source, name: &ObjectName) -> Result<Overloads, Error> {
-        let mut next =
-            if source.databases.is_empty() { Some(Scope::Account) } else { Scope::Account.narrowed_to(name) };
+        let mut next = if source.databases.is_empty() {
+            Some(Scope::Account)
+        } else {
+            Scope::Account.narrowed_to(name)
+        };
         while let Some(scope) = next {
             if !self.0.contains_key(&scope) {
                 self.0.insert(scope.clone(), list(source, &scope).await?);
@@ -76,17 +132,40 @@ impl Listings {
     }
 }
 
-async fn list(source: &Source, scope: &Scope) -> Result<Option<BTreeMap<ObjectName, Overloads>>, Error> {
-    let answer = unless_refused(source.free("catalog", &format!("SHOW USER PROCEDURES {}", in_clause(scope))).await)?;
-    let Some(answer) = answer.filter(|answer| answer.row_count() < MOST_ROWS) else { return Ok(None) };
-    let [database, schema, name, arguments, created_on] =
-        answer.columns(["catalog_name", "schema_name", "name", "arguments", "created_on"]);
+async fn list(
+    source: &Source,
+    scope: &Scope,
+) -> Result<Option<BTreeMap<ObjectName, Overloads>>, Error> {
+    let answer = unless_refused(
+        source
+            .free(
+                "catalog",
+                &format!("SHOW USER PROCEDURES {}", in_clause(scope)),
+            )
+            .await,
+    )?;
+    let Some(answer) = answer.filter(|answer| answer.row_count() < MOST_ROWS) else {
+        return Ok(None);
+    };
+    let [database, schema, name, arguments, created_on] = answer.columns([
+        "catalog_name",
+        "schema_name",
+        "name",
+        "arguments",
+        "created_on",
+    ]);
     let mut listed = BTreeMap::<_, Overloads>::new();
     let read = |row: &Row<'_>| {
         let [database, schema, name, arguments] =
             [database, schema, name, arguments].map(|column| row.text(column).unwrap_or_default());
-        let overload = (argument_types(name, arguments), row.timestamp(created_on).map(|time| time.as_millisecond()));
-        listed.entry(ObjectName::new(database, schema, name)).or_default().insert(overload);
+        let overload = (
+            argument_types(name, arguments),
+            row.timestamp(created_on).map(|time| time.as_millisecond()),
+        );
+        listed
+            .entry(ObjectName::new(database, schema, name))
+            .or_default()
+            .insert(overload);
     };
     answer.for_each(read).await?;
     Ok(Some(listed))
@@ -94,9 +173,15 @@ async fn list(source: &Source, scope: &Scope) -> Result<Option<BTreeMap<ObjectNa
 
 /// `NUMBER, DATE` for `LOAD(NUMBER, DEFAULT DATE) RETURN VARCHAR`.
 fn argument_types(name: &str, arguments: &str) -> Option<String> {
-    let (_, rest) = arguments.strip_prefix(name).unwrap_or(arguments).split_once('(')?;
+    let (_, rest) = arguments
+        .strip_prefix(name)
+        .unwrap_or(arguments)
+        .split_once('(')?;
     let types = rest.rsplit_once(") RETURN ")?.0.replace(['[', ']'], "");
-    let words: Vec<_> = types.split_whitespace().filter(|word| !matches!(*word, "DEFAULT" | "OUT")).collect();
+    let words: Vec<_> = types
+        .split_whitespace()
+        .filter(|word| !matches!(*word, "DEFAULT" | "OUT"))
+        .collect();
     Some(words.join(" ").replace(" ,", ","))
 }
 
@@ -108,9 +193,21 @@ mod tests {
     fn a_signature_gives_its_bare_types() {
         for (name, arguments, types) in [
             ("P", "P() RETURN TABLE ()", Some("")),
-            ("P", "P(NUMBER, DEFAULT DATE, OUT FLOAT) RETURN VARCHAR", Some("NUMBER, DATE, FLOAT")),
-            ("P", "P(NUMBER [, DATE]) RETURN VARCHAR", Some("NUMBER, DATE")),
-            ("a(b)", "a(b)(VECTOR(INT, 3)) RETURN VARCHAR", Some("VECTOR(INT, 3)")),
+            (
+                "P",
+                "P(NUMBER, DEFAULT DATE, OUT FLOAT) RETURN VARCHAR",
+                Some("NUMBER, DATE, FLOAT"),
+            ),
+            (
+                "P",
+                "P(NUMBER [, DATE]) RETURN VARCHAR",
+                Some("NUMBER, DATE"),
+            ),
+            (
+                "a(b)",
+                "a(b)(VECTOR(INT, 3)) RETURN VARCHAR",
+                Some("VECTOR(INT, 3)"),
+            ),
             ("P", "", None),
         ] {
             assert_eq!(argument_types(name, arguments).as_deref(), types);

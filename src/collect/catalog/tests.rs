@@ -21,21 +21,45 @@ impl Bench {
     /// Schemas `D.S0` and so on, each with tasks `T0` and so on. `T0` calls the procedure `P`.
     async fn new(schemas: usize, tasks: usize) -> Self {
         let mut account = Account::new(1, "2026-03-02T00:00:00Z".parse().unwrap());
-        for (schema, task) in (0..schemas).flat_map(|schema| (0..tasks).map(move |task| (schema, task))) {
-            let spec = sim::Task::new(&format!("D.S{schema}.T{task}")).body("DELETE FROM old").never_resumed();
+        for (schema, task) in
+            (0..schemas).flat_map(|schema| (0..tasks).map(move |task| (schema, task)))
+        {
+            let spec = sim::Task::new(&format!("D.S{schema}.T{task}"))
+                .body("DELETE FROM old")
+                .never_resumed();
             account.add_task(if task == 0 { spec.calls("P") } else { spec });
         }
-        account.add_table(sim::Table::new("D.V.BASE")).add_view("D.V.TOP", "D.V.BASE").add_view("D.V.IDLE", "D.V.BASE");
-        let sim = Simulator::start(account, Options { speed: Speed::Manual, ..Options::default() }).await.unwrap();
+        account
+            .add_table(sim::Table::new("D.V.BASE"))
+            .add_view("D.V.TOP", "D.V.BASE")
+            .add_view("D.V.IDLE", "D.V.BASE");
+        let sim = Simulator::start(
+            account,
+            Options {
+                speed: Speed::Manual,
+                ..Options::default()
+            },
+        )
+        .await
+        .unwrap();
         let config = format!(
             "[accounts.a]\naccount = '{}'\nuser = '{}'\nurl = '{}'\nauthenticator = 'oauth'\ntoken = 'any'",
             sim::ACCOUNT,
             sim::USER,
             sim.url()
         );
-        let client = Client::new(&Config::from_toml(&config).unwrap().accounts[0].connection, Clock::System).unwrap();
+        let client = Client::new(
+            &Config::from_toml(&config).unwrap().accounts[0].connection,
+            Clock::System,
+        )
+        .unwrap();
         let source = Source::new(client, Vec::new(), "SNOWFLAKE".to_owned());
-        Self { sim, source, snapshot: Snapshot::default(), changes: Changes::default() }
+        Self {
+            sim,
+            source,
+            snapshot: Snapshot::default(),
+            changes: Changes::default(),
+        }
     }
 
     fn wait(&self, length: SignedDuration) {
@@ -43,19 +67,45 @@ impl Bench {
     }
 
     async fn ask_account_usage(&mut self) {
-        self.changes =
-            changes::poll(&self.source, MONITOR_WAREHOUSE, self.changes.clone(), self.sim.now().into()).await;
+        self.changes = changes::poll(
+            &self.source,
+            MONITOR_WAREHOUSE,
+            self.changes.clone(),
+            self.sim.now().into(),
+        )
+        .await;
     }
 
     /// Gives how many statements the pass sent.
-    async fn pass(&mut self, catalog: &mut Catalog, progress: impl FnMut(&Catalog, usize, usize)) -> u64 {
+    async fn pass(
+        &mut self,
+        catalog: &mut Catalog,
+        progress: impl FnMut(&Catalog, usize, usize),
+    ) -> u64 {
         let mut splits = Default::default();
-        self.snapshot.tasks =
-            Arc::new(collect::tasks::poll(&self.source, &mut splits, &self.snapshot.tasks).await.value);
+        self.snapshot.tasks = Arc::new(
+            collect::tasks::poll(&self.source, &mut splits, &self.snapshot.tasks)
+                .await
+                .value,
+        );
         let before = self.source.client.statements_sent();
-        let (source, snapshot, changes, policy) = (&self.source, &self.snapshot, &self.changes, &Policy::default());
-        let pass = Pass { source, clock: &Clock::System, snapshot, policy, changes, statements_a_second: u32::MAX };
-        pass.definitions(catalog, [ObjectName::new("D", "V", "TOP")].into()).await.unwrap();
+        let (source, snapshot, changes, policy) = (
+            &self.source,
+            &self.snapshot,
+            &self.changes,
+            &Policy::default(),
+        );
+        let pass = Pass {
+            source,
+            clock: &Clock::System,
+            snapshot,
+            policy,
+            changes,
+            statements_a_second: u32::MAX,
+        };
+        pass.definitions(catalog, [ObjectName::new("D", "V", "TOP")].into())
+            .await
+            .unwrap();
         pass.parameters(catalog, progress).await.unwrap();
         self.source.client.statements_sent() - before
     }
@@ -66,9 +116,16 @@ impl Bench {
 }
 
 fn contents(catalog: &Catalog) -> impl PartialEq + std::fmt::Debug {
-    let limits = catalog.schemas.values().flat_map(|schema| &schema.failure_limits);
+    let limits = catalog
+        .schemas
+        .values()
+        .flat_map(|schema| &schema.failure_limits);
     let bodies = catalog.procedures.values().map(|procedure| &procedure.body);
-    (Vec::from_iter(limits), Vec::from_iter(bodies), catalog.definitions())
+    (
+        Vec::from_iter(limits),
+        Vec::from_iter(bodies),
+        catalog.definitions(),
+    )
 }
 
 #[tokio::test]
@@ -76,26 +133,38 @@ async fn one_changed_schema_of_200_costs_at_most_2_percent_of_a_full_pass() {
     let (mut bench, mut catalog) = (Bench::new(200, 5).await, Catalog::default());
     let full = bench.refresh(&mut catalog).await;
     bench.wait(SignedDuration::from_hours(1));
-    bench.sim.with(|account| _ = account.add_task(sim::Task::new("D.S7.T1").failure_limit(0).never_resumed()));
+    bench.sim.with(|account| {
+        _ = account.add_task(sim::Task::new("D.S7.T1").failure_limit(0).never_resumed())
+    });
     let incremental = bench.refresh(&mut catalog).await;
-    assert_eq!(catalog.failure_limit(&ObjectName::new("D", "S7", "T1")), Some(0));
+    assert_eq!(
+        catalog.failure_limit(&ObjectName::new("D", "S7", "T1")),
+        Some(0)
+    );
     assert_eq!((full, incremental), (1202, 8));
 }
 
 #[tokio::test]
 async fn runs_change_nothing_and_a_day_brings_a_full_pass() {
     let (mut bench, mut catalog) = (Bench::new(2, 2).await, Catalog::default());
-    bench.sim.with(|account| _ = account.add_task(sim::Task::new("D.S0.BUSY").schedule("30 MINUTE")));
+    bench
+        .sim
+        .with(|account| _ = account.add_task(sim::Task::new("D.S0.BUSY").schedule("30 MINUTE")));
     let full = bench.refresh(&mut catalog).await;
     bench.wait(SignedDuration::from_hours(23));
-    assert_eq!(bench.refresh(&mut catalog).await, 2, "only procedures and views are listed");
+    assert_eq!(
+        bench.refresh(&mut catalog).await,
+        2,
+        "only procedures and views are listed"
+    );
     bench.wait(SignedDuration::from_hours(1));
     assert_eq!(bench.refresh(&mut catalog).await, full);
 }
 
 #[tokio::test]
 async fn a_pass_goes_on_from_a_checkpoint_inside_a_schema() {
-    let (mut bench, mut whole, mut stored) = (Bench::new(2, 20).await, Catalog::default(), String::new());
+    let (mut bench, mut whole, mut stored) =
+        (Bench::new(2, 20).await, Catalog::default(), String::new());
     let checkpoint = |catalog: &Catalog, done, _| {
         if done == 28 {
             stored = serde_json::to_string(catalog).unwrap();
@@ -117,34 +186,63 @@ async fn only_what_pipelines_reach_is_kept() {
     });
     bench.refresh(&mut catalog).await;
     let Definitions { procedures, views } = catalog.definitions();
-    let names: Vec<_> = procedures.keys().chain(views.keys()).map(ObjectName::name).collect();
+    let names: Vec<_> = procedures
+        .keys()
+        .chain(views.keys())
+        .map(ObjectName::name)
+        .collect();
     assert_eq!(names, ["INNER_ONE", "P", "TOP"]);
 }
 
 #[tokio::test]
 async fn what_is_refused_is_unknown_and_account_usage_rests_for_a_day() {
     let (mut bench, mut catalog) = (Bench::new(1, 1).await, Catalog::default());
-    bench.sim.faults(|faults| faults.refuse("GET_DDL").refuse("SHOW PARAMETERS").refuse("SHOW VIEWS"));
+    bench.sim.faults(|faults| {
+        faults
+            .refuse("GET_DDL")
+            .refuse("SHOW PARAMETERS")
+            .refuse("SHOW VIEWS")
+    });
     bench.refresh(&mut catalog).await;
-    assert_eq!(catalog.failure_limit(&ObjectName::new("D", "S0", "T0")), None);
+    assert_eq!(
+        catalog.failure_limit(&ObjectName::new("D", "S0", "T0")),
+        None
+    );
     assert_eq!(catalog.definitions(), Definitions::default());
     bench.ask_account_usage().await;
-    let may_ask_after = |hours| bench.changes.may_ask(Time::from(bench.sim.now()) + Span::hours(hours), Span::HOUR);
+    let may_ask_after = |hours| {
+        bench
+            .changes
+            .may_ask(Time::from(bench.sim.now()) + Span::hours(hours), Span::HOUR)
+    };
     assert_eq!([may_ask_after(23), may_ask_after(24)], [false, true]);
 }
 
 fn change(account: &mut Account, (what, schema, task, value, is_late): (u8, u8, u8, u32, bool)) {
-    let (schema, latency) = (format!("D.S{schema}"), if is_late { LATE } else { SignedDuration::ZERO });
+    let (schema, latency) = (
+        format!("D.S{schema}"),
+        if is_late { LATE } else { SignedDuration::ZERO },
+    );
     let task = format!("{schema}.T{task}");
     let exists = account.names(sim::Kind::Task).contains(&task);
-    let body = format!("BEGIN DELETE FROM t{value}; CALL D.S{}.P('x'); END", value % 3);
+    let body = format!(
+        "BEGIN DELETE FROM t{value}; CALL D.S{}.P('x'); END",
+        value % 3
+    );
     match what {
-        0 => account.add_task(sim::Task::new(&task).body("CALL P('x')").failure_limit(value).never_resumed()),
+        0 => account.add_task(
+            sim::Task::new(&task)
+                .body("CALL P('x')")
+                .failure_limit(value)
+                .never_resumed(),
+        ),
         1 if exists => account.drop(&task),
         2 => account.set_failure_limit(&task, value, latency),
         3 => account.set_failure_limit(&schema, value, latency),
         4 => account.set_failure_limit("D", value, latency),
-        5 => account.add_table(sim::Table::new(&format!("D.V.T{value}"))).add_view("D.V.TOP", &format!("D.V.T{value}")),
+        5 => account
+            .add_table(sim::Table::new(&format!("D.V.T{value}")))
+            .add_view("D.V.TOP", &format!("D.V.T{value}")),
         _ => account.set_procedure(&format!("{schema}.P"), &body, latency),
     };
 }

@@ -8,7 +8,11 @@ use crate::model::{Catalog, Header, Kind, Listing, Object, ObjectName};
 use crate::snowflake::INSUFFICIENT_PRIVILEGES;
 use crate::sql;
 
-const SHOW: Show = Show { objects: "VIEWS", takes_limit: true, needs: &[] };
+const SHOW: Show = Show {
+    objects: "VIEWS",
+    takes_limit: true,
+    needs: &[],
+};
 /// Each level of views that is new costs one more listing. Deeper ones are found by the next pass.
 const MOST_LISTINGS: usize = 8;
 
@@ -27,10 +31,18 @@ impl Object for View {
     }
 }
 
-pub async fn refresh(pass: &Pass<'_>, catalog: &mut Catalog, mut roots: BTreeSet<ObjectName>) -> Result<(), String> {
+pub async fn refresh(
+    pass: &Pass<'_>,
+    catalog: &mut Catalog,
+    mut roots: BTreeSet<ObjectName>,
+) -> Result<(), String> {
     let (snapshot, tables) = (pass.snapshot, &pass.snapshot.dynamic_tables);
-    let inputs =
-        tables.iter().flat_map(|table| snapshot.inputs(table).into_iter().chain(table.query.inputs.as_deref()));
+    let inputs = tables.iter().flat_map(|table| {
+        snapshot
+            .inputs(table)
+            .into_iter()
+            .chain(table.query.inputs.as_deref())
+    });
     roots.extend(inputs.flatten().map(|input| input.name.clone()));
     roots.retain(|name| tables.get(name).is_none());
     if !tables.is_whole() {
@@ -40,17 +52,26 @@ pub async fn refresh(pass: &Pass<'_>, catalog: &mut Catalog, mut roots: BTreeSet
         catalog.views.clear();
         return Ok(());
     }
-    let mut expected: BTreeSet<ObjectName> = roots.iter().chain(catalog.views.keys()).cloned().collect();
+    let mut expected: BTreeSet<ObjectName> =
+        roots.iter().chain(catalog.views.keys()).cloned().collect();
     let (mut splits, mut error) = (Splits::new(), None);
     for _ in 0..MOST_LISTINGS {
         let wanted = &expected;
-        let listed = show::list(pass.source, &SHOW, &mut splits, &Listing::default(), |answer| {
-            let text = answer.column("text");
-            move |row, header: Header| {
-                let text = wanted.contains(&header.name).then(|| row.text(text).unwrap_or_default().to_owned());
-                Some(View { header, text })
-            }
-        })
+        let listed = show::list(
+            pass.source,
+            &SHOW,
+            &mut splits,
+            &Listing::default(),
+            |answer| {
+                let text = answer.column("text");
+                move |row, header: Header| {
+                    let text = wanted
+                        .contains(&header.name)
+                        .then(|| row.text(text).unwrap_or_default().to_owned());
+                    Some(View { header, text })
+                }
+            },
+        )
         .await;
         error = listed.error;
         let unexpected = follow(&roots, &listed.value, catalog);
@@ -59,11 +80,17 @@ pub async fn refresh(pass: &Pass<'_>, catalog: &mut Catalog, mut roots: BTreeSet
         }
         expected.extend(unexpected);
     }
-    error.filter(|error| !error.contains(INSUFFICIENT_PRIVILEGES)).map_or(Ok(()), Err)
+    error
+        .filter(|error| !error.contains(INSUFFICIENT_PRIVILEGES))
+        .map_or(Ok(()), Err)
 }
 
 /// Replaces the catalog's views by those that `roots` lead to. Gives the ones among them whose text was not kept.
-fn follow(roots: &BTreeSet<ObjectName>, listed: &Listing<View>, catalog: &mut Catalog) -> Vec<ObjectName> {
+fn follow(
+    roots: &BTreeSet<ObjectName>,
+    listed: &Listing<View>,
+    catalog: &mut Catalog,
+) -> Vec<ObjectName> {
     let (mut views, mut unexpected) = (BTreeMap::new(), Vec::new());
     let (mut pending, mut seen) = (Vec::from_iter(roots.iter().cloned()), roots.clone());
     while let Some(name) = pending.pop() {
@@ -73,10 +100,19 @@ fn follow(roots: &BTreeSet<ObjectName>, listed: &Listing<View>, catalog: &mut Ca
                 unexpected.push(name);
                 continue;
             }
-            None => catalog.views.get(&name).filter(|_| !listed.is_current(&name)).cloned(),
+            None => catalog
+                .views
+                .get(&name)
+                .filter(|_| !listed.is_current(&name))
+                .cloned(),
         };
         if let Some(inputs) = inputs {
-            pending.extend(inputs.iter().map(|input| input.name.clone()).filter(|name| seen.insert(name.clone())));
+            pending.extend(
+                inputs
+                    .iter()
+                    .map(|input| input.name.clone())
+                    .filter(|name| seen.insert(name.clone())),
+            );
             views.insert(name, inputs);
         }
     }

@@ -8,14 +8,24 @@ fn refreshes<'a>(view: &'a View, table: &DynamicTable) -> Option<&'a Refreshes> 
 }
 
 pub const METRICS: &[Metric<DynamicTable>] = &[
-    metric("snowflake_dynamic_table_info", &["owner", "warehouse", "refresh_mode"], "Always 1.", |_, table, series| {
-        let [owner, warehouse] =
-            [&table.header.owner, &table.warehouse].map(|text| text.as_deref().unwrap_or_default());
-        series.put_with(&[owner, warehouse, table.mode.as_str()], true);
-    }),
-    metric("snowflake_dynamic_table_suspended", &[], "1 if the table is suspended.", |_, table, series| {
-        series.put(table.suspended);
-    }),
+    metric(
+        "snowflake_dynamic_table_info",
+        &["owner", "warehouse", "refresh_mode"],
+        "Always 1.",
+        |_, table, series| {
+            let [owner, warehouse] = [&table.header.owner, &table.warehouse]
+                .map(|text| text.as_deref().unwrap_or_default());
+            series.put_with(&[owner, warehouse, table.mode.as_str()], true);
+        },
+    ),
+    metric(
+        "snowflake_dynamic_table_suspended",
+        &[],
+        "1 if the table is suspended.",
+        |_, table, series| {
+            series.put(table.suspended);
+        },
+    ),
     metric(
         "snowflake_dynamic_table_lag_seconds",
         &[],
@@ -33,7 +43,10 @@ pub const METRICS: &[Metric<DynamicTable>] = &[
         &["state", "action"],
         "Refreshes that have ended, each counted once.",
         |view, table, series| {
-            for (state, action, count) in refreshes(view, table).iter().flat_map(|refreshes| &refreshes.counts) {
+            for (state, action, count) in refreshes(view, table)
+                .iter()
+                .flat_map(|refreshes| &refreshes.counts)
+            {
                 series.put_with(&[state.as_str(), action.as_str()], *count);
             }
         },
@@ -45,13 +58,20 @@ pub const METRICS: &[Metric<DynamicTable>] = &[
         "How long the latest refresh took.",
         |view, table, series| {
             series.put(
-                refreshes(view, table).and_then(|refreshes| refreshes.recent.iter().rev().find_map(|one| one.duration)),
+                refreshes(view, table).and_then(|refreshes| {
+                    refreshes.recent.iter().rev().find_map(|one| one.duration)
+                }),
             );
         },
     )
     .of_history(),
-    metric("snowflake_dynamic_table_refresh_seconds_total", &[], "Time spent refreshing.", |view, table, series| {
-        series.put(refreshes(view, table).map(|refreshes| refreshes.time_spent));
-    })
+    metric(
+        "snowflake_dynamic_table_refresh_seconds_total",
+        &[],
+        "Time spent refreshing.",
+        |view, table, series| {
+            series.put(refreshes(view, table).map(|refreshes| refreshes.time_spent));
+        },
+    )
     .of_history(),
 ];

@@ -4,19 +4,51 @@ use super::{Metric, View, metric};
 use crate::model::{Channel, FreshnessCheck, Pipe, Reading};
 
 pub const PIPES: &[Metric<Pipe>] = &[
-    metric("snowflake_pipe_info", &["owner", "table"], "Always 1.", |_, pipe, series| {
-        let table = pipe.target.as_ref().map(|table| table.dotted()).unwrap_or_default();
-        series.put_with(&[pipe.header.owner.as_deref().unwrap_or_default(), &table], true);
-    }),
-    metric("snowflake_pipe_running", &[], "1 if the pipe's state is RUNNING.", |_, pipe, series| {
-        series.put(pipe.status.as_ref().filter(|status| status.is_understood()).map(|status| status.is_running()));
-    }),
-    metric("snowflake_pipe_pending_files", &[], "Files that wait to be loaded.", |_, pipe, series| {
-        series.put(pipe.status.as_ref().and_then(|status| status.pending_files));
-    }),
-    metric("snowflake_pipe_last_ingested_timestamp_seconds", &[], "When a file was last loaded.", |_, pipe, series| {
-        series.put(pipe.status.as_ref().and_then(|status| status.last_ingested));
-    }),
+    metric(
+        "snowflake_pipe_info",
+        &["owner", "table"],
+        "Always 1.",
+        |_, pipe, series| {
+            let table = pipe
+                .target
+                .as_ref()
+                .map(|table| table.dotted())
+                .unwrap_or_default();
+            series.put_with(
+                &[pipe.header.owner.as_deref().unwrap_or_default(), &table],
+                true,
+            );
+        },
+    ),
+    metric(
+        "snowflake_pipe_running",
+        &[],
+        "1 if the pipe's state is RUNNING.",
+        |_, pipe, series| {
+            series.put(
+                pipe.status
+                    .as_ref()
+                    .filter(|status| status.is_understood())
+                    .map(|status| status.is_running()),
+            );
+        },
+    ),
+    metric(
+        "snowflake_pipe_pending_files",
+        &[],
+        "Files that wait to be loaded.",
+        |_, pipe, series| {
+            series.put(pipe.status.as_ref().and_then(|status| status.pending_files));
+        },
+    ),
+    metric(
+        "snowflake_pipe_last_ingested_timestamp_seconds",
+        &[],
+        "When a file was last loaded.",
+        |_, pipe, series| {
+            series.put(pipe.status.as_ref().and_then(|status| status.last_ingested));
+        },
+    ),
 ];
 
 pub const CHANNELS: &[Metric<Channel>] = &[
@@ -25,7 +57,12 @@ pub const CHANNELS: &[Metric<Channel>] = &[
         &[],
         "1 if the channel's status is SUCCESS or ACTIVE.",
         |_, channel, series| {
-            series.put(channel.status.as_ref().and_then(|status| status.is_healthy()));
+            series.put(
+                channel
+                    .status
+                    .as_ref()
+                    .and_then(|status| status.is_healthy()),
+            );
         },
     ),
     metric(
@@ -33,7 +70,12 @@ pub const CHANNELS: &[Metric<Channel>] = &[
         &[],
         "Rows inserted, as Snowflake counts them.",
         |_, channel, series| {
-            series.put(channel.status.as_ref().and_then(|status| status.rows_inserted));
+            series.put(
+                channel
+                    .status
+                    .as_ref()
+                    .and_then(|status| status.rows_inserted),
+            );
         },
     ),
     metric(
@@ -41,7 +83,12 @@ pub const CHANNELS: &[Metric<Channel>] = &[
         &[],
         "Rows parsed, as Snowflake counts them.",
         |_, channel, series| {
-            series.put(channel.status.as_ref().and_then(|status| status.rows_parsed));
+            series.put(
+                channel
+                    .status
+                    .as_ref()
+                    .and_then(|status| status.rows_parsed),
+            );
         },
     ),
     metric(
@@ -49,7 +96,12 @@ pub const CHANNELS: &[Metric<Channel>] = &[
         &[],
         "Rows rejected, as Snowflake counts them.",
         |_, channel, series| {
-            series.put(channel.status.as_ref().and_then(|status| status.rows_rejected));
+            series.put(
+                channel
+                    .status
+                    .as_ref()
+                    .and_then(|status| status.rows_rejected),
+            );
         },
     ),
     metric(
@@ -72,7 +124,10 @@ pub const FRESHNESS: &[Metric<FreshnessCheck>] = &[
         &["check"],
         "The time of the table's newest row.",
         |view, check, series| {
-            series.put_with(&[&check.label], reading(view, check).and_then(Reading::newest_row));
+            series.put_with(
+                &[&check.label],
+                reading(view, check).and_then(Reading::newest_row),
+            );
         },
     ),
     metric(

@@ -32,11 +32,20 @@ pub struct Declaration {
 
 impl Declaration {
     pub fn kind(&self) -> &'static str {
-        if self.name.ends_with("_total") { "counter" } else { "gauge" }
+        if self.name.ends_with("_total") {
+            "counter"
+        } else {
+            "gauge"
+        }
     }
 
     pub fn header(&self) -> String {
-        format!("# HELP {0} {1}\n# TYPE {0} {2}\n", self.name, self.help, self.kind())
+        format!(
+            "# HELP {0} {1}\n# TYPE {0} {2}\n",
+            self.name,
+            self.help,
+            self.kind()
+        )
     }
 }
 
@@ -49,7 +58,10 @@ struct Metric<T> {
 impl<T> Metric<T> {
     /// Its series depend only on run or refresh summaries, so they are not written again until those are read again.
     const fn of_history(self) -> Self {
-        Self { follows_history: true, ..self }
+        Self {
+            follows_history: true,
+            ..self
+        }
     }
 }
 
@@ -59,7 +71,11 @@ const fn metric<T>(
     help: &'static str,
     write: fn(&View, &T, &mut Series<'_>),
 ) -> Metric<T> {
-    Metric { declaration: Declaration { name, labels, help }, write, follows_history: false }
+    Metric {
+        declaration: Declaration { name, labels, help },
+        write,
+        follows_history: false,
+    }
 }
 
 /// In the order of `render`'s metrics.
@@ -67,7 +83,9 @@ pub fn declarations() -> impl Iterator<Item = Declaration> {
     fn of<T>(metrics: &'static [Metric<T>]) -> impl Iterator<Item = Declaration> {
         metrics.iter().map(|metric| metric.declaration)
     }
-    let objects = of(streams::METRICS).chain(of(tasks::METRICS)).chain(of(dynamic_tables::METRICS));
+    let objects = of(streams::METRICS)
+        .chain(of(tasks::METRICS))
+        .chain(of(dynamic_tables::METRICS));
     objects
         .chain(of(ingestion::PIPES))
         .chain(of(ingestion::CHANNELS))
@@ -95,12 +113,22 @@ pub(super) fn render(view: View, previous: Option<&Rendered>) -> Rendered {
     renderer.listing(dynamic_tables::METRICS, &snapshot.dynamic_tables);
     renderer.listing(ingestion::PIPES, &snapshot.pipes);
     renderer.listing(ingestion::CHANNELS, &snapshot.channels);
-    renderer.objects(ingestion::FRESHNESS, Kind::Table, view.account.checks.iter().map(|check| (&check.table, check)));
+    renderer.objects(
+        ingestion::FRESHNESS,
+        Kind::Table,
+        view.account
+            .checks
+            .iter()
+            .map(|check| (&check.table, check)),
+    );
     let mut account = Vec::new();
     series::label(&mut account, "account", &view.account.label);
     renderer.begin(own::METRICS);
     renderer.batch(own::METRICS, &account, &[(0..account.len(), &())]);
-    Rendered { chunks: renderer.chunks, view: Arc::new(view) }
+    Rendered {
+        chunks: renderer.chunks,
+        view: Arc::new(view),
+    }
 }
 
 /// Whether the same summaries are shown for the same objects.
@@ -126,7 +154,11 @@ struct Renderer<'a> {
 
 impl Renderer<'_> {
     fn listing<T: Object>(&mut self, metrics: &[Metric<T>], listing: &Listing<T>) {
-        self.objects(metrics, T::KIND, listing.iter().map(|object| (object.name(), object)));
+        self.objects(
+            metrics,
+            T::KIND,
+            listing.iter().map(|object| (object.name(), object)),
+        );
     }
 
     /// Escapes each object's labels once, for all of its metrics.
@@ -143,9 +175,16 @@ impl Renderer<'_> {
             let settings = account.policy.settings(kind, name);
             if !settings.ignore && !settings.hide_metrics {
                 let ([database, schema, name, pipe], start) = (name.parts(), labels.len());
-                let pairs =
-                    [("account", account.label.as_str()), ("database", database), ("schema", schema), ("name", name)];
-                for (key, value) in pairs.into_iter().chain((kind == Kind::Channel).then_some(("pipe", pipe))) {
+                let pairs = [
+                    ("account", account.label.as_str()),
+                    ("database", database),
+                    ("schema", schema),
+                    ("name", name),
+                ];
+                for (key, value) in pairs
+                    .into_iter()
+                    .chain((kind == Kind::Channel).then_some(("pipe", pipe)))
+                {
                     series::label(&mut labels, key, value);
                 }
                 shown.push((start..labels.len(), object));
@@ -161,7 +200,10 @@ impl Renderer<'_> {
 
     fn begin<T>(&mut self, metrics: &[Metric<T>]) {
         for metric in metrics {
-            let kept = self.previous.get(self.chunks.len()).filter(|_| self.keeps(metric));
+            let kept = self
+                .previous
+                .get(self.chunks.len())
+                .filter(|_| self.keeps(metric));
             self.chunks.push(kept.cloned().unwrap_or_default());
         }
     }
@@ -172,17 +214,32 @@ impl Renderer<'_> {
 
     /// Adds a chunk to each of the metrics that were last begun, unless it would be empty.
     fn batch<T>(&mut self, metrics: &[Metric<T>], labels: &[u8], objects: &[(Range<usize>, &T)]) {
-        for (index, metric @ Metric { declaration, write, .. }) in (self.chunks.len() - metrics.len()..).zip(metrics) {
+        for (
+            index,
+            metric @ Metric {
+                declaration, write, ..
+            },
+        ) in (self.chunks.len() - metrics.len()..).zip(metrics)
+        {
             if self.keeps(metric) {
                 continue;
             }
             self.text.clear();
             for (own_labels, object) in objects {
-                write(self.view, object, &mut Series::new(&mut self.text, declaration, &labels[own_labels.clone()]));
+                write(
+                    self.view,
+                    object,
+                    &mut Series::new(&mut self.text, declaration, &labels[own_labels.clone()]),
+                );
             }
             if !self.text.is_empty() {
                 let chunks = &mut self.chunks[index];
-                chunks.push(Chunk::of(&self.text, self.previous.get(index).and_then(|old| old.get(chunks.len()))));
+                chunks.push(Chunk::of(
+                    &self.text,
+                    self.previous
+                        .get(index)
+                        .and_then(|old| old.get(chunks.len())),
+                ));
             }
         }
     }
@@ -190,13 +247,20 @@ impl Renderer<'_> {
 
 pub(super) fn process_registry() -> prometheus::Registry {
     let registry = prometheus::Registry::new();
-    let options = prometheus::Opts::new("frostwatch_build_info", "Always 1, with the version as a label.");
+    let options = prometheus::Opts::new(
+        "frostwatch_build_info",
+        "Always 1, with the version as a label.",
+    );
     // These only fail on a bad or doubled name.
-    if let Ok(build) = prometheus::IntGauge::with_opts(options.const_label("version", env!("CARGO_PKG_VERSION"))) {
+    if let Ok(build) =
+        prometheus::IntGauge::with_opts(options.const_label("version", env!("CARGO_PKG_VERSION")))
+    {
         build.set(1);
         let _ = registry.register(Box::new(build));
     }
     #[cfg(target_os = "linux")]
-    let _ = registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()));
+    let _ = registry.register(Box::new(
+        prometheus::process_collector::ProcessCollector::for_self(),
+    ));
     registry
 }

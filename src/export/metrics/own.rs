@@ -8,9 +8,15 @@ use crate::model::{Kind, Status};
 pub const METRICS: &[Metric<()>] = &[
     metric(
         "frostwatch_finding",
-        &["database", "schema", "name", "signal", "severity", "kind", "cause", "owner"],
+        &[
+            "database", "schema", "name", "signal", "severity", "kind", "cause", "owner",
+        ],
         "1 while the finding holds. It also has the labels that the configuration gives its object.",
-        |view, (), series| view.findings.iter().for_each(|finding| series.put_alone(&view.labels(finding), true)),
+        |view, (), series| {
+            view.findings
+                .iter()
+                .for_each(|finding| series.put_alone(&view.labels(finding), true))
+        },
     ),
     metric(
         "frostwatch_findings",
@@ -18,12 +24,14 @@ pub const METRICS: &[Metric<()>] = &[
         "Findings that hold, symptoms included.",
         |view, (), series| {
             let mut counts = BTreeMap::<_, u64>::new();
-            view.findings
-                .iter()
-                .for_each(|finding| *counts.entry((finding.signal, finding.severity)).or_default() += 1);
-            counts
-                .into_iter()
-                .for_each(|((signal, severity), count)| series.put_with(&[signal.as_str(), severity.as_str()], count));
+            view.findings.iter().for_each(|finding| {
+                *counts
+                    .entry((finding.signal, finding.severity))
+                    .or_default() += 1
+            });
+            counts.into_iter().for_each(|((signal, severity), count)| {
+                series.put_with(&[signal.as_str(), severity.as_str()], count)
+            });
         },
     ),
     metric(
@@ -41,8 +49,14 @@ pub const METRICS: &[Metric<()>] = &[
         &["kind"],
         "Objects that the role sees, and freshness checks as the kind table.",
         |view, (), series| {
-            let known = view.snapshot.counts().into_iter().filter(|(_, count, is_whole)| *is_whole || *count > 0);
-            for (kind, count, _) in known.filter(|(kind, ..)| *kind != Kind::Channel || view.account.channels) {
+            let known = view
+                .snapshot
+                .counts()
+                .into_iter()
+                .filter(|(_, count, is_whole)| *is_whole || *count > 0);
+            for (kind, count, _) in
+                known.filter(|(kind, ..)| *kind != Kind::Channel || view.account.channels)
+            {
                 series.put_with(&[kind.as_str()], count);
             }
             series.put_with(&[Kind::Table.as_str()], view.account.checks.len());
@@ -53,7 +67,11 @@ pub const METRICS: &[Metric<()>] = &[
         &["collector"],
         "1 if its last poll read everything. Absent while it is off.",
         |view, (), series| {
-            for (collector, health) in view.health.iter().filter(|(_, health)| health.status != Status::Off) {
+            for (collector, health) in view
+                .health
+                .iter()
+                .filter(|(_, health)| health.status != Status::Off)
+            {
                 series.put_with(&[collector.as_str()], health.status == Status::Ok);
             }
         },
@@ -63,9 +81,9 @@ pub const METRICS: &[Metric<()>] = &[
         &["collector"],
         "When it last read everything.",
         |view, (), series| {
-            view.health
-                .iter()
-                .for_each(|(collector, health)| series.put_with(&[collector.as_str()], health.last_success));
+            view.health.iter().for_each(|(collector, health)| {
+                series.put_with(&[collector.as_str()], health.last_success)
+            });
         },
     ),
     metric(
@@ -73,12 +91,19 @@ pub const METRICS: &[Metric<()>] = &[
         &["collector"],
         "How long its last poll took.",
         |view, (), series| {
-            view.health.iter().for_each(|(collector, health)| series.put_with(&[collector.as_str()], health.took));
+            view.health.iter().for_each(|(collector, health)| {
+                series.put_with(&[collector.as_str()], health.took)
+            });
         },
     ),
-    metric("frostwatch_statements_total", &[], "Statements sent to Snowflake.", |view, (), series| {
-        series.put(view.activity.statements);
-    }),
+    metric(
+        "frostwatch_statements_total",
+        &[],
+        "Statements sent to Snowflake.",
+        |view, (), series| {
+            series.put(view.activity.statements);
+        },
+    ),
     metric(
         "frostwatch_unreadable_values_total",
         &[],
@@ -95,9 +120,14 @@ pub const METRICS: &[Metric<()>] = &[
             series.put(view.activity.credits_total);
         },
     ),
-    metric("frostwatch_daily_credit_budget", &[], "The most credits to spend in any 24 hours.", |view, (), series| {
-        series.put(view.account.daily_credit_budget);
-    }),
+    metric(
+        "frostwatch_daily_credit_budget",
+        &[],
+        "The most credits to spend in any 24 hours.",
+        |view, (), series| {
+            series.put(view.account.daily_credit_budget);
+        },
+    ),
     metric(
         "frostwatch_state_saved",
         &[],

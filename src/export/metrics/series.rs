@@ -42,7 +42,11 @@ impl<T: Value> Value for Option<T> {
 
 impl<'a> Series<'a> {
     pub fn new(text: &'a mut Vec<u8>, declaration: &'a Declaration, labels: &'a [u8]) -> Self {
-        Self { text, declaration, labels }
+        Self {
+            text,
+            declaration,
+            labels,
+        }
     }
 
     pub fn put(&mut self, value: impl Value) {
@@ -52,26 +56,50 @@ impl<'a> Series<'a> {
     /// `values` go with the declaration's labels, in order.
     pub fn put_with(&mut self, values: &[&str], value: impl Value) {
         debug_assert_eq!(values.len(), self.declaration.labels.len());
-        self.write(self.labels, self.declaration.labels.iter().copied().zip(values.iter().copied()), value);
+        self.write(
+            self.labels,
+            self.declaration
+                .labels
+                .iter()
+                .copied()
+                .zip(values.iter().copied()),
+            value,
+        );
     }
 
     /// Writes a series that has only these labels.
     pub fn put_alone(&mut self, labels: &[(String, String)], value: impl Value) {
-        self.write(&[], labels.iter().map(|(key, value)| (key.as_str(), value.as_str())), value);
+        self.write(
+            &[],
+            labels
+                .iter()
+                .map(|(key, value)| (key.as_str(), value.as_str())),
+            value,
+        );
     }
 
-    fn write<'l>(&mut self, common: &[u8], labels: impl Iterator<Item = (&'l str, &'l str)>, value: impl Value) {
-        let Some(number) = value.number().filter(|number| number.is_finite()) else { return };
-        self.text.extend_from_slice(self.declaration.name.as_bytes());
+    fn write<'l>(
+        &mut self,
+        common: &[u8],
+        labels: impl Iterator<Item = (&'l str, &'l str)>,
+        value: impl Value,
+    ) {
+        let Some(number) = value.number().filter(|number| number.is_finite()) else {
+            return;
+        };
+        self.text
+            .extend_from_slice(self.declaration.name.as_bytes());
         self.text.push(b'{');
         self.text.extend_from_slice(common);
         labels.for_each(|(key, value)| label(self.text, key, value));
         self.text.pop();
         self.text.extend_from_slice(b"} ");
         if (number as i64) as f64 == number {
-            self.text.extend_from_slice(itoa::Buffer::new().format(number as i64).as_bytes());
+            self.text
+                .extend_from_slice(itoa::Buffer::new().format(number as i64).as_bytes());
         } else {
-            self.text.extend_from_slice(ryu::Buffer::new().format_finite(number).as_bytes());
+            self.text
+                .extend_from_slice(ryu::Buffer::new().format_finite(number).as_bytes());
         }
         self.text.push(b'\n');
     }
@@ -81,8 +109,17 @@ impl<'a> Series<'a> {
 pub fn label(text: &mut Vec<u8>, key: &str, value: &str) {
     text.extend_from_slice(key.as_bytes());
     text.extend_from_slice(b"=\"");
-    if value.bytes().any(|byte| matches!(byte, b'\\' | b'"' | b'\n')) {
-        text.extend_from_slice(value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").as_bytes());
+    if value
+        .bytes()
+        .any(|byte| matches!(byte, b'\\' | b'"' | b'\n'))
+    {
+        text.extend_from_slice(
+            value
+                .replace('\\', "\\\\")
+                .replace('"', "\\\"")
+                .replace('\n', "\\n")
+                .as_bytes(),
+        );
     } else {
         text.extend_from_slice(value.as_bytes());
     }
@@ -95,11 +132,21 @@ mod tests {
 
     #[test]
     fn labels_are_escaped_and_unknown_is_absent() {
-        let (mut text, declaration) = (Vec::new(), Declaration { name: "m", labels: &["l"], help: "" });
+        let (mut text, declaration) = (
+            Vec::new(),
+            Declaration {
+                name: "m",
+                labels: &["l"],
+                help: "",
+            },
+        );
         let mut series = Series::new(&mut text, &declaration, b"a=\"b\",");
         series.put_with(&["x\"} 1\n\\"], Span(1500));
         series.put_with(&["y"], None::<bool>);
         series.put_with(&["z"], true);
-        assert_eq!(String::from_utf8(text).unwrap(), "m{a=\"b\",l=\"x\\\"} 1\\n\\\\\"} 1.5\nm{a=\"b\",l=\"z\"} 1\n");
+        assert_eq!(
+            String::from_utf8(text).unwrap(),
+            "m{a=\"b\",l=\"x\\\"} 1\\n\\\\\"} 1.5\nm{a=\"b\",l=\"z\"} 1\n"
+        );
     }
 }

@@ -8,14 +8,25 @@ fn runs<'a>(view: &'a View, task: &Task) -> Option<&'a Runs> {
 }
 
 pub const METRICS: &[Metric<Task>] = &[
-    metric("snowflake_task_info", &["owner", "warehouse", "schedule"], "Always 1.", |_, task, series| {
-        let (owner, warehouse) = (task.header.owner.as_deref(), task.warehouse.as_deref());
-        let schedule = task.schedule.as_ref().map(|schedule| schedule.text());
-        series.put_with(&[owner, warehouse, schedule].map(Option::unwrap_or_default), true);
-    }),
-    metric("snowflake_task_suspended", &[], "1 if the task is suspended.", |_, task, series| {
-        series.put(task.suspended)
-    }),
+    metric(
+        "snowflake_task_info",
+        &["owner", "warehouse", "schedule"],
+        "Always 1.",
+        |_, task, series| {
+            let (owner, warehouse) = (task.header.owner.as_deref(), task.warehouse.as_deref());
+            let schedule = task.schedule.as_ref().map(|schedule| schedule.text());
+            series.put_with(
+                &[owner, warehouse, schedule].map(Option::unwrap_or_default),
+                true,
+            );
+        },
+    ),
+    metric(
+        "snowflake_task_suspended",
+        &[],
+        "1 if the task is suspended.",
+        |_, task, series| series.put(task.suspended),
+    ),
     metric(
         "snowflake_task_runs_total",
         &["state"],
@@ -27,13 +38,25 @@ pub const METRICS: &[Metric<Task>] = &[
         },
     )
     .of_history(),
-    metric("snowflake_task_queue_seconds", &[], "How long the latest run waited to start.", |view, task, series| {
-        series.put(runs(view, task).and_then(|runs| runs.waits().next()));
-    })
+    metric(
+        "snowflake_task_queue_seconds",
+        &[],
+        "How long the latest run waited to start.",
+        |view, task, series| {
+            series.put(runs(view, task).and_then(|runs| runs.waits().next()));
+        },
+    )
     .of_history(),
-    metric("snowflake_task_duration_seconds", &[], "How long the latest ended run took.", |view, task, series| {
-        series.put(runs(view, task).and_then(|runs| runs.started().find_map(|run| run.duration())));
-    })
+    metric(
+        "snowflake_task_duration_seconds",
+        &[],
+        "How long the latest ended run took.",
+        |view, task, series| {
+            series.put(
+                runs(view, task).and_then(|runs| runs.started().find_map(|run| run.duration())),
+            );
+        },
+    )
     .of_history(),
     metric(
         "snowflake_task_last_success_timestamp_seconds",
@@ -57,6 +80,13 @@ pub const METRICS: &[Metric<Task>] = &[
         "snowflake_task_missed_runs_total",
         &[],
         "Slots of the schedule that passed while the previous run was still going.",
-        |view, task, series| series.put(task.schedule.as_ref().and_then(|_| runs(view, task)).map(|runs| runs.missed)),
+        |view, task, series| {
+            series.put(
+                task.schedule
+                    .as_ref()
+                    .and_then(|_| runs(view, task))
+                    .map(|runs| runs.missed),
+            )
+        },
     ),
 ];

@@ -7,7 +7,14 @@ fn three_failed_polls_in_a_row_are_one_finding_for_the_account() {
     let mut world = World::new();
     let mut poll = |error: Option<&str>| {
         for collector in [Collector::Streams, Collector::Tasks] {
-            world.health.record(Report { collector, error: error.map(Into::into), took: Span::ZERO }, NOW);
+            world.health.record(
+                Report {
+                    collector,
+                    error: error.map(Into::into),
+                    took: Span::ZERO,
+                },
+                NOW,
+            );
         }
         world.findings()
     };
@@ -39,7 +46,10 @@ fn visibility_is_lost_with_over_half_and_at_least_ten() {
             world.memory.learn(&now, &now);
             !world.findings().is_empty()
         };
-        assert_eq!([poll(before), poll(after), poll(after), poll(before)], [false, is_lost, is_lost, false]);
+        assert_eq!(
+            [poll(before), poll(after), poll(after), poll(before)],
+            [false, is_lost, is_lost, false]
+        );
     }
 }
 
@@ -47,8 +57,12 @@ fn visibility_is_lost_with_over_half_and_at_least_ten() {
 fn budget_is_exhausted_past_four_intervals() {
     let mut world = World::new();
     for (waited, count) in [("60m", 0), ("61m", 1)] {
-        world.held_back =
-            Some(HeldBack { unread_for: span(waited), interval: span("15m"), credits_per_read: 1.0, budget: 2.0 });
+        world.held_back = Some(HeldBack {
+            unread_for: span(waited),
+            interval: span("15m"),
+            credits_per_read: 1.0,
+            budget: 2.0,
+        });
         assert_eq!(world.findings().len(), count);
     }
 }

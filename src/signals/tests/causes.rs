@@ -13,22 +13,43 @@ fn stale_data_is_traced_past_healthy_objects_to_the_pipe() {
     world.pipe("PIPE", "PAUSED");
     world.stream("CHANGES", span("13d"));
     world.task("ROOT", None, "INSERT INTO staged SELECT * FROM changes");
-    world.task("LAST", None, "INSERT INTO d.s.\"ORDERS\" SELECT 1").finalizes = Some(name("ROOT"));
+    world
+        .task("LAST", None, "INSERT INTO d.s.\"ORDERS\" SELECT 1")
+        .finalizes = Some(name("ROOT"));
     world.table("REPORT", "10m", "1m", &["ORDERS"]);
-    ["ORDERS", "REPORT"].iter().for_each(|bare| stale(&mut world, bare));
+    ["ORDERS", "REPORT"]
+        .iter()
+        .for_each(|bare| stale(&mut world, bare));
     assert_eq!(
         world.findings(),
-        ["ORDERS data_stale critical <- PIPE", "PIPE pipe_stopped critical", "REPORT data_stale critical <- PIPE"]
+        [
+            "ORDERS data_stale critical <- PIPE",
+            "PIPE pipe_stopped critical",
+            "REPORT data_stale critical <- PIPE"
+        ]
     );
-    assert!(world.finding("PIPE").message.ends_with("It holds up 2 objects downstream."));
+    assert!(
+        world
+            .finding("PIPE")
+            .message
+            .ends_with("It holds up 2 objects downstream.")
+    );
 }
 
 #[test]
 fn feed_that_stopped_pages_at_the_first_stale_table() {
     let mut world = World::new();
     world.table("REPORT", "10m", "1m", &["SOURCE"]);
-    ["SOURCE", "REPORT"].iter().for_each(|bare| stale(&mut world, bare));
-    assert_eq!(world.findings(), ["REPORT data_stale critical <- SOURCE", "SOURCE data_stale critical"]);
+    ["SOURCE", "REPORT"]
+        .iter()
+        .for_each(|bare| stale(&mut world, bare));
+    assert_eq!(
+        world.findings(),
+        [
+            "REPORT data_stale critical <- SOURCE",
+            "SOURCE data_stale critical"
+        ]
+    );
 }
 
 #[test]
@@ -36,20 +57,42 @@ fn symptom_pages_by_itself_when_what_is_upstream_does_not() {
     let mut world = World::new();
     world.suspended_task("IGNORED", "1d", "USER_SUSPENDED", "INSERT INTO a SELECT 1");
     world.rule("IGNORED").ignore = Some(true);
-    world.suspended_task("DEPLOYING", "1m", "USER_SUSPENDED", "INSERT INTO b SELECT 1");
+    world.suspended_task(
+        "DEPLOYING",
+        "1m",
+        "USER_SUSPENDED",
+        "INSERT INTO b SELECT 1",
+    );
     world.suspended_task("UNPARSED", "1d", "USER_SUSPENDED", "CALL fill('c')");
     world.stream("NEAR", span("2d"));
     world.task("READER", None, "INSERT INTO d SELECT * FROM near");
-    ["A", "B", "C", "D"].iter().for_each(|bare| stale(&mut world, bare));
-    assert!(world.findings().iter().all(|line| !line.contains("<-")), "{:?}", world.findings());
+    ["A", "B", "C", "D"]
+        .iter()
+        .for_each(|bare| stale(&mut world, bare));
+    assert!(
+        world.findings().iter().all(|line| !line.contains("<-")),
+        "{:?}",
+        world.findings()
+    );
 }
 
 #[test]
 fn stopped_task_explains_no_lag() {
     let mut world = World::new();
-    world.suspended_task("LOAD", "1d", "USER_SUSPENDED", "INSERT INTO source SELECT 1");
+    world.suspended_task(
+        "LOAD",
+        "1d",
+        "USER_SUSPENDED",
+        "INSERT INTO source SELECT 1",
+    );
     world.table("LATE", "10m", "15m", &["SOURCE"]);
-    assert_eq!(world.findings(), ["LATE dynamic_table_lag warning", "LOAD task_suspended warning"]);
+    assert_eq!(
+        world.findings(),
+        [
+            "LATE dynamic_table_lag warning",
+            "LOAD task_suspended warning"
+        ]
+    );
 }
 
 #[test]
@@ -62,7 +105,11 @@ fn tables_own_failure_boundary_and_fresh_table_between_all_cut_the_trail() {
     world.table("FRESH", "1h", "5m", &["TOP"]);
     world.table("BELOW_FRESH", "10m", "15m", &["FRESH"]);
     assert_eq!(world.findings().len(), 4);
-    assert!(world.findings().iter().all(|line| !line.contains("<-")), "{:?}", world.findings());
+    assert!(
+        world.findings().iter().all(|line| !line.contains("<-")),
+        "{:?}",
+        world.findings()
+    );
 }
 
 #[test]
@@ -84,7 +131,8 @@ fn stale_stream_explains_its_failing_reader_and_what_that_fills() {
     let mut world = World::new();
     world.stream("CHANGES", Span::ZERO).stale = Some(true);
     let code = &mut world.ran("LOAD", "5m", "SF", "1m").code;
-    Arc::make_mut(code).references = crate::sql::references("INSERT INTO orders SELECT * FROM changes", &name("LOAD"));
+    Arc::make_mut(code).references =
+        crate::sql::references("INSERT INTO orders SELECT * FROM changes", &name("LOAD"));
     stale(&mut world, "ORDERS");
     assert_eq!(
         world.findings(),
@@ -99,17 +147,41 @@ fn stale_stream_explains_its_failing_reader_and_what_that_fills() {
 #[test]
 fn chain_a_thousand_deep_has_one_cause() {
     let mut world = World::new();
-    (1..=1000).for_each(|n| _ = world.table(&format!("T{n}"), "10m", "15m", &[&format!("T{}", n - 1)]));
-    assert_eq!(world.findings().iter().filter(|line| line.ends_with("<- T1")).count(), 999);
+    (1..=1000)
+        .for_each(|n| _ = world.table(&format!("T{n}"), "10m", "15m", &[&format!("T{}", n - 1)]));
+    assert_eq!(
+        world
+            .findings()
+            .iter()
+            .filter(|line| line.ends_with("<- T1"))
+            .count(),
+        999
+    );
 }
 
 #[test]
 fn cycle_leaves_exactly_one_finding_to_alert() {
     for length in 1..6 {
         let mut world = World::new();
-        (0..length).for_each(|n| _ = world.table(&format!("T{n}"), "10m", "15m", &[&format!("T{}", (n + 1) % length)]));
+        (0..length).for_each(|n| {
+            _ = world.table(
+                &format!("T{n}"),
+                "10m",
+                "15m",
+                &[&format!("T{}", (n + 1) % length)],
+            )
+        });
         world.task("A", None, "").predecessors = vec![name("B")];
         world.task("B", None, "").predecessors = vec![name("A")];
-        assert_eq!(world.findings().iter().filter(|line| !line.contains("<-")).count(), 1, "{:?}", world.findings());
+        assert_eq!(
+            world
+                .findings()
+                .iter()
+                .filter(|line| !line.contains("<-"))
+                .count(),
+            1,
+            "{:?}",
+            world.findings()
+        );
     }
 }

@@ -12,7 +12,10 @@ fn suspension_is_critical_at_once_only_for_errors() {
     world.rule("PARKED").expect = Some(Expect::Suspended);
     assert_eq!(
         world.findings(),
-        ["ERRORS dynamic_table_suspended critical", "UNKNOWN dynamic_table_suspended warning"]
+        [
+            "ERRORS dynamic_table_suspended critical",
+            "UNKNOWN dynamic_table_suspended warning"
+        ]
     );
 }
 
@@ -27,11 +30,22 @@ fn reason_from_before_the_suspension_is_not_believed() {
 #[test]
 fn skips_and_empty_refreshes_are_no_failures() {
     let mut world = World::new();
-    for (bare, letters) in [("IDLE", "IKNNK"), ("MENDED", "FFFN"), ("ONCE", "IFK"), ("THRICE", "IFKUF")] {
+    for (bare, letters) in [
+        ("IDLE", "IKNNK"),
+        ("MENDED", "FFFN"),
+        ("ONCE", "IFK"),
+        ("THRICE", "IFKUF"),
+    ] {
         world.table(bare, "10m", "2m", &[]);
         world.refreshed(bare, letters, "1m", "5s");
     }
-    assert_eq!(world.findings(), ["ONCE dynamic_table_failing warning", "THRICE dynamic_table_failing critical"]);
+    assert_eq!(
+        world.findings(),
+        [
+            "ONCE dynamic_table_failing warning",
+            "THRICE dynamic_table_failing critical"
+        ]
+    );
 }
 
 #[test]
@@ -45,14 +59,22 @@ fn failure_is_over_when_show_has_newer_data_than_history() {
 #[test]
 fn lag_allows_for_the_sawtooth() {
     let mut world = World::new();
-    for (bare, target, lag) in
-        [("A", "1m", "2m"), ("B", "1m", "121s"), ("C", "1h", "66m"), ("D", "1h", "67m"), ("E", "1h", "126m")]
-    {
+    for (bare, target, lag) in [
+        ("A", "1m", "2m"),
+        ("B", "1m", "121s"),
+        ("C", "1h", "66m"),
+        ("D", "1h", "67m"),
+        ("E", "1h", "126m"),
+    ] {
         world.table(bare, target, lag, &[]);
     }
     assert_eq!(
         world.findings(),
-        ["B dynamic_table_lag warning", "D dynamic_table_lag warning", "E dynamic_table_lag critical"]
+        [
+            "B dynamic_table_lag warning",
+            "D dynamic_table_lag warning",
+            "E dynamic_table_lag critical"
+        ]
     );
 }
 
@@ -88,34 +110,55 @@ fn reinitialization_shows_for_an_hour_unless_adaptive_or_new() {
     world.table("LONG_AGO", "10m", "1m", &[]);
     world.table("ADAPTS", "10m", "1m", &[]).mode = RefreshMode::Adaptive;
     world.table("NEW", "10m", "1m", &[]).header.created_on = Some(ago("10m"));
-    for (bare, at) in [("REBUILT", "59m"), ("LONG_AGO", "61m"), ("ADAPTS", "1m"), ("NEW", "1m")] {
+    for (bare, at) in [
+        ("REBUILT", "59m"),
+        ("LONG_AGO", "61m"),
+        ("ADAPTS", "1m"),
+        ("NEW", "1m"),
+    ] {
         world.refreshed(bare, "R", at, "5s");
     }
-    assert_eq!(world.findings(), ["REBUILT dynamic_table_reinitialized warning"]);
+    assert_eq!(
+        world.findings(),
+        ["REBUILT dynamic_table_reinitialized warning"]
+    );
 }
 
 #[test]
 fn slow_refresh_needs_three_that_did_work() {
     let mut world = World::new();
-    for (bare, letters, takes) in [("SLOW", "III", "481s"), ("FINE", "III", "8m"), ("TWO", "II", "9m")] {
+    for (bare, letters, takes) in [
+        ("SLOW", "III", "481s"),
+        ("FINE", "III", "8m"),
+        ("TWO", "II", "9m"),
+    ] {
         world.table(bare, "10m", "1m", &[]);
         world.refreshed(bare, letters, "1m", takes);
     }
-    assert_eq!(world.findings(), ["SLOW dynamic_table_slow_refresh warning"]);
+    assert_eq!(
+        world.findings(),
+        ["SLOW dynamic_table_slow_refresh warning"]
+    );
 }
 
 #[test]
 fn full_refresh_is_info_unless_it_was_asked_for() {
     let mut world = World::new();
-    for (bare, configured) in
-        [("FELL", RefreshMode::Auto), ("ASKED", RefreshMode::Full), ("OLD_ACCOUNT", RefreshMode::Unknown)]
-    {
+    for (bare, configured) in [
+        ("FELL", RefreshMode::Auto),
+        ("ASKED", RefreshMode::Full),
+        ("OLD_ACCOUNT", RefreshMode::Unknown),
+    ] {
         let table = world.table(bare, "10m", "1m", &[]);
-        (table.mode, table.configured_mode, table.mode_reason) = (RefreshMode::Full, configured, Some("EXCEPT".into()));
+        (table.mode, table.configured_mode, table.mode_reason) =
+            (RefreshMode::Full, configured, Some("EXCEPT".into()));
     }
     assert_eq!(
         world.findings(),
-        ["FELL dynamic_table_full_refresh info", "OLD_ACCOUNT dynamic_table_full_refresh info"]
+        [
+            "FELL dynamic_table_full_refresh info",
+            "OLD_ACCOUNT dynamic_table_full_refresh info"
+        ]
     );
 }
 
@@ -125,7 +168,12 @@ fn first_signal_names_the_finding_and_the_worst_sets_its_severity() {
     world.table("T", "10m", "1h", &[]);
     world.refreshed("T", "F", "1m", "5s");
     assert_eq!(world.findings(), ["T dynamic_table_failing critical"]);
-    assert!(world.finding("T").message.contains("Also dynamic_table_lag: Its data is 1 hour old"));
+    assert!(
+        world
+            .finding("T")
+            .message
+            .contains("Also dynamic_table_lag: Its data is 1 hour old")
+    );
 }
 
 #[test]
@@ -133,8 +181,17 @@ fn downstream_table_is_not_blamed_while_its_consumer_is_busy_with_its_data() {
     let mut world = World::new();
     world.table("INPUT", "DOWNSTREAM", "15m", &[]);
     world.table("SLOW", "10m", "20m", &["INPUT"]);
-    assert_eq!(world.findings(), ["INPUT dynamic_table_lag warning", "SLOW dynamic_table_lag warning <- INPUT"]);
-    let busy = crate::model::Refreshes { executing: Some(ago("15m")), ..Default::default() };
+    assert_eq!(
+        world.findings(),
+        [
+            "INPUT dynamic_table_lag warning",
+            "SLOW dynamic_table_lag warning <- INPUT"
+        ]
+    );
+    let busy = crate::model::Refreshes {
+        executing: Some(ago("15m")),
+        ..Default::default()
+    };
     world.refreshes.summaries.insert(name("SLOW"), busy.into());
     assert_eq!(world.findings(), ["SLOW dynamic_table_lag warning"]);
 }

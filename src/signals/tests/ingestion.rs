@@ -4,9 +4,16 @@ use crate::model::{Expect, LoadErrors, Newest};
 #[test]
 fn pipe_states_are_quiet_for_clones_replicas_parked_pipes_and_new_words() {
     let mut world = World::new();
-    for state in
-        ["RUNNING", "STOPPED_CLONED", "READ_ONLY", "FAILING_OVER", "HIBERNATING", "PAUSED", "STALLED_X", "STOPPED_X"]
-    {
+    for state in [
+        "RUNNING",
+        "STOPPED_CLONED",
+        "READ_ONLY",
+        "FAILING_OVER",
+        "HIBERNATING",
+        "PAUSED",
+        "STALLED_X",
+        "STOPPED_X",
+    ] {
         world.pipe(state, state);
     }
     world.pipe("PARKED", "PAUSED");
@@ -24,7 +31,10 @@ fn pipe_states_are_quiet_for_clones_replicas_parked_pipes_and_new_words() {
 #[test]
 fn fix_of_a_stopped_pipe_follows_its_state() {
     for (state, advice) in [
-        ("PAUSED", "ALTER PIPE D.S.P SET PIPE_EXECUTION_PAUSED = FALSE;"),
+        (
+            "PAUSED",
+            "ALTER PIPE D.S.P SET PIPE_EXECUTION_PAUSED = FALSE;",
+        ),
         ("STOPPED_STAGE_ALTERED", "and then the pipe"),
         ("STOPPED_BY_SNOWFLAKE_ADMIN", "Snowflake Support"),
         ("STOPPED_MISSING_TABLE", "Restore what its state names"),
@@ -40,14 +50,25 @@ fn load_errors_and_backlog_have_their_windows() {
     let mut world = World::new();
     for (bare, at) in [("FAILS", "59m"), ("FAILED", "61m")] {
         world.pipe(bare, "RUNNING");
-        world
-            .loads
-            .pipes
-            .insert(name(bare), LoadErrors { read_at: NOW, files: 1, last_at: ago(at), ..LoadErrors::default() });
+        world.loads.pipes.insert(
+            name(bare),
+            LoadErrors {
+                read_at: NOW,
+                files: 1,
+                last_at: ago(at),
+                ..LoadErrors::default()
+            },
+        );
     }
     world.pipe("BEHIND", "RUNNING").oldest_file = Some(ago("16m"));
     world.pipe("BUSY", "RUNNING").oldest_file = Some(ago("14m"));
-    assert_eq!(world.findings(), ["BEHIND pipe_backlog warning", "FAILS pipe_load_errors warning"]);
+    assert_eq!(
+        world.findings(),
+        [
+            "BEHIND pipe_backlog warning",
+            "FAILS pipe_load_errors warning"
+        ]
+    );
 }
 
 #[test]
@@ -62,7 +83,11 @@ fn channel_is_quiet_when_usable_gone_or_its_rejections_are_old() {
     world.channels[5].status = None;
     assert_eq!(
         world.findings(),
-        ["BROKEN channel_unhealthy critical", "REJECTS channel_rejecting_rows warning", "SLOW channel_slow warning"]
+        [
+            "BROKEN channel_unhealthy critical",
+            "REJECTS channel_rejecting_rows warning",
+            "SLOW channel_slow warning"
+        ]
     );
 }
 
@@ -76,6 +101,10 @@ fn freshness_is_unknown_for_what_cannot_be_a_newest_row() {
     world.check("OLD", Newest::At(ago("7h")));
     assert_eq!(
         world.findings(),
-        ["EMPTY freshness_unknown warning", "FUTURE freshness_unknown warning", "OLD data_stale critical"]
+        [
+            "EMPTY freshness_unknown warning",
+            "FUTURE freshness_unknown warning",
+            "OLD data_stale critical"
+        ]
     );
 }

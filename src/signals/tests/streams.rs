@@ -4,23 +4,44 @@ use crate::model::{LookedUp, Span};
 #[test]
 fn near_stale_grows_more_severe() {
     let mut world = World::new();
-    for (bare, left) in [("A", span("72h")), ("B", span("71h")), ("C", span("23h")), ("D", Span::ZERO - Span::HOUR)] {
+    for (bare, left) in [
+        ("A", span("72h")),
+        ("B", span("71h")),
+        ("C", span("23h")),
+        ("D", Span::ZERO - Span::HOUR),
+    ] {
         world.stream(bare, left);
     }
     assert_eq!(
         world.findings(),
-        ["B stream_near_stale warning", "C stream_near_stale critical", "D stream_near_stale critical"]
+        [
+            "B stream_near_stale warning",
+            "C stream_near_stale critical",
+            "D stream_near_stale critical"
+        ]
     );
 }
 
 #[test]
 fn short_window_is_quiet_while_it_is_consumed() {
     let mut world = World::new();
-    world.facts.windows.insert(name("SOURCE"), LookedUp { read_at: NOW, value: Some(Span::DAY) });
+    world.facts.windows.insert(
+        name("SOURCE"),
+        LookedUp {
+            read_at: NOW,
+            value: Some(Span::DAY),
+        },
+    );
     for (bare, left) in [("A", "23h"), ("B", "11h"), ("C", "5h")] {
         world.stream(bare, span(left));
     }
-    assert_eq!(world.findings(), ["B stream_near_stale warning", "C stream_near_stale critical"]);
+    assert_eq!(
+        world.findings(),
+        [
+            "B stream_near_stale warning",
+            "C stream_near_stale critical"
+        ]
+    );
 }
 
 #[test]
@@ -50,7 +71,10 @@ fn stale_and_invalid_is_one_finding_whose_fix_warns_of_the_loss() {
         (Some(true), None, Some("Base table is dropped".into()));
     assert_eq!(world.findings(), ["GONE stream_stale critical"]);
     assert!(
-        world.finding("GONE").message.contains("Base table is dropped")
+        world
+            .finding("GONE")
+            .message
+            .contains("Base table is dropped")
             && world.finding("GONE").fix.contains("loses data")
     );
 }
@@ -62,7 +86,10 @@ fn long_stale_is_info_unless_a_started_task_reads_it() {
         world.stream(bare, Span::ZERO - span("8d")).stale = Some(true);
     }
     world.task("READER", None, "INSERT INTO t SELECT * FROM needed");
-    assert_eq!(world.findings(), ["JUNK stream_stale info", "NEEDED stream_stale critical"]);
+    assert_eq!(
+        world.findings(),
+        ["JUNK stream_stale info", "NEEDED stream_stale critical"]
+    );
 }
 
 #[test]
@@ -70,11 +97,15 @@ fn message_names_the_root_that_keeps_its_consumer_from_running() {
     let mut world = World::new();
     world.stream("CHANGES", span("2d"));
     world.suspended_task("ROOT", "1h", "USER_SUSPENDED", "SELECT 1");
-    world.task("CHILD", None, "INSERT INTO t SELECT * FROM changes").predecessors = vec![name("ROOT")];
+    world
+        .task("CHILD", None, "INSERT INTO t SELECT * FROM changes")
+        .predecessors = vec![name("ROOT")];
     let finding = world.finding("CHANGES");
     assert!(
         finding.cause.is_none()
-            && finding.message.ends_with("D.S.CHILD never runs, because its root D.S.ROOT is suspended.")
+            && finding
+                .message
+                .ends_with("D.S.CHILD never runs, because its root D.S.ROOT is suspended.")
     );
 }
 
@@ -90,9 +121,27 @@ fn fixes_name_the_source_by_its_kind() {
         let mut world = World::new();
         world.stream("NEAR", span("1h"));
         world.stream("STALE", Span::ZERO).stale = Some(true);
-        world.streams.iter_mut().for_each(|stream| stream.source_type = Some(source_type.into()));
-        assert!(world.finding("STALE").fix.ends_with(&format!(" ON {on} D.S.SOURCE;")), "{source_type}");
-        let wanted = alter.map(|kind| format!("ALTER {kind} D.S.SOURCE SET MAX_DATA_EXTENSION_TIME_IN_DAYS = 28;"));
-        assert_eq!(world.finding("NEAR").fix.lines().find(|line| line.starts_with("ALTER")), wanted.as_deref());
+        world
+            .streams
+            .iter_mut()
+            .for_each(|stream| stream.source_type = Some(source_type.into()));
+        assert!(
+            world
+                .finding("STALE")
+                .fix
+                .ends_with(&format!(" ON {on} D.S.SOURCE;")),
+            "{source_type}"
+        );
+        let wanted = alter.map(|kind| {
+            format!("ALTER {kind} D.S.SOURCE SET MAX_DATA_EXTENSION_TIME_IN_DAYS = 28;")
+        });
+        assert_eq!(
+            world
+                .finding("NEAR")
+                .fix
+                .lines()
+                .find(|line| line.starts_with("ALTER")),
+            wanted.as_deref()
+        );
     }
 }

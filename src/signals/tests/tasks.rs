@@ -8,7 +8,9 @@ fn suspension_is_judged_by_who_did_it() {
     let mut world = World::new();
     world.suspended_task("ERRORS", "1s", "SUSPENDED_DUE_TO_ERRORS", "");
     world.suspended_task("NEW_REASON", "1s", "SOMETHING_NEW", "");
-    world.suspended_task("ORPHAN", "1s", "CHILD_BECAME_ROOT", "").schedule = None;
+    world
+        .suspended_task("ORPHAN", "1s", "CHILD_BECAME_ROOT", "")
+        .schedule = None;
     world.suspended_task("PERSON", "31m", "USER_SUSPENDED", "");
     world.suspended_task("EXPECTED", "8d", "USER_SUSPENDED", "");
     world.suspended_task("JUNK", "8d", "SUSPENDED_DUE_TO_ERRORS", "");
@@ -21,7 +23,10 @@ fn suspension_is_judged_by_who_did_it() {
         ("ORPHAN", "critical"),
         ("PERSON", "warning"),
     ];
-    assert_eq!(world.findings(), wanted.map(|(bare, severity)| format!("{bare} task_suspended {severity}")));
+    assert_eq!(
+        world.findings(),
+        wanted.map(|(bare, severity)| format!("{bare} task_suspended {severity}"))
+    );
 }
 
 #[test]
@@ -30,7 +35,9 @@ fn suspension_is_quiet_when_deploying_parked_run_by_hand_or_over() {
     world.suspended_task("DEPLOYING", "29m", "USER_SUSPENDED", "");
     world.suspended_task("PARKED", "1h", "SUSPENDED_DUE_TO_ERRORS", "");
     world.rule("PARKED").expect = Some(Expect::Suspended);
-    world.suspended_task("BY_HAND", "1d", "USER_SUSPENDED", "").schedule = None;
+    world
+        .suspended_task("BY_HAND", "1d", "USER_SUSPENDED", "")
+        .schedule = None;
     world.ran("RESUMED", "5m", "S", "1m").reason_code = Some("SUSPENDED_DUE_TO_ERRORS".into());
     assert_eq!(world.findings(), QUIET);
 }
@@ -52,7 +59,10 @@ fn skipped_run_does_not_end_a_failure_streak() {
     let mut world = World::new();
     world.ran("TWICE", "5m", "SFKFK", "1m");
     world.ran("THRICE", "5m", "SFKFKF", "1m");
-    assert_eq!(world.findings(), ["THRICE task_failing critical", "TWICE task_failing warning"]);
+    assert_eq!(
+        world.findings(),
+        ["THRICE task_failing critical", "TWICE task_failing warning"]
+    );
 }
 
 #[test]
@@ -61,11 +71,21 @@ fn one_failure_is_critical_when_the_next_suspends_it_or_is_far_off() {
     world.ran("NIGHTLY", "1d", "SF", "3h");
     for (bare, limit) in [("LAST_CHANCE", 2), ("ENDLESS", 0)] {
         world.ran(bare, "5m", "SF", "1m");
-        world.facts.failure_limits.insert(name(bare), LookedUp { read_at: NOW, value: Some(limit) });
+        world.facts.failure_limits.insert(
+            name(bare),
+            LookedUp {
+                read_at: NOW,
+                value: Some(limit),
+            },
+        );
     }
     assert_eq!(
         world.findings(),
-        ["ENDLESS task_failing warning", "LAST_CHANCE task_failing critical", "NIGHTLY task_failing critical"]
+        [
+            "ENDLESS task_failing warning",
+            "LAST_CHANCE task_failing critical",
+            "NIGHTLY task_failing critical"
+        ]
     );
 }
 
@@ -78,7 +98,8 @@ fn failure_is_quiet_after_a_success_a_retry_a_resume_or_a_replace() {
         world.ran(bare, "1d", "SF", "3m");
     }
     let resumed = world.ran("RESUMED", "5m", "FFF", "4m");
-    (resumed.last_suspended_on, resumed.reason_code) = (Some(ago("3m")), Some("SUSPENDED_DUE_TO_ERRORS".into()));
+    (resumed.last_suspended_on, resumed.reason_code) =
+        (Some(ago("3m")), Some("SUSPENDED_DUE_TO_ERRORS".into()));
     world.ran("REPLACED", "5m", "FFF", "4m").header.created_on = Some(ago("1m"));
     assert_eq!(world.findings(), QUIET);
 }
@@ -109,8 +130,15 @@ fn overdue_after_two_slots_and_five_minutes() {
     world.task("DAILY", Some("USING CRON 0 10 * * * Europe/Paris"), "");
     // Now is noon on a Monday, so only one slot has passed since Friday.
     world.run("WEEKDAYS", 'S', ago("75h"), Span::ZERO, span("1m"));
-    world.task("WEEKDAYS", Some("USING CRON 0 10 * * MON-FRI Europe/Paris"), "");
-    assert_eq!(world.findings(), ["DAILY task_overdue critical", "LATE task_overdue critical"]);
+    world.task(
+        "WEEKDAYS",
+        Some("USING CRON 0 10 * * MON-FRI Europe/Paris"),
+        "",
+    );
+    assert_eq!(
+        world.findings(),
+        ["DAILY task_overdue critical", "LATE task_overdue critical"]
+    );
 }
 
 #[test]
@@ -118,7 +146,10 @@ fn overdue_is_quiet_when_just_resumed_triggered_a_child_or_waiting_for_its_graph
     let mut world = World::new();
     world.ran("RESUMED", "5m", "S", "1h").last_committed_on = Some(ago("1m"));
     world.ran("SEEN_TO_RESUME", "5m", "S", "1h");
-    world.memory.resumed.insert(name("SEEN_TO_RESUME"), ago("1m"));
+    world
+        .memory
+        .resumed
+        .insert(name("SEEN_TO_RESUME"), ago("1m"));
     world.ran("TRIGGERED", "5m", "S", "1h").schedule = None;
     world.ran("ROOT", "20m", "S", "50m");
     let child = world.ran("CHILD", "5m", "E", "49m");
@@ -139,8 +170,15 @@ fn overdue_is_quiet_in_a_replica_and_beyond_what_was_read() {
     assert_eq!(world.findings(), QUIET);
 
     world.ran("COPY", "5m", "S", "1h");
-    let replica = Database { database: "D".into(), is_replica: true, ..Database::default() };
-    world.facts.databases = Some(LookedUp { read_at: NOW, value: vec![replica] });
+    let replica = Database {
+        database: "D".into(),
+        is_replica: true,
+        ..Database::default()
+    };
+    world.facts.databases = Some(LookedUp {
+        read_at: NOW,
+        value: vec![replica],
+    });
     assert_eq!(world.findings(), QUIET);
 }
 
@@ -148,11 +186,21 @@ fn overdue_is_quiet_in_a_replica_and_beyond_what_was_read() {
 fn missed_runs_need_two_of_the_last_eight_slots() {
     let mut world = World::new();
     for (bare, long_runs) in [("TWICE", ["10m", "30m"]), ("ONCE_LATELY", ["10m", "60m"])] {
-        long_runs.iter().for_each(|at| world.run(bare, 'S', ago(at), Span::ZERO, span("7m")));
+        long_runs
+            .iter()
+            .for_each(|at| world.run(bare, 'S', ago(at), Span::ZERO, span("7m")));
         world.task(bare, Some("USING CRON */5 * * * * UTC"), "");
     }
     // A run at every slot, although each outlasts it.
-    (1..9).for_each(|n| world.run("OVERLAPPING", 'S', NOW - span("5m") * n, Span::ZERO, span("7m")));
+    (1..9).for_each(|n| {
+        world.run(
+            "OVERLAPPING",
+            'S',
+            NOW - span("5m") * n,
+            Span::ZERO,
+            span("7m"),
+        )
+    });
     world.task("OVERLAPPING", Some("5 MINUTE"), "");
     world.ran("SKIPPING", "5m", "SKKSKKKK", "1m");
     assert_eq!(world.findings(), ["TWICE task_missed_runs warning"]);
@@ -170,19 +218,33 @@ fn queue_drift_is_against_the_limit_or_the_usual_and_never_one_slow_start() {
         ("ONE_SLOW_START", &[(12, 2), (1, 600)]),
     ];
     for (bare, stretches) in cases {
-        let waits = stretches.iter().flat_map(|(count, seconds)| std::iter::repeat_n(Span::seconds(*seconds), *count));
+        let waits = stretches
+            .iter()
+            .flat_map(|(count, seconds)| std::iter::repeat_n(Span::seconds(*seconds), *count));
         for (back, wait) in waits.rev().enumerate() {
-            world.run(bare, 'S', ago("11m") - span("15m") * back as i64, wait, span("1s"));
+            world.run(
+                bare,
+                'S',
+                ago("11m") - span("15m") * back as i64,
+                wait,
+                span("1s"),
+            );
         }
         world.task(bare, Some("15 MINUTE"), "");
     }
     assert_eq!(
         world.findings(),
-        ["DRIFTED", "DRIFTED_FOR_HOURS", "OVER_LIMIT"].map(|bare| format!("{bare} task_queue_drift warning"))
+        ["DRIFTED", "DRIFTED_FOR_HOURS", "OVER_LIMIT"]
+            .map(|bare| format!("{bare} task_queue_drift warning"))
     );
     assert!(world.finding("OVER_LIMIT").fix.contains("serverless"));
     world.tasks[0].warehouse = Some("ETL".into());
-    assert!(world.finding("OVER_LIMIT").fix.contains("ALTER WAREHOUSE ETL"));
+    assert!(
+        world
+            .finding("OVER_LIMIT")
+            .fix
+            .contains("ALTER WAREHOUSE ETL")
+    );
 }
 
 #[test]

@@ -22,7 +22,12 @@ pub fn name(bare: &str) -> ObjectName {
 }
 
 fn header(name: ObjectName) -> Header {
-    Header { name, owner: None, created_on: Some(ago("30d")), seen_at: NOW }
+    Header {
+        name,
+        owner: None,
+        created_on: Some(ago("30d")),
+        seen_at: NOW,
+    }
 }
 
 #[derive(Default)]
@@ -56,27 +61,56 @@ fn push<T>(list: &mut Vec<T>, item: T) -> &mut T {
 impl World {
     pub fn new() -> Self {
         let mut world = Self::default();
-        let cursor = Cursor { whole_from: ago("167h"), read_to: NOW, ..Cursor::default() };
-        (world.runs.cursor, world.refreshes.cursor, world.graph.as_of) = (Some(cursor.clone()), Some(cursor), NOW);
+        let cursor = Cursor {
+            whole_from: ago("167h"),
+            read_to: NOW,
+            ..Cursor::default()
+        };
+        (world.runs.cursor, world.refreshes.cursor, world.graph.as_of) =
+            (Some(cursor.clone()), Some(cursor), NOW);
         world
     }
 
     pub fn stream(&mut self, bare: &str, left: Span) -> &mut Stream {
         let (source, stale, stale_after) = (Some(name("SOURCE")), Some(false), Some(NOW + left));
-        push(&mut self.streams, Stream { header: header(name(bare)), source, stale, stale_after, ..Stream::default() })
+        push(
+            &mut self.streams,
+            Stream {
+                header: header(name(bare)),
+                source,
+                stale,
+                stale_after,
+                ..Stream::default()
+            },
+        )
     }
 
     pub fn task(&mut self, bare: &str, schedule: Option<&str>, body: &str) -> &mut Task {
-        let code = TaskCode { references: sql::references(body, &name(bare)), ..TaskCode::default() };
+        let code = TaskCode {
+            references: sql::references(body, &name(bare)),
+            ..TaskCode::default()
+        };
         let schedule = schedule.map(|text| Arc::new(text.to_owned().into()));
         self.runs.summaries.entry(name(bare)).or_default();
         push(
             &mut self.tasks,
-            Task { header: header(name(bare)), suspended: Some(false), schedule, code: code.into(), ..Task::default() },
+            Task {
+                header: header(name(bare)),
+                suspended: Some(false),
+                schedule,
+                code: code.into(),
+                ..Task::default()
+            },
         )
     }
 
-    pub fn suspended_task(&mut self, bare: &str, since: &str, reason: &str, body: &str) -> &mut Task {
+    pub fn suspended_task(
+        &mut self,
+        bare: &str,
+        since: &str,
+        reason: &str,
+        body: &str,
+    ) -> &mut Task {
         let task = self.task(bare, Some("5 MINUTE"), body);
         (task.suspended, task.last_suspended_on, task.reason_code) =
             (Some(true), Some(ago(since)), Some(reason.into()));
@@ -89,10 +123,20 @@ impl World {
         let state = [Succeeded, Failed, Skipped, Cancelled, Executing, Scheduled]
             ["SFKCEW".find(letter.to_ascii_uppercase()).unwrap()];
         let started = Some(scheduled + wait).filter(|_| !matches!(state, Skipped | Scheduled));
-        let mut run = Run::new(scheduled, state, started, started.map(|at| at + takes).filter(|_| state != Executing));
+        let mut run = Run::new(
+            scheduled,
+            state,
+            started,
+            started.map(|at| at + takes).filter(|_| state != Executing),
+        );
         run.is_retry = letter.is_lowercase();
-        let failure =
-            state.is_failure().then(|| Box::new(Failure { at: scheduled, error: "boom".into(), query_id: None }));
+        let failure = state.is_failure().then(|| {
+            Box::new(Failure {
+                at: scheduled,
+                error: "boom".into(),
+                query_id: None,
+            })
+        });
         let runs = Arc::make_mut(self.runs.summaries.entry(name(bare)).or_default());
         runs.add(run, failure);
         // The collector's count only spares the signal its work when it is low.
@@ -102,24 +146,46 @@ impl World {
     /// A task on an interval, whose runs are spelled oldest first. The last was scheduled at `last`.
     pub fn ran(&mut self, bare: &str, every: &str, letters: &str, last: &str) -> &mut Task {
         for (back, letter) in letters.chars().rev().enumerate() {
-            self.run(bare, letter, ago(last) - span(every) * back as i64, span("2s"), span("20s"));
+            self.run(
+                bare,
+                letter,
+                ago(last) - span(every) * back as i64,
+                span("2s"),
+                span("20s"),
+            );
         }
         self.task(bare, Some(every), "SELECT 1")
     }
 
-    pub fn table(&mut self, bare: &str, target: &str, lag: &str, inputs: &[&str]) -> &mut DynamicTable {
-        let inputs = inputs
-            .iter()
-            .map(|input| Input { name: name(input.trim_start_matches('|')), inside_boundary: input.starts_with('|') });
+    pub fn table(
+        &mut self,
+        bare: &str,
+        target: &str,
+        lag: &str,
+        inputs: &[&str],
+    ) -> &mut DynamicTable {
+        let inputs = inputs.iter().map(|input| Input {
+            name: name(input.trim_start_matches('|')),
+            inside_boundary: input.starts_with('|'),
+        });
         let table = DynamicTable {
             header: header(name(bare)),
             suspended: Some(false),
-            target_lag: target
-                .parse()
-                .map_or(if target.is_empty() { TargetLag::None } else { TargetLag::Downstream }, TargetLag::Fixed),
+            target_lag: target.parse().map_or(
+                if target.is_empty() {
+                    TargetLag::None
+                } else {
+                    TargetLag::Downstream
+                },
+                TargetLag::Fixed,
+            ),
             data_time: Some(ago(lag)),
             has_refreshed: true,
-            query: Query { inputs: Some(inputs.collect()), ..Query::default() }.into(),
+            query: Query {
+                inputs: Some(inputs.collect()),
+                ..Query::default()
+            }
+            .into(),
             ..DynamicTable::default()
         };
         push(&mut self.tables, table)
@@ -132,7 +198,13 @@ impl World {
         reason: Option<&str>,
         inputs: &[&str],
     ) -> &mut DynamicTable {
-        self.graph.tables.insert(name(bare), GraphEntry { inputs: None, reason_code: reason.map(Into::into) });
+        self.graph.tables.insert(
+            name(bare),
+            GraphEntry {
+                inputs: None,
+                reason_code: reason.map(Into::into),
+            },
+        );
         let table = self.table(bare, "10m", since, inputs);
         (table.suspended, table.last_suspended_on) = (Some(true), Some(ago(since)));
         table
@@ -150,15 +222,30 @@ impl World {
                 _ => (RefreshState::Skipped, RefreshAction::NoData),
             };
             let at = ago(last) - Span::seconds(back as i64);
-            let refresh =
-                Refresh { data_time: at, ended: at, duration: Some(span(takes)), state, action, is_scheduled: true };
-            let detail = Box::new(Failure { at, error: "boom".into(), query_id: None });
-            Arc::make_mut(self.refreshes.summaries.entry(name(bare)).or_default()).add(refresh, Some(detail));
+            let refresh = Refresh {
+                data_time: at,
+                ended: at,
+                duration: Some(span(takes)),
+                state,
+                action,
+                is_scheduled: true,
+            };
+            let detail = Box::new(Failure {
+                at,
+                error: "boom".into(),
+                query_id: None,
+            });
+            Arc::make_mut(self.refreshes.summaries.entry(name(bare)).or_default())
+                .add(refresh, Some(detail));
         }
     }
 
     pub fn pipe(&mut self, bare: &str, state: &str) -> &mut PipeStatus {
-        let pipe = Pipe { header: header(name(bare)), target: Some(name("SOURCE")), ..Pipe::default() };
+        let pipe = Pipe {
+            header: header(name(bare)),
+            target: Some(name("SOURCE")),
+            ..Pipe::default()
+        };
         push(&mut self.pipes, pipe).status.insert(PipeStatus {
             read_at: NOW,
             state_code: state.into(),
@@ -172,11 +259,13 @@ impl World {
             table: Some(name("SOURCE")),
             status: None,
         };
-        push(&mut self.channels, channel).status.insert(ChannelStatus {
-            read_at: NOW,
-            state_code: Some(code.into()),
-            ..Default::default()
-        })
+        push(&mut self.channels, channel)
+            .status
+            .insert(ChannelStatus {
+                read_at: NOW,
+                state_code: Some(code.into()),
+                ..Default::default()
+            })
     }
 
     /// A check that warns after 1 h and is critical after 6 h.
@@ -189,11 +278,24 @@ impl World {
             error_after,
             ..Default::default()
         });
-        self.readings.insert(bare.into(), Reading { read_at: NOW, newest, change_token: None });
+        self.readings.insert(
+            bare.into(),
+            Reading {
+                read_at: NOW,
+                newest,
+                change_token: None,
+            },
+        );
     }
 
     pub fn rule(&mut self, bare: &str) -> &mut Rule {
-        push(&mut self.rules, Rule { pattern: format!("D.S.{bare}"), ..Rule::default() })
+        push(
+            &mut self.rules,
+            Rule {
+                pattern: format!("D.S.{bare}"),
+                ..Rule::default()
+            },
+        )
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -224,8 +326,15 @@ impl World {
     }
 
     pub fn with_context<T>(&self, work: impl FnOnce(&Context<'_>) -> T) -> T {
-        let (snapshot, policy) = (self.snapshot(), Policy::new(Thresholds::default(), self.rules.clone()).unwrap());
-        let vitals = Vitals { health: &self.health, held_back: self.held_back, databases: &self.databases };
+        let (snapshot, policy) = (
+            self.snapshot(),
+            Policy::new(Thresholds::default(), self.rules.clone()).unwrap(),
+        );
+        let vitals = Vitals {
+            health: &self.health,
+            held_back: self.held_back,
+            databases: &self.databases,
+        };
         work(&Context {
             snapshot: &snapshot,
             lineage: &Lineage::of(&snapshot),
@@ -240,16 +349,33 @@ impl World {
     }
 
     pub fn finding(&self, bare: &str) -> Finding {
-        self.with_context(signals::findings).into_iter().find(|finding| finding.id.name.name() == bare).unwrap()
+        self.with_context(signals::findings)
+            .into_iter()
+            .find(|finding| finding.id.name.name() == bare)
+            .unwrap()
     }
 }
 
 /// Each finding as `NAME signal severity`, with ` <- CAUSE` if it has one, in sorted order.
 pub fn lines(findings: &[Finding]) -> Vec<String> {
     let line = |finding: &Finding| {
-        assert!(!finding.message.is_empty() && !finding.fix.is_empty(), "{finding:?}");
-        let cause = finding.cause.as_ref().map(|cause| format!(" <- {}", cause.name.name())).unwrap_or_default();
-        format!("{} {} {}{cause}", finding.id.name.name(), finding.signal, finding.severity).trim().to_owned()
+        assert!(
+            !finding.message.is_empty() && !finding.fix.is_empty(),
+            "{finding:?}"
+        );
+        let cause = finding
+            .cause
+            .as_ref()
+            .map(|cause| format!(" <- {}", cause.name.name()))
+            .unwrap_or_default();
+        format!(
+            "{} {} {}{cause}",
+            finding.id.name.name(),
+            finding.signal,
+            finding.severity
+        )
+        .trim()
+        .to_owned()
     };
     let mut lines: Vec<String> = findings.iter().map(line).collect();
     lines.sort();

@@ -47,7 +47,11 @@ impl Account {
             + self.channels.drop_within(&scope);
         let existed = match scope.parts().count() {
             1 => self.databases.remove(scope.database()).is_some(),
-            2 => self.database_of(&scope).schemas.remove(scope.schema()).is_some(),
+            2 => self
+                .database_of(&scope)
+                .schemas
+                .remove(scope.schema())
+                .is_some(),
             _ => objects > 0,
         };
         assert!(existed, "there is no {scope}");
@@ -80,7 +84,10 @@ impl Account {
         }
         match kind {
             Kind::Table => {
-                let tables = self.tables.all().filter(|table| table.kind != TableKind::Dynamic);
+                let tables = self
+                    .tables
+                    .all()
+                    .filter(|table| table.kind != TableKind::Dynamic);
                 tables.map(|table| table.name.to_string()).collect()
             }
             Kind::Stream => names(&self.streams),
@@ -93,7 +100,10 @@ impl Account {
     }
 
     pub(crate) fn shows(&self, kind: Kind, name: &Name) -> bool {
-        !self.revoked.iter().any(|(only, scope)| only.is_none_or(|only| only == kind) && name.is_in(scope))
+        !self
+            .revoked
+            .iter()
+            .any(|(only, scope)| only.is_none_or(|only| only == kind) && name.is_in(scope))
     }
 
     /// Whether this database or schema exists, and the role may use it.
@@ -101,19 +111,37 @@ impl Account {
         let exists = self
             .databases
             .get(scope.database())
-            .is_some_and(|database| scope.parts().nth(1).is_none_or(|schema| database.schemas.contains_key(schema)));
-        exists && !self.revoked.iter().any(|(only, revoked)| only.is_none() && scope.is_in(revoked))
+            .is_some_and(|database| {
+                scope
+                    .parts()
+                    .nth(1)
+                    .is_none_or(|schema| database.schemas.contains_key(schema))
+            });
+        exists
+            && !self
+                .revoked
+                .iter()
+                .any(|(only, revoked)| only.is_none() && scope.is_in(revoked))
     }
 
     /// Reads the name of a new object, and makes its database and schema if need be.
     pub(super) fn place(&mut self, text: &str) -> Name {
         let (name, created) = (Name::object(text), self.now);
-        self.database_of(&name).schemas.entry(name.schema().to_owned()).or_insert(Schema { created });
+        self.database_of(&name)
+            .schemas
+            .entry(name.schema().to_owned())
+            .or_insert(Schema { created });
         name
     }
 
     fn database_of(&mut self, name: &Name) -> &mut Database {
-        let new = Database { created: self.now, imported: false, schemas: BTreeMap::new() };
-        self.databases.entry(name.database().to_owned()).or_insert(new)
+        let new = Database {
+            created: self.now,
+            imported: false,
+            schemas: BTreeMap::new(),
+        };
+        self.databases
+            .entry(name.database().to_owned())
+            .or_insert(new)
     }
 }

@@ -21,9 +21,19 @@ impl Account {
     }
 
     /// Sets `SUSPEND_TASK_AFTER_NUM_FAILURES` on a database, a schema or a task, for every task within it.
-    pub fn set_failure_limit(&mut self, scope: &str, failures: u32, latency: SignedDuration) -> &mut Self {
+    pub fn set_failure_limit(
+        &mut self,
+        scope: &str,
+        failures: u32,
+        latency: SignedDuration,
+    ) -> &mut Self {
         let scope = Name::scope(scope);
-        for id in self.tasks.within(&scope).map(|task| task.id).collect::<Vec<_>>() {
+        for id in self
+            .tasks
+            .within(&scope)
+            .map(|task| task.id)
+            .collect::<Vec<_>>()
+        {
             self.tasks[id].failure_limit = failures;
         }
         let view = ["DATABASES", "SCHEMATA", "TASKS"][scope.parts().count() - 1];
@@ -31,15 +41,39 @@ impl Account {
     }
 
     /// As CREATE OR ALTER PROCEDURE, which leaves `created_on` of one that exists as it was.
-    pub fn set_procedure(&mut self, procedure: &str, body: &str, latency: SignedDuration) -> &mut Self {
+    pub fn set_procedure(
+        &mut self,
+        procedure: &str,
+        body: &str,
+        latency: SignedDuration,
+    ) -> &mut Self {
         let name = self.place(procedure);
-        let created = self.procedures.find(&name).map_or(self.now, |known| known.created);
-        self.procedures.insert(name.clone(), created, Procedure { body: body.to_owned() });
+        let created = self
+            .procedures
+            .find(&name)
+            .map_or(self.now, |known| known.created);
+        self.procedures.insert(
+            name.clone(),
+            created,
+            Procedure {
+                body: body.to_owned(),
+            },
+        );
         self.note_alteration("PROCEDURES", name, latency)
     }
 
-    fn note_alteration(&mut self, view: &'static str, name: Name, latency: SignedDuration) -> &mut Self {
-        self.alterations.push(Alteration { view, name, at: self.now, shown_from: self.now + time::millis(latency) });
+    fn note_alteration(
+        &mut self,
+        view: &'static str,
+        name: Name,
+        latency: SignedDuration,
+    ) -> &mut Self {
+        self.alterations.push(Alteration {
+            view,
+            name,
+            at: self.now,
+            shown_from: self.now + time::millis(latency),
+        });
         self
     }
 }

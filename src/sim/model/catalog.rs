@@ -25,7 +25,11 @@ pub struct Catalog<T> {
 
 impl<T> Catalog<T> {
     pub fn new(noun: &'static str) -> Self {
-        Self { noun, entries: Vec::new(), ids: BTreeMap::new() }
+        Self {
+            noun,
+            entries: Vec::new(),
+            ids: BTreeMap::new(),
+        }
     }
 
     /// As CREATE OR REPLACE.
@@ -34,7 +38,13 @@ impl<T> Catalog<T> {
         if let Some(replaced) = self.ids.insert(name.clone(), id) {
             self[replaced].dropped = true;
         }
-        self.entries.push(Entry { id, name, created, dropped: false, state });
+        self.entries.push(Entry {
+            id,
+            name,
+            created,
+            dropped: false,
+            state,
+        });
         id
     }
 
@@ -43,7 +53,9 @@ impl<T> Catalog<T> {
     }
 
     pub fn id(&self, name: &Name) -> Id {
-        self.find(name).unwrap_or_else(|| panic!("there is no {} {name}", self.noun)).id
+        self.find(name)
+            .unwrap_or_else(|| panic!("there is no {} {name}", self.noun))
+            .id
     }
 
     pub fn named(&self, text: &str) -> &Entry<T> {
@@ -58,7 +70,10 @@ impl<T> Catalog<T> {
     /// In the order of their names.
     pub fn within<'a>(&'a self, scope: &Name) -> impl Iterator<Item = &'a Entry<T>> + use<'a, T> {
         let scope = scope.clone();
-        self.ids.range(scope.clone()..).take_while(move |(name, _)| name.is_in(&scope)).map(|(_, id)| &self[*id])
+        self.ids
+            .range(scope.clone()..)
+            .take_while(move |(name, _)| name.is_in(&scope))
+            .map(|(_, id)| &self[*id])
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Entry<T>> {

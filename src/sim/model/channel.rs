@@ -21,16 +21,27 @@ pub struct Channel {
 impl Channel {
     /// A channel's `name` is taken as it is, in any letter case.
     pub fn new(table: &str, name: &str) -> Self {
-        Self { table: table.to_owned(), name: name.to_owned(), pipe: None, interval: MINUTE }
+        Self {
+            table: table.to_owned(),
+            name: name.to_owned(),
+            pipe: None,
+            interval: MINUTE,
+        }
     }
 
     /// A named streaming pipe, which is created if need be.
     pub(crate) fn pipe(self, pipe: &str) -> Self {
-        Self { pipe: Some(pipe.to_owned()), ..self }
+        Self {
+            pipe: Some(pipe.to_owned()),
+            ..self
+        }
     }
 
     pub fn writes_every(self, interval: SignedDuration) -> Self {
-        Self { interval: time::millis(interval).max(SECOND), ..self }
+        Self {
+            interval: time::millis(interval).max(SECOND),
+            ..self
+        }
     }
 }
 
@@ -52,8 +63,14 @@ impl Account {
         let table = self.tables.id(&table_name);
         let default = format!("{}-STREAMING", table_name.bare());
         let (pipe_name, owner) = match &channel.pipe {
-            Some(pipe) => (self.place(&table_name.resolve(pipe).to_string()), Some(DEFAULT_OWNER)),
-            None => (Name::of(&[table_name.database(), table_name.schema(), &default]), None),
+            Some(pipe) => (
+                self.place(&table_name.resolve(pipe).to_string()),
+                Some(DEFAULT_OWNER),
+            ),
+            None => (
+                Name::of(&[table_name.database(), table_name.schema(), &default]),
+                None,
+            ),
         };
         let known = self.pipes.find(&pipe_name).map(|pipe| pipe.id);
         let pipe = known.unwrap_or_else(|| self.create_pipe(pipe_name, table, None, owner));
@@ -68,7 +85,9 @@ impl Account {
             rejects_with: None,
             interval: channel.interval,
         };
-        let id = self.channels.insert(key(&table_name, &channel.name), self.now, state);
+        let id = self
+            .channels
+            .insert(key(&table_name, &channel.name), self.now, state);
         let first = self.rng.i64(1..=channel.interval);
         self.plan(first, Event::ChannelFlushes(id));
         self
@@ -86,7 +105,12 @@ impl Account {
         self
     }
 
-    pub fn slow_channel(&mut self, table: &str, channel: &str, latency: SignedDuration) -> &mut Self {
+    pub fn slow_channel(
+        &mut self,
+        table: &str,
+        channel: &str,
+        latency: SignedDuration,
+    ) -> &mut Self {
         self.channel_mut(table, channel).latency = time::millis(latency);
         self
     }
@@ -94,12 +118,15 @@ impl Account {
     /// Undoes `break_channel`, `reject_rows` and `slow_channel`.
     pub fn mend_channel(&mut self, table: &str, channel: &str) -> &mut Self {
         let channel = self.channel_mut(table, channel);
-        (channel.status, channel.rejects_with, channel.latency) = (SUCCESS.to_owned(), None, USUAL_LATENCY);
+        (channel.status, channel.rejects_with, channel.latency) =
+            (SUCCESS.to_owned(), None, USUAL_LATENCY);
         self
     }
 
     pub(crate) fn channel_of_pipe(&self, pipe: Id, name: &str) -> Option<&ChannelState> {
-        let channel = self.channels.find(&key(&self.tables[self.pipes[pipe].table].name, name))?;
+        let channel = self
+            .channels
+            .find(&key(&self.tables[self.pipes[pipe].table].name, name))?;
         (channel.pipe == pipe).then_some(channel)
     }
 
@@ -108,7 +135,8 @@ impl Account {
         if channel.dropped {
             return;
         }
-        let (table, interval, newest) = (channel.table, channel.interval, self.now - channel.latency);
+        let (table, interval, newest) =
+            (channel.table, channel.interval, self.now - channel.latency);
         if channel.status == SUCCESS && self.pipes[channel.pipe].is_running() {
             channel.inserted += self.rng.i64(100..1000);
             if let Some(message) = channel.rejects_with.clone() {

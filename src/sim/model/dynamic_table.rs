@@ -57,7 +57,10 @@ impl DynamicTable {
 
     /// A minute at the least.
     pub fn target_lag(self, lag: SignedDuration) -> Self {
-        Self { target_lag: Some(time::millis(lag).max(MINUTE)), ..self }
+        Self {
+            target_lag: Some(time::millis(lag).max(MINUTE)),
+            ..self
+        }
     }
 
     pub fn mode(self, mode: RefreshMode) -> Self {
@@ -65,7 +68,10 @@ impl DynamicTable {
     }
 
     pub fn takes(self, duration: SignedDuration) -> Self {
-        Self { duration: time::millis(duration), ..self }
+        Self {
+            duration: time::millis(duration),
+            ..self
+        }
     }
 }
 
@@ -79,15 +85,21 @@ pub enum Suspension {
 
 impl Suspension {
     pub fn code(self) -> &'static str {
-        ["USER_SUSPENDED", "SUSPENDED_DUE_TO_ERRORS", "UPSTREAM_USER_SUSPENDED", "UPSTREAM_SUSPENDED_DUE_TO_ERRORS"]
-            [self as usize]
+        [
+            "USER_SUSPENDED",
+            "SUSPENDED_DUE_TO_ERRORS",
+            "UPSTREAM_USER_SUSPENDED",
+            "UPSTREAM_SUSPENDED_DUE_TO_ERRORS",
+        ][self as usize]
     }
 
     pub fn message(self) -> &'static str {
         match self {
             Self::User => "The DT was suspended by a user",
             Self::Errors => "The DT was suspended due to 5 consecutive refresh errors",
-            Self::UpstreamUser | Self::UpstreamErrors => "The DT was suspended because an upstream DT was suspended",
+            Self::UpstreamUser | Self::UpstreamErrors => {
+                "The DT was suspended because an upstream DT was suspended"
+            }
         }
     }
 
@@ -130,9 +142,17 @@ impl Account {
     /// Its inputs must exist. It is refreshed at once. Replacing one cuts it off from its consumers.
     pub fn add_dynamic_table(&mut self, spec: DynamicTable) -> &mut Self {
         let name = self.place(&spec.name);
-        let inputs: Vec<Id> = spec.inputs.iter().map(|text| self.tables.id(&name.resolve(text))).collect();
-        let bases = inputs.iter().map(|input| &self.tables[self.base_table(*input)].name);
-        let upstream: Vec<Id> = bases.filter_map(|base| Some(self.dynamic_tables.find(base)?.id)).collect();
+        let inputs: Vec<Id> = spec
+            .inputs
+            .iter()
+            .map(|text| self.tables.id(&name.resolve(text)))
+            .collect();
+        let bases = inputs
+            .iter()
+            .map(|input| &self.tables[self.base_table(*input)].name);
+        let upstream: Vec<Id> = bases
+            .filter_map(|base| Some(self.dynamic_tables.find(base)?.id))
+            .collect();
         let own_phase = self.rng.i64(0..86_400) * SECOND;
         let state = DynamicTableState {
             table: self.create_table(Table::new(&spec.name).empty(), TableKind::Dynamic),
@@ -145,7 +165,9 @@ impl Account {
             suspension: None,
             last_suspended: None,
             last_resumed: None,
-            phase: upstream.first().map_or(own_phase, |first| self.dynamic_tables[*first].phase),
+            phase: upstream
+                .first()
+                .map_or(own_phase, |first| self.dynamic_tables[*first].phase),
             upstream: upstream.clone(),
             consumers: Vec::new(),
             duration: spec.duration,
@@ -179,10 +201,17 @@ impl Account {
         let mut resumed = Vec::new();
         while let Some(id) = waiting.pop() {
             let tables = &mut self.dynamic_tables;
-            let is_held = tables[id].upstream.iter().any(|input| tables[*input].suspension.is_some());
+            let is_held = tables[id]
+                .upstream
+                .iter()
+                .any(|input| tables[*input].suspension.is_some());
             if !is_held && tables[id].suspension.take().is_some() {
                 (tables[id].last_resumed, tables[id].failures) = (Some(self.now), 0);
-                let follows = |id: &&Id| tables[**id].suspension.is_some_and(Suspension::is_inherited);
+                let follows = |id: &&Id| {
+                    tables[**id]
+                        .suspension
+                        .is_some_and(Suspension::is_inherited)
+                };
                 waiting.extend(tables[id].consumers.iter().filter(follows));
                 resumed.push(id);
             }
@@ -235,7 +264,9 @@ impl Account {
             "CREATE OR REPLACE DYNAMIC TABLE {} lag = '{}' refresh_mode = '{}' initialize = 'ON_CREATE' \
              warehouse = {} AS {}",
             name::quote(name.bare()),
-            table.target_lag.map_or_else(|| "DOWNSTREAM".to_owned(), time::lag_text),
+            table
+                .target_lag
+                .map_or_else(|| "DOWNSTREAM".to_owned(), time::lag_text),
             table.mode.configured(),
             name::quote(&self.warehouses[table.warehouse].name),
             table.query
@@ -243,22 +274,37 @@ impl Account {
     }
 
     pub(super) fn suspend_with_consumers(&mut self, id: Id, reason: Suspension) {
-        let inherited = if reason == Suspension::User { Suspension::UpstreamUser } else { Suspension::UpstreamErrors };
+        let inherited = if reason == Suspension::User {
+            Suspension::UpstreamUser
+        } else {
+            Suspension::UpstreamErrors
+        };
         let mut waiting = vec![(id, reason)];
         while let Some((id, reason)) = waiting.pop() {
             let table = &mut self.dynamic_tables[id];
             if table.suspension.is_none() {
                 (table.suspension, table.last_suspended) = (Some(reason), Some(self.now));
-                waiting.extend(table.consumers.iter().map(|consumer| (*consumer, inherited)));
+                waiting.extend(
+                    table
+                        .consumers
+                        .iter()
+                        .map(|consumer| (*consumer, inherited)),
+                );
             }
         }
     }
 
     fn query_sql(&self, home: &Name, inputs: &[Id]) -> String {
-        let mut names = inputs.iter().map(|input| self.tables[*input].name.seen_from(home));
-        let first = names.next().unwrap_or_else(|| panic!("{home} reads nothing"));
-        let joins: String =
-            names.enumerate().map(|(index, name)| format!("\nJOIN {name} j{index} ON j{index}.ID = s.ID")).collect();
+        let mut names = inputs
+            .iter()
+            .map(|input| self.tables[*input].name.seen_from(home));
+        let first = names
+            .next()
+            .unwrap_or_else(|| panic!("{home} reads nothing"));
+        let joins: String = names
+            .enumerate()
+            .map(|(index, name)| format!("\nJOIN {name} j{index} ON j{index}.ID = s.ID"))
+            .collect();
         format!("SELECT s.ID, s.REGION, s.AMOUNT, s.LOADED_AT\nFROM {first} s{joins}")
     }
 }

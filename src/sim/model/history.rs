@@ -12,7 +12,10 @@ pub struct History<T> {
 
 impl<T> History<T> {
     pub fn new() -> Self {
-        Self { rows: VecDeque::new(), forgotten: 0 }
+        Self {
+            rows: VecDeque::new(),
+            forgotten: 0,
+        }
     }
 
     pub fn push(&mut self, row: T) -> usize {
@@ -32,7 +35,12 @@ impl<T> History<T> {
     }
 
     /// The rows from `start` to `end`, both included, with their numbers.
-    pub fn between(&self, start: Ms, end: Ms, time: fn(&T) -> Ms) -> impl DoubleEndedIterator<Item = (usize, &T)> {
+    pub fn between(
+        &self,
+        start: Ms,
+        end: Ms,
+        time: fn(&T) -> Ms,
+    ) -> impl DoubleEndedIterator<Item = (usize, &T)> {
         let first = self.rows.partition_point(|row| time(row) < start);
         let last = self.rows.partition_point(|row| time(row) <= end).max(first);
         (first..last).map(|index| (self.forgotten + index, &self.rows[index]))

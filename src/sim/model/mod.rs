@@ -148,7 +148,9 @@ impl Account {
             scripts: BTreeMap::new(),
             statement_hooks: Vec::new(),
         };
-        account.import_database("SNOWFLAKE").add_warehouse(MONITOR_WAREHOUSE, Size::XSmall, 60);
+        account
+            .import_database("SNOWFLAKE")
+            .add_warehouse(MONITOR_WAREHOUSE, Size::XSmall, 60);
         account
     }
 
@@ -168,15 +170,24 @@ impl Account {
     }
 
     /// Runs `script` when the clock reaches `time`.
-    pub fn at(&mut self, time: Timestamp, script: impl FnOnce(&mut Account) + Send + 'static) -> &mut Self {
+    pub fn at(
+        &mut self,
+        time: Timestamp,
+        script: impl FnOnce(&mut Account) + Send + 'static,
+    ) -> &mut Self {
         self.scripts.insert(self.events_planned, Box::new(script));
         self.plan(time.as_millisecond() - self.now, Event::Script);
         self
     }
 
     /// Runs `script` once, just before the next statement whose text contains `text`.
-    pub fn before_statement(&mut self, text: &str, script: impl FnOnce(&mut Account) + Send + 'static) -> &mut Self {
-        self.statement_hooks.push((text.to_owned(), Box::new(script)));
+    pub fn before_statement(
+        &mut self,
+        text: &str,
+        script: impl FnOnce(&mut Account) + Send + 'static,
+    ) -> &mut Self {
+        self.statement_hooks
+            .push((text.to_owned(), Box::new(script)));
         self
     }
 
@@ -197,7 +208,9 @@ impl Account {
     }
 
     pub(crate) fn advance(&mut self, until: Ms) {
-        while let Some(&Reverse((time, number, event))) = self.events.peek().filter(|next| next.0.0 <= until) {
+        while let Some(&Reverse((time, number, event))) =
+            self.events.peek().filter(|next| next.0.0 <= until)
+        {
             self.events.pop();
             self.now = time;
             self.happen(number, event);
@@ -210,7 +223,10 @@ impl Account {
     }
 
     pub(crate) fn run_statement_hooks(&mut self, statement: &str) {
-        let due: Vec<_> = self.statement_hooks.extract_if(.., |(text, _)| statement.contains(text.as_str())).collect();
+        let due: Vec<_> = self
+            .statement_hooks
+            .extract_if(.., |(text, _)| statement.contains(text.as_str()))
+            .collect();
         for (_, script) in due {
             script(self);
         }
@@ -243,7 +259,11 @@ impl Account {
     }
 
     fn plan(&mut self, delay: Ms, event: Event) {
-        self.events.push(Reverse((self.now + delay.max(0), self.events_planned, event)));
+        self.events.push(Reverse((
+            self.now + delay.max(0),
+            self.events_planned,
+            event,
+        )));
         self.events_planned += 1;
     }
 
@@ -253,9 +273,15 @@ impl Account {
     }
 
     fn failure_id(&mut self, code: &str, message: &str) -> FailureId {
-        let known = self.failures.iter().rposition(|failure| failure.code == code && failure.message == message);
+        let known = self
+            .failures
+            .iter()
+            .rposition(|failure| failure.code == code && failure.message == message);
         known.unwrap_or_else(|| {
-            self.failures.push(Failure { code: code.to_owned(), message: message.to_owned() });
+            self.failures.push(Failure {
+                code: code.to_owned(),
+                message: message.to_owned(),
+            });
             self.failures.len() - 1
         }) as FailureId
     }
@@ -266,8 +292,10 @@ impl Account {
 
     fn forget_old_history(&mut self) {
         let horizon = self.history_horizon();
-        self.runs.forget_while(|run| run.scheduled < horizon && run.has_ended());
-        self.refreshes.forget_while(|refresh| refresh.data_time < horizon && refresh.has_ended());
+        self.runs
+            .forget_while(|run| run.scheduled < horizon && run.has_ended());
+        self.refreshes
+            .forget_while(|refresh| refresh.data_time < horizon && refresh.has_ended());
         if self.kept_history.is_some() {
             self.truth.forget_before(horizon);
         }

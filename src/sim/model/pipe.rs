@@ -21,11 +21,18 @@ pub struct Pipe {
 
 impl Pipe {
     pub fn new(name: &str, table: &str) -> Self {
-        Self { name: name.to_owned(), table: table.to_owned(), interval: 5 * MINUTE }
+        Self {
+            name: name.to_owned(),
+            table: table.to_owned(),
+            interval: 5 * MINUTE,
+        }
     }
 
     pub fn file_every(self, interval: SignedDuration) -> Self {
-        Self { interval: time::millis(interval).max(SECOND), ..self }
+        Self {
+            interval: time::millis(interval).max(SECOND),
+            ..self
+        }
     }
 }
 
@@ -109,7 +116,9 @@ impl Account {
         };
         let state = PipeState {
             table,
-            definition: format!("COPY INTO {target} FROM {source} MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE"),
+            definition: format!(
+                "COPY INTO {target} FROM {source} MATCH_BY_COLUMN_NAME = CASE_INSENSITIVE"
+            ),
             owner,
             execution_state: RUNNING.to_owned(),
             pending: VecDeque::new(),
@@ -123,7 +132,9 @@ impl Account {
 
     pub(super) fn file_arrives(&mut self, id: Id) {
         let pipe = &mut self.pipes[id];
-        let Some(interval) = pipe.interval.filter(|_| !pipe.dropped) else { return };
+        let Some(interval) = pipe.interval.filter(|_| !pipe.dropped) else {
+            return;
+        };
         pipe.pending.push_back(self.now);
         let delay = self.about(LOAD_DELAY);
         self.plan(delay, Event::PipeLoads(id));
@@ -137,7 +148,12 @@ impl Account {
         }
         let (table, failure) = (pipe.table, pipe.fault);
         for received in std::mem::take(&mut pipe.pending) {
-            let load = Load { pipe: id, received, loaded: self.now, failure };
+            let load = Load {
+                pipe: id,
+                received,
+                loaded: self.now,
+                failure,
+            };
             self.tables[table].loads.push_back(load);
             if failure.is_none() {
                 self.pipes[id].last_load = Some(load);

@@ -19,7 +19,14 @@ pub enum RefreshState {
 
 impl RefreshState {
     pub fn text(self) -> &'static str {
-        ["SCHEDULED", "EXECUTING", "SUCCEEDED", "FAILED", "UPSTREAM_FAILED", "SKIPPED"][self as usize]
+        [
+            "SCHEDULED",
+            "EXECUTING",
+            "SUCCEEDED",
+            "FAILED",
+            "UPSTREAM_FAILED",
+            "SKIPPED",
+        ][self as usize]
     }
 }
 
@@ -76,7 +83,8 @@ impl Account {
         self.dynamic_tables[id].refreshing_to = self.read_inputs(id);
         let action = self.usual_action(id);
         let refresh = &mut self.refreshes[number];
-        (refresh.started, refresh.action, refresh.on_creation) = (Some(self.now), Some(action), true);
+        (refresh.started, refresh.action, refresh.on_creation) =
+            (Some(self.now), Some(action), true);
         self.commit_refresh(number);
         self.plan_refresh(id);
     }
@@ -84,9 +92,14 @@ impl Account {
     /// Periods are 48 seconds times a power of two, so that those of one pipeline divide each other.
     fn plan_refresh(&mut self, id: Id) {
         let table = &self.dynamic_tables[id];
-        let Some(target) = table.target_lag else { return };
+        let Some(target) = table.target_lag else {
+            return;
+        };
         let period = SHORTEST_PERIOD << (target * 4 / 5 / SHORTEST_PERIOD).max(1).ilog2();
-        self.plan(period - (self.now - table.phase).rem_euclid(period), Event::RefreshDue(id));
+        self.plan(
+            period - (self.now - table.phase).rem_euclid(period),
+            Event::RefreshDue(id),
+        );
     }
 
     pub(super) fn refresh_is_due(&mut self, id: Id) {
@@ -118,13 +131,22 @@ impl Account {
 
     pub(super) fn queue_refresh_if_ready(&mut self, id: Id) {
         let table = &self.dynamic_tables[id];
-        let Some(number) = table.unfinished.filter(|_| table.awaits_inputs) else { return };
+        let Some(number) = table.unfinished.filter(|_| table.awaits_inputs) else {
+            return;
+        };
         let data_time = self.refreshes[number].data_time;
         let behind = || {
-            let inputs = table.upstream.iter().map(|input| &self.dynamic_tables[*input]);
+            let inputs = table
+                .upstream
+                .iter()
+                .map(|input| &self.dynamic_tables[*input]);
             inputs.filter(|input| input.data_time < data_time && !input.dropped)
         };
-        if behind().any(|input| input.unfinished.is_some_and(|other| self.refreshes[other].data_time <= data_time)) {
+        if behind().any(|input| {
+            input
+                .unfinished
+                .is_some_and(|other| self.refreshes[other].data_time <= data_time)
+        }) {
             return;
         }
         if let Some(input) = behind().find(|input| input.last_failed) {
@@ -175,13 +197,18 @@ impl Account {
         if refresh.uses_warehouse() {
             self.warehouses[self.dynamic_tables[refresh.table].warehouse].end_query(self.now);
         }
-        if refresh.failure.is_some() { self.fail_refresh(number) } else { self.commit_refresh(number) }
+        if refresh.failure.is_some() {
+            self.fail_refresh(number)
+        } else {
+            self.commit_refresh(number)
+        }
     }
 
     fn commit_refresh(&mut self, number: usize) {
         let refresh = self.refreshes[number];
         let table = &mut self.dynamic_tables[refresh.table];
-        (table.data_time, table.failures, table.refreshed_to) = (refresh.data_time, 0, table.refreshing_to);
+        (table.data_time, table.failures, table.refreshed_to) =
+            (refresh.data_time, 0, table.refreshing_to);
         table.must_reinitialize &= !refresh.reinitializes();
         let (rows, (_, newest)) = (table.table, table.refreshed_to);
         if refresh.uses_warehouse() {
@@ -212,7 +239,9 @@ impl Account {
     fn record_refresh(&mut self, number: usize, state: RefreshState) {
         let refresh = &mut self.refreshes[number];
         (refresh.state, refresh.completed) = (state, self.now);
-        self.truth.refreshes.push_back((self.now, refresh.table, (state, refresh.action)));
+        self.truth
+            .refreshes
+            .push_back((self.now, refresh.table, (state, refresh.action)));
     }
 
     fn new_refresh(&mut self, table: Id) -> usize {
@@ -229,19 +258,35 @@ impl Account {
     }
 
     fn read_inputs(&self, id: Id) -> (u64, Option<Ms>) {
-        let inputs = self.dynamic_tables[id].inputs.iter().map(|input| &self.tables[self.base_table(*input)]);
-        inputs.fold((0, None), |(versions, newest), input| (versions + input.version, newest.max(input.newest_row)))
+        let inputs = self.dynamic_tables[id]
+            .inputs
+            .iter()
+            .map(|input| &self.tables[self.base_table(*input)]);
+        inputs.fold((0, None), |(versions, newest), input| {
+            (versions + input.version, newest.max(input.newest_row))
+        })
     }
 
     fn refresh_failure(&mut self, id: Id) -> Option<FailureId> {
         let table = &self.dynamic_tables[id];
-        let Some(gone) = table.inputs.iter().find(|input| self.tables[**input].dropped) else { return table.fault };
+        let Some(gone) = table
+            .inputs
+            .iter()
+            .find(|input| self.tables[**input].dropped)
+        else {
+            return table.fault;
+        };
         let name = &self.tables[*gone].name;
-        let message = format!("SQL compilation error:\nObject '{name}' does not exist or not authorized.");
+        let message =
+            format!("SQL compilation error:\nObject '{name}' does not exist or not authorized.");
         Some(self.failure_id("002037", &message))
     }
 
     fn usual_action(&self, id: Id) -> Action {
-        if self.dynamic_tables[id].mode.actual() == "FULL" { Action::Full } else { Action::Incremental }
+        if self.dynamic_tables[id].mode.actual() == "FULL" {
+            Action::Full
+        } else {
+            Action::Incremental
+        }
     }
 }

@@ -15,7 +15,14 @@ pub enum RunState {
 
 impl RunState {
     pub fn text(self) -> &'static str {
-        ["SCHEDULED", "EXECUTING", "SUCCEEDED", "FAILED", "FAILED_AND_AUTO_SUSPENDED", "SKIPPED"][self as usize]
+        [
+            "SCHEDULED",
+            "EXECUTING",
+            "SUCCEEDED",
+            "FAILED",
+            "FAILED_AND_AUTO_SUSPENDED",
+            "SKIPPED",
+        ][self as usize]
     }
 }
 
@@ -77,7 +84,14 @@ impl Account {
         let root = &self.tasks[task];
         let waits = root.schedule.is_some() && !root.stalled;
         let scheduled = root.next_slot.filter(|_| waits)?;
-        Some(Graph { scheduled, attempt: 1, ..Graph::default() }.new_run(task, scheduled))
+        Some(
+            Graph {
+                scheduled,
+                attempt: 1,
+                ..Graph::default()
+            }
+            .new_run(task, scheduled),
+        )
     }
 
     /// A slot that passes while the graph is still running leaves no row.
@@ -88,7 +102,14 @@ impl Account {
         }
         self.graph_runs += 1;
         let (group, scheduled) = (self.graph_runs, self.now);
-        self.tasks[id].graph = Graph { group, scheduled, origin, attempt: 1, unfinished: 0, owes_finalizer: true };
+        self.tasks[id].graph = Graph {
+            group,
+            scheduled,
+            origin,
+            attempt: 1,
+            unfinished: 0,
+            owes_finalizer: true,
+        };
         self.queue_run(id);
     }
 
@@ -102,8 +123,10 @@ impl Account {
             self.plan(wait, Event::RunStarts(number));
         } else {
             // The condition is tested without a warehouse, so a skip never waits.
-            self.runs[number].failure =
-                Some(self.failure_id("0040003", "Conditional expression for task evaluated to false."));
+            self.runs[number].failure = Some(self.failure_id(
+                "0040003",
+                "Conditional expression for task evaluated to false.",
+            ));
             self.close_run(number, RunState::Skipped);
         }
     }
@@ -125,7 +148,10 @@ impl Account {
 
     pub(super) fn run_starts(&mut self, number: usize) {
         let id = self.runs[number].task;
-        if let Some(warehouse) = self.tasks[id].warehouse.map(|index| &mut self.warehouses[index]) {
+        if let Some(warehouse) = self.tasks[id]
+            .warehouse
+            .map(|index| &mut self.warehouses[index])
+        {
             warehouse.queued -= 1;
             warehouse.start_query(self.now);
         }
@@ -145,7 +171,11 @@ impl Account {
 
     fn next_failure(&mut self, id: Id) -> Option<FailureId> {
         let task = &self.tasks[id];
-        if let Some((code, message)) = task.streams.iter().chain(&task.conditions).find_map(|id| self.stream_error(*id))
+        if let Some((code, message)) = task
+            .streams
+            .iter()
+            .chain(&task.conditions)
+            .find_map(|id| self.stream_error(*id))
         {
             return Some(self.failure_id(code, &message));
         }
@@ -156,7 +186,9 @@ impl Account {
 
     pub(super) fn run_ends(&mut self, number: usize) {
         // A hung run that was mended has ended before its timeout.
-        let Some(&run) = self.runs.get(number).filter(|run| !run.has_ended()) else { return };
+        let Some(&run) = self.runs.get(number).filter(|run| !run.has_ended()) else {
+            return;
+        };
         let task = &mut self.tasks[run.task];
         task.executing = None;
         if let Some(index) = task.warehouse {
@@ -164,7 +196,10 @@ impl Account {
         }
         if let Some(failure) = run.failure {
             self.fail_run(number, failure);
-        } else if run.started.is_some_and(|started| self.now - started >= TASK_TIMEOUT) {
+        } else if run
+            .started
+            .is_some_and(|started| self.now - started >= TASK_TIMEOUT)
+        {
             let seconds = TASK_TIMEOUT / SECOND;
             let message = format!(
                 "Statement reached its statement or warehouse timeout of {seconds} second(s) and was canceled."
@@ -186,9 +221,15 @@ impl Account {
 
     fn move_data(&mut self, id: Id) {
         let task = &self.tasks[id];
-        let changed = task.streams.iter().filter(|stream| self.has_data(**stream)).map(|id| self.streams[*id].source);
+        let changed = task
+            .streams
+            .iter()
+            .filter(|stream| self.has_data(**stream))
+            .map(|id| self.streams[*id].source);
         let sources = changed.chain(task.tables.iter().copied());
-        let newest = sources.map(|table| self.tables[self.base_table(table)].newest_row).max();
+        let newest = sources
+            .map(|table| self.tables[self.base_table(table)].newest_row)
+            .max();
         let makes_its_own = task.streams.is_empty() && task.tables.is_empty();
         // Only DML moves a stream's offset.
         let Some(target) = task.target else { return };
@@ -245,7 +286,10 @@ impl Account {
         }
         let root_skipped = id == root_id && state == RunState::Skipped;
         let owed = std::mem::take(&mut root.graph.owes_finalizer) && !root_skipped;
-        match root.finalizer.filter(|id| owed && self.tasks[*id].started && !self.tasks[*id].dropped) {
+        match root
+            .finalizer
+            .filter(|id| owed && self.tasks[*id].started && !self.tasks[*id].dropped)
+        {
             Some(finalizer) => self.queue_run(finalizer),
             None => self.plan_trigger(root_id),
         }

@@ -4,7 +4,9 @@ use jiff::tz::TimeZone;
 
 use crate::time::{self, DAY, HOUR, MINUTE, Ms, SECOND};
 
-const MONTHS: [&str; 12] = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"];
+const MONTHS: [&str; 12] = [
+    "JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC",
+];
 const WEEKDAYS: [&str; 7] = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"];
 /// The bit of the day-of-month field that stands for `L`.
 const LAST_DAY: u64 = 1;
@@ -35,7 +37,9 @@ impl Schedule {
                     _ => return None,
                 };
                 let interval = Ms::from(count.parse::<u32>().ok()?) * unit;
-                (10 * SECOND..=8 * DAY).contains(&interval).then_some(Self::Every(interval))
+                (10 * SECOND..=8 * DAY)
+                    .contains(&interval)
+                    .then_some(Self::Every(interval))
             }
             [using, cron, minutes, hours, days, months, weekdays, zone]
                 if using.eq_ignore_ascii_case("USING") && cron.eq_ignore_ascii_case("CRON") =>
@@ -50,7 +54,11 @@ impl Schedule {
                     hours: field(hours, 0, 23, &[])?,
                     days,
                     months: field(months, 1, 12, &MONTHS)?,
-                    weekdays: if weekdays == "*" { None } else { Some(field(weekdays, 0, 6, &WEEKDAYS)?) },
+                    weekdays: if weekdays == "*" {
+                        None
+                    } else {
+                        Some(field(weekdays, 0, 6, &WEEKDAYS)?)
+                    },
                     zone: TimeZone::get(zone).ok()?,
                 })))
             }
@@ -75,9 +83,17 @@ impl Cron {
         while time < last + 1500 * DAY {
             let wall = self.zone.to_datetime(time::timestamp(time));
             let is_last = wall.day() == wall.days_in_month();
-            let day = self.days.map(|days| has(days, wall.day()) || (days == LAST_DAY && is_last));
-            let weekday = self.weekdays.map(|weekdays| has(weekdays, wall.weekday().to_sunday_zero_offset()));
-            let on_day = [day, weekday].into_iter().flatten().reduce(|day, weekday| day || weekday).unwrap_or(true);
+            let day = self
+                .days
+                .map(|days| has(days, wall.day()) || (days == LAST_DAY && is_last));
+            let weekday = self
+                .weekdays
+                .map(|weekdays| has(weekdays, wall.weekday().to_sunday_zero_offset()));
+            let on_day = [day, weekday]
+                .into_iter()
+                .flatten()
+                .reduce(|day, weekday| day || weekday)
+                .unwrap_or(true);
             if !(on_day && has(self.months, wall.month()) && has(self.hours, wall.hour())) {
                 time += (60 - Ms::from(wall.minute())) * MINUTE;
             } else if has(self.minutes, wall.minute()) {
@@ -92,8 +108,13 @@ impl Cron {
 
 fn field(text: &str, lowest: usize, highest: usize, names: &[&str]) -> Option<u64> {
     let value = |word: &str| {
-        let named = names.iter().position(|name| name.eq_ignore_ascii_case(word)).map(|index| index + lowest);
-        named.or_else(|| word.parse().ok()).filter(|value| (lowest..=highest).contains(value))
+        let named = names
+            .iter()
+            .position(|name| name.eq_ignore_ascii_case(word))
+            .map(|index| index + lowest);
+        named
+            .or_else(|| word.parse().ok())
+            .filter(|value| (lowest..=highest).contains(value))
     };
     let mut bits = 0;
     for item in text.split(',') {
@@ -104,9 +125,18 @@ fn field(text: &str, lowest: usize, highest: usize, names: &[&str]) -> Option<u6
         let (first, last) = match range.split_once('-') {
             Some((first, last)) => (value(first)?, value(last)?),
             None if range == "*" => (lowest, highest),
-            None => (value(range)?, if step.is_some() { highest } else { value(range)? }),
+            None => (
+                value(range)?,
+                if step.is_some() {
+                    highest
+                } else {
+                    value(range)?
+                },
+            ),
         };
-        bits |= (first..=last).step_by(step.unwrap_or(1)).fold(0, |bits, value| bits | 1 << value);
+        bits |= (first..=last)
+            .step_by(step.unwrap_or(1))
+            .fold(0, |bits, value| bits | 1 << value);
     }
     Some(bits)
 }
@@ -117,15 +147,23 @@ mod tests {
 
     fn slots(schedule: &str, from: &str) -> [String; 2] {
         let schedule = Schedule::parse(schedule).unwrap();
-        let first = schedule.after(from.parse::<jiff::Timestamp>().unwrap().as_millisecond()).unwrap();
+        let first = schedule
+            .after(from.parse::<jiff::Timestamp>().unwrap().as_millisecond())
+            .unwrap();
         [first, schedule.after(first).unwrap()].map(|slot| time::timestamp(slot).to_string())
     }
 
     #[test]
     fn cron_runs_twice_or_not_at_all_across_a_clock_change() {
         let schedule = "USING CRON 30 2 * * * Europe/Paris";
-        assert_eq!(slots(schedule, "2026-10-24T12:00Z"), ["2026-10-25T00:30:00Z", "2026-10-25T01:30:00Z"]);
-        assert_eq!(slots(schedule, "2026-03-28T00:00Z"), ["2026-03-28T01:30:00Z", "2026-03-30T00:30:00Z"]);
+        assert_eq!(
+            slots(schedule, "2026-10-24T12:00Z"),
+            ["2026-10-25T00:30:00Z", "2026-10-25T01:30:00Z"]
+        );
+        assert_eq!(
+            slots(schedule, "2026-03-28T00:00Z"),
+            ["2026-03-28T01:30:00Z", "2026-03-30T00:30:00Z"]
+        );
     }
 
     #[test]

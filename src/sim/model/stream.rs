@@ -21,7 +21,13 @@ pub struct Stream {
 impl Stream {
     pub fn new(name: &str, table: &str) -> Self {
         let (name, table, owner) = (name.to_owned(), table.to_owned(), DEFAULT_OWNER.to_owned());
-        Self { name, table, append_only: false, owner, unconsumed_for: 0 }
+        Self {
+            name,
+            table,
+            append_only: false,
+            owner,
+            unconsumed_for: 0,
+        }
     }
 
     pub(crate) fn append_only(mut self) -> Self {
@@ -56,8 +62,17 @@ impl Account {
         let source = self.tables.id(&name.resolve(&stream.table));
         let consumed = self.now - stream.unconsumed_for;
         let offset = self.tables[self.base_table(source)].version;
-        let Stream { append_only, owner, .. } = stream;
-        let state = StreamState { source, append_only, owner, invalid_reason: None, offset, consumed };
+        let Stream {
+            append_only, owner, ..
+        } = stream;
+        let state = StreamState {
+            source,
+            append_only,
+            owner,
+            invalid_reason: None,
+            offset,
+            consumed,
+        };
         self.streams.insert(name, consumed, state);
         self
     }
@@ -75,7 +90,9 @@ impl Account {
 
     /// CREATE OR REPLACE, which mends a stale or invalid stream. Its tasks read the new one.
     pub fn recreate_stream(&mut self, stream: &str) -> &mut Self {
-        let source = self.tables.id(&self.tables[self.streams.named(stream).source].name);
+        let source = self
+            .tables
+            .id(&self.tables[self.streams.named(stream).source].name);
         let offset = self.tables[self.base_table(source)].version;
         let stream = self.streams.named_mut(stream);
         let old_source = std::mem::replace(&mut stream.source, source);
@@ -91,7 +108,8 @@ impl Account {
 
     /// None when its source was dropped or replaced.
     pub fn stream_stale_after(&self, stream: &str) -> Option<Timestamp> {
-        self.stale_after(self.streams.named(stream)).map(time::timestamp)
+        self.stale_after(self.streams.named(stream))
+            .map(time::timestamp)
     }
 
     pub fn stream_is_stale(&self, stream: &str) -> bool {
@@ -99,12 +117,14 @@ impl Account {
     }
 
     pub(crate) fn stale_after(&self, stream: &StreamState) -> Option<Ms> {
-        let gone = self.tables[stream.source].dropped || self.tables[self.base_table(stream.source)].dropped;
+        let gone = self.tables[stream.source].dropped
+            || self.tables[self.base_table(stream.source)].dropped;
         (!gone).then(|| stream.consumed + self.stream_window(stream.source))
     }
 
     pub(crate) fn is_stale(&self, stream: &StreamState) -> bool {
-        self.stale_after(stream).is_none_or(|after| self.now > after + GRACE)
+        self.stale_after(stream)
+            .is_none_or(|after| self.now > after + GRACE)
     }
 
     pub(super) fn has_data(&self, id: Id) -> bool {
@@ -125,11 +145,22 @@ impl Account {
         let stream = &self.streams[id];
         let name = &stream.name;
         if stream.dropped {
-            Some(("002003", format!("SQL compilation error:\nObject '{name}' does not exist or not authorized.")))
+            Some((
+                "002003",
+                format!(
+                    "SQL compilation error:\nObject '{name}' does not exist or not authorized."
+                ),
+            ))
         } else if self.is_stale(stream) {
-            Some(("091901", format!("Stream '{name}' is stale and cannot be read. Recreate the stream.")))
+            Some((
+                "091901",
+                format!("Stream '{name}' is stale and cannot be read. Recreate the stream."),
+            ))
         } else {
-            stream.invalid_reason.as_ref().map(|reason| ("091901", format!("Stream '{name}' is invalid: {reason}")))
+            stream
+                .invalid_reason
+                .as_ref()
+                .map(|reason| ("091901", format!("Stream '{name}' is invalid: {reason}")))
         }
     }
 }

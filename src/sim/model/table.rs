@@ -34,7 +34,13 @@ pub struct Table {
 impl Table {
     pub fn new(name: &str) -> Self {
         let (name, columns) = (name.to_owned(), Vec::new());
-        Self { name, feed: None, columns, zone: TimeZone::UTC, empty: false }
+        Self {
+            name,
+            feed: None,
+            columns,
+            zone: TimeZone::UTC,
+            empty: false,
+        }
     }
 
     /// Something outside Snowflake writes to it this often.
@@ -45,7 +51,8 @@ impl Table {
 
     /// A further column that holds each row's time.
     pub fn column(mut self, name: &str, kind: ColumnType) -> Self {
-        self.columns.push((Name::scope(name).database().to_owned(), kind));
+        self.columns
+            .push((Name::scope(name).database().to_owned(), kind));
         self
     }
 
@@ -138,7 +145,9 @@ impl Account {
     }
 
     pub fn newest_row(&self, table: &str) -> Option<Timestamp> {
-        self.tables[self.base_table(self.tables.named(table).id)].newest_row.map(time::timestamp)
+        self.tables[self.base_table(self.tables.named(table).id)]
+            .newest_row
+            .map(time::timestamp)
     }
 
     /// How often a statement has selected from it.
@@ -147,14 +156,25 @@ impl Account {
     }
 
     pub(crate) fn base_table(&self, id: Id) -> Id {
-        if let TableKind::View(base) = self.tables[id].kind { base } else { id }
+        if let TableKind::View(base) = self.tables[id].kind {
+            base
+        } else {
+            id
+        }
     }
 
     /// How long a stream on it can go unconsumed.
     pub(super) fn stream_window(&self, id: Id) -> Ms {
         let table = &self.tables[self.base_table(id)];
-        let shared = self.databases.get(table.name.database()).is_some_and(|database| database.imported);
-        DAY * if shared { RETENTION_DAYS } else { EXTENSION_DAYS }
+        let shared = self
+            .databases
+            .get(table.name.database())
+            .is_some_and(|database| database.imported);
+        DAY * if shared {
+            RETENTION_DAYS
+        } else {
+            EXTENSION_DAYS
+        }
     }
 
     pub(super) fn create_table(&mut self, table: Table, kind: TableKind) -> Id {
@@ -184,7 +204,9 @@ impl Account {
 
     pub(super) fn feed_delivers(&mut self, id: Id) {
         let table = &self.tables[id];
-        let Some(interval) = table.feed.filter(|_| !table.dropped) else { return };
+        let Some(interval) = table.feed.filter(|_| !table.dropped) else {
+            return;
+        };
         if !table.feed_stopped {
             self.write(id, Some(self.now));
         }

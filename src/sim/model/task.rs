@@ -66,14 +66,26 @@ impl Account {
     /// Everything that the task names must exist. Replacing a task cuts it off from its children.
     pub fn add_task(&mut self, task: Task) -> &mut Self {
         let name = self.place(&task.name);
-        let parse = |text: &str| Schedule::parse(text).unwrap_or_else(|| panic!("{text} is not a schedule"));
+        let parse = |text: &str| {
+            Schedule::parse(text).unwrap_or_else(|| panic!("{text} is not a schedule"))
+        };
         let mut state = TaskState {
             owner: task.owner.unwrap_or_else(|| DEFAULT_OWNER.to_owned()),
-            warehouse: task.warehouse.map(|warehouse| self.warehouse_index(&warehouse)),
+            warehouse: task
+                .warehouse
+                .map(|warehouse| self.warehouse_index(&warehouse)),
             schedule: task.schedule.as_deref().map(parse),
             schedule_text: task.schedule,
-            predecessors: task.predecessors.iter().map(|text| self.tasks.id(&name.resolve(text))).collect(),
-            conditions: task.conditions.iter().map(|text| self.streams.id(&name.resolve(text))).collect(),
+            predecessors: task
+                .predecessors
+                .iter()
+                .map(|text| self.tasks.id(&name.resolve(text)))
+                .collect(),
+            conditions: task
+                .conditions
+                .iter()
+                .map(|text| self.streams.id(&name.resolve(text)))
+                .collect(),
             target: task.writes.map(|text| self.tables.id(&name.resolve(&text))),
             duration: task.duration.unwrap_or(20 * SECOND),
             failure_limit: task.failure_limit.unwrap_or(10),
@@ -86,14 +98,22 @@ impl Account {
                 None => state.tables.push(self.tables.id(&source)),
             }
         }
-        let finalizes = task.finalizes.map(|text| self.tasks.id(&name.resolve(&text)));
+        let finalizes = task
+            .finalizes
+            .map(|text| self.tasks.id(&name.resolve(&text)));
         state.root = finalizes.or(state.predecessors.first().map(|first| self.root_of(*first)));
         state.condition = self.condition_sql(&name, &state);
-        let home = task.procedure.as_ref().map_or(name.clone(), |procedure| name.resolve(procedure));
+        let home = task
+            .procedure
+            .as_ref()
+            .map_or(name.clone(), |procedure| name.resolve(procedure));
         state.definition = task.body.unwrap_or_else(|| self.body_sql(&home, &state));
         if task.procedure.is_some() {
             let call = format!("CALL {}('scheduled')", home.seen_from(&name));
-            let body = format!("BEGIN\n{};\nRETURN 'done';\nEND", std::mem::replace(&mut state.definition, call));
+            let body = format!(
+                "BEGIN\n{};\nRETURN 'done';\nEND",
+                std::mem::replace(&mut state.definition, call)
+            );
             let home = self.place(&home.to_string());
             self.procedures.insert(home, self.now, Procedure { body });
         }

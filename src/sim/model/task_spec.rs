@@ -27,16 +27,25 @@ pub struct Task {
 
 impl Task {
     pub fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), ..Self::default() }
+        Self {
+            name: name.to_owned(),
+            ..Self::default()
+        }
     }
 
     /// `5 MINUTE`, or `USING CRON 0 9 * * MON Europe/Paris`.
     pub fn schedule(self, text: &str) -> Self {
-        Self { schedule: Some(text.to_owned()), ..self }
+        Self {
+            schedule: Some(text.to_owned()),
+            ..self
+        }
     }
 
     pub fn warehouse(self, name: &str) -> Self {
-        Self { warehouse: Some(name.to_owned()), ..self }
+        Self {
+            warehouse: Some(name.to_owned()),
+            ..self
+        }
     }
 
     pub fn after(mut self, predecessor: &str) -> Self {
@@ -45,7 +54,10 @@ impl Task {
     }
 
     pub fn finalizes(self, root: &str) -> Self {
-        Self { finalizes: Some(root.to_owned()), ..self }
+        Self {
+            finalizes: Some(root.to_owned()),
+            ..self
+        }
     }
 
     /// A stream, which it consumes, or a table.
@@ -61,38 +73,62 @@ impl Task {
     }
 
     pub fn writes(self, table: &str) -> Self {
-        Self { writes: Some(table.to_owned()), ..self }
+        Self {
+            writes: Some(table.to_owned()),
+            ..self
+        }
     }
 
     /// Its SQL, in place of what is generated from `reads` and `writes`. It is shown, never run.
     pub fn body(self, sql: &str) -> Self {
-        Self { body: Some(sql.to_owned()), ..self }
+        Self {
+            body: Some(sql.to_owned()),
+            ..self
+        }
     }
 
     /// Puts its SQL into a new procedure with one VARCHAR argument, which it calls.
     pub fn calls(self, procedure: &str) -> Self {
-        Self { procedure: Some(procedure.to_owned()), ..self }
+        Self {
+            procedure: Some(procedure.to_owned()),
+            ..self
+        }
     }
 
     pub(crate) fn owner(self, role: &str) -> Self {
-        Self { owner: Some(role.to_owned()), ..self }
+        Self {
+            owner: Some(role.to_owned()),
+            ..self
+        }
     }
 
     pub fn takes(self, duration: SignedDuration) -> Self {
-        Self { duration: Some(time::millis(duration)), ..self }
+        Self {
+            duration: Some(time::millis(duration)),
+            ..self
+        }
     }
 
     /// `SUSPEND_TASK_AFTER_NUM_FAILURES`, in place of 10. A root's limit holds for its graph.
     pub fn failure_limit(self, failures: u32) -> Self {
-        Self { failure_limit: Some(failures), ..self }
+        Self {
+            failure_limit: Some(failures),
+            ..self
+        }
     }
 
     /// `TASK_AUTO_RETRY_ATTEMPTS`, up to 30. A root's number holds for its graph.
     pub fn retries(self, retries: u8) -> Self {
-        Self { retries: retries.min(30), ..self }
+        Self {
+            retries: retries.min(30),
+            ..self
+        }
     }
 
     pub fn never_resumed(self) -> Self {
-        Self { never_resumed: true, ..self }
+        Self {
+            never_resumed: true,
+            ..self
+        }
     }
 }

@@ -22,7 +22,8 @@ impl Account {
     pub(super) fn stop_task(&mut self, id: Id, reason: &'static str) {
         let task = &mut self.tasks[id];
         if task.started {
-            (task.started, task.next_slot, task.last_suspension) = (false, None, Some((self.now, reason)));
+            (task.started, task.next_slot, task.last_suspension) =
+                (false, None, Some((self.now, reason)));
         }
     }
 
@@ -30,7 +31,9 @@ impl Account {
         let task = &mut self.tasks[id];
         task.next_slot = match &task.schedule {
             Some(schedule) => schedule.after(self.now),
-            None => task.is_triggered().then_some(self.now + HEALTH_CHECK_INTERVAL),
+            None => task
+                .is_triggered()
+                .then_some(self.now + HEALTH_CHECK_INTERVAL),
         };
         if let (Some(slot), life) = (task.next_slot, task.resumes) {
             self.plan(slot - self.now, Event::Slot(id, life));
@@ -40,7 +43,11 @@ impl Account {
     pub(super) fn slot_arrives(&mut self, id: Id, life: u32) {
         let task = &self.tasks[id];
         if task.started && !task.dropped && task.resumes == life {
-            let origin = if task.is_triggered() { Origin::Trigger } else { Origin::Schedule };
+            let origin = if task.is_triggered() {
+                Origin::Trigger
+            } else {
+                Origin::Schedule
+            };
             self.plan_slot(id);
             self.start_graph(id, origin);
         }
@@ -57,7 +64,10 @@ impl Account {
     pub(super) fn trigger_fires(&mut self, id: Id) {
         self.tasks[id].trigger_planned = false;
         let task = &self.tasks[id];
-        if task.started && !task.dropped && task.conditions.iter().any(|stream| self.has_data(*stream)) {
+        if task.started
+            && !task.dropped
+            && task.conditions.iter().any(|stream| self.has_data(*stream))
+        {
             self.tasks[id].last_triggered = self.now;
             self.start_graph(id, Origin::Trigger);
         }

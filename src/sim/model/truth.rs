@@ -59,7 +59,10 @@ impl Traffic {
     }
 
     pub(crate) fn note_offence(&mut self, offence: Offence, example: &str) {
-        self.offences.entry(offence).or_insert_with(|| (0, example.to_owned())).0 += 1;
+        self.offences
+            .entry(offence)
+            .or_insert_with(|| (0, example.to_owned()))
+            .0 += 1;
     }
 }
 
@@ -75,8 +78,13 @@ pub struct Truth {
 
 impl Truth {
     pub(super) fn forget_before(&mut self, horizon: Ms) {
-        self.runs.drain(..self.runs.partition_point(|run| run.0 < horizon));
-        self.refreshes.drain(..self.refreshes.partition_point(|refresh| refresh.0 < horizon));
+        self.runs
+            .drain(..self.runs.partition_point(|run| run.0 < horizon));
+        self.refreshes.drain(
+            ..self
+                .refreshes
+                .partition_point(|refresh| refresh.0 < horizon),
+        );
     }
 }
 
@@ -91,8 +99,13 @@ impl Account {
     }
 
     /// The runs that ended in a range of time, by qualified name and `STATE`.
-    pub fn run_counts(&self, ended: impl RangeBounds<Timestamp>) -> BTreeMap<(String, &'static str), u64> {
-        count(&self.truth.runs, ended, |task, state| (self.tasks[task].name.to_string(), state.text()))
+    pub fn run_counts(
+        &self,
+        ended: impl RangeBounds<Timestamp>,
+    ) -> BTreeMap<(String, &'static str), u64> {
+        count(&self.truth.runs, ended, |task, state| {
+            (self.tasks[task].name.to_string(), state.text())
+        })
     }
 
     /// The refreshes that ended in a range of time, by qualified name, `STATE` and `REFRESH_ACTION` (or `""`).
@@ -101,7 +114,11 @@ impl Account {
         ended: impl RangeBounds<Timestamp>,
     ) -> BTreeMap<(String, &'static str, &'static str), u64> {
         count(&self.truth.refreshes, ended, |table, (state, action)| {
-            (self.dynamic_tables[table].name.to_string(), state.text(), action.map_or("", Action::text))
+            (
+                self.dynamic_tables[table].name.to_string(),
+                state.text(),
+                action.map_or("", Action::text),
+            )
         })
     }
 }

@@ -49,7 +49,9 @@ pub struct Warehouse {
 
 impl Warehouse {
     pub fn resumed_at(&self, now: Ms) -> Option<Ms> {
-        self.read(self.actual, now).awake.map(|(resumed, _)| resumed)
+        self.read(self.actual, now)
+            .awake
+            .map(|(resumed, _)| resumed)
     }
 
     pub fn run_monitor_statement(&mut self, now: Ms, length: Ms) {
@@ -75,14 +77,21 @@ impl Warehouse {
     }
 
     fn bill(&mut self, now: Ms) {
-        (self.actual, self.unmonitored) = (self.read(self.actual, now), self.read(self.unmonitored, now));
+        (self.actual, self.unmonitored) = (
+            self.read(self.actual, now),
+            self.read(self.unmonitored, now),
+        );
     }
 
     fn read(&self, mut meter: Meter, now: Ms) -> Meter {
-        let Some((resumed, billed)) = meter.awake else { return meter };
+        let Some((resumed, billed)) = meter.awake else {
+            return meter;
+        };
         let idles_out = meter.active_until + self.auto_suspend;
         let suspends = self.running == 0 && self.auto_suspend > 0 && idles_out <= now;
-        let until = if suspends { idles_out } else { now }.max(resumed + MINUTE).max(billed);
+        let until = if suspends { idles_out } else { now }
+            .max(resumed + MINUTE)
+            .max(billed);
         meter.credits += self.size.credits(until - billed);
         meter.awake = (!suspends).then_some((resumed, until));
         meter
@@ -91,10 +100,19 @@ impl Warehouse {
 
 impl Account {
     /// An `auto_suspend_seconds` of 0 is never. A warehouse that exists is altered.
-    pub fn add_warehouse(&mut self, name: &str, size: Size, auto_suspend_seconds: u32) -> &mut Self {
+    pub fn add_warehouse(
+        &mut self,
+        name: &str,
+        size: Size,
+        auto_suspend_seconds: u32,
+    ) -> &mut Self {
         let name = Name::scope(name).database().to_owned();
         let auto_suspend = Ms::from(auto_suspend_seconds) * SECOND;
-        match self.warehouses.iter_mut().find(|warehouse| warehouse.name == name) {
+        match self
+            .warehouses
+            .iter_mut()
+            .find(|warehouse| warehouse.name == name)
+        {
             Some(warehouse) => {
                 warehouse.bill(self.now);
                 (warehouse.size, warehouse.auto_suspend) = (size, auto_suspend);
@@ -117,7 +135,8 @@ impl Account {
 
     /// What a statement that names no warehouse runs on.
     pub fn set_default_warehouse(&mut self, name: Option<&str>) -> &mut Self {
-        self.default_warehouse = name.map(|name| self.warehouses[self.warehouse_index(name)].name.clone());
+        self.default_warehouse =
+            name.map(|name| self.warehouses[self.warehouse_index(name)].name.clone());
         self
     }
 
@@ -156,14 +175,18 @@ impl Account {
     /// The credits, on all warehouses, that would not have been billed but for the statements sent to the SQL API.
     pub fn monitor_credits(&self) -> f64 {
         let added = |warehouse: &Warehouse| {
-            warehouse.read(warehouse.actual, self.now).credits - warehouse.read(warehouse.unmonitored, self.now).credits
+            warehouse.read(warehouse.actual, self.now).credits
+                - warehouse.read(warehouse.unmonitored, self.now).credits
         };
         self.warehouses.iter().map(added).sum()
     }
 
     pub(super) fn warehouse_index(&self, text: &str) -> usize {
         let name = Name::scope(text);
-        let index = self.warehouses.iter().position(|warehouse| warehouse.name == name.database());
+        let index = self
+            .warehouses
+            .iter()
+            .position(|warehouse| warehouse.name == name.database());
         index.unwrap_or_else(|| panic!("there is no warehouse {text}"))
     }
 

@@ -47,7 +47,10 @@ struct Claims {
 impl Credentials {
     pub fn new(public_key_pem: Option<&str>, token: Option<String>) -> io::Result<Self> {
         let key = public_key_pem.map(PublicKey::read).transpose()?;
-        Ok(Self { key, token: token.map(|token| (ACCESS_TOKEN.to_owned(), token)) })
+        Ok(Self {
+            key,
+            token: token.map(|token| (ACCESS_TOKEN.to_owned(), token)),
+        })
     }
 
     pub fn set_key(&mut self, pem: &str) -> io::Result<()> {
@@ -63,7 +66,9 @@ impl Credentials {
         match (&self.key, &self.token) {
             (None, None) => !token.is_empty(),
             (Some(key), _) if token_type == KEY_PAIR => key.verify(token, now / SECOND).is_some(),
-            (_, ours) => ours.as_ref().is_some_and(|ours| ours.0 == token_type && ours.1 == token),
+            (_, ours) => ours
+                .as_ref()
+                .is_some_and(|ours| ours.0 == token_type && ours.1 == token),
         }
     }
 }
@@ -79,26 +84,34 @@ pub fn refusal(token_type: &str) -> Refusal {
 impl PublicKey {
     fn read(pem: &str) -> io::Result<Self> {
         Self::from_pem(pem).ok_or_else(|| {
-            let message = "the public key is not a BEGIN PUBLIC KEY block; make one with openssl rsa -pubout";
+            let message =
+                "the public key is not a BEGIN PUBLIC KEY block; make one with openssl rsa -pubout";
             io::Error::new(io::ErrorKind::InvalidInput, message)
         })
     }
 
     fn from_pem(pem: &str) -> Option<Self> {
-        let block = pem::parse(pem).ok().filter(|block| block.tag() == "PUBLIC KEY")?;
+        let block = pem::parse(pem)
+            .ok()
+            .filter(|block| block.tag() == "PUBLIC KEY")?;
         // A SubjectPublicKeyInfo is the algorithm, then the key as a bit string with no unused bits.
         let (info, _) = der_value(block.contents())?;
         let (_, after_algorithm) = der_value(info)?;
         let key = der_value(after_algorithm)?.0.strip_prefix(&[0])?;
         Some(Self {
             verifier: UnparsedPublicKey::new(&RSA_PKCS1_2048_8192_SHA256, key.to_vec()),
-            fingerprint: STANDARD.encode(ring::digest::digest(&ring::digest::SHA256, block.contents())),
+            fingerprint: STANDARD.encode(ring::digest::digest(
+                &ring::digest::SHA256,
+                block.contents(),
+            )),
         })
     }
 
     fn verify(&self, jwt: &str, now: i64) -> Option<()> {
         let (signed, signature) = jwt.rsplit_once('.')?;
-        self.verifier.verify(signed.as_bytes(), &URL_SAFE_NO_PAD.decode(signature).ok()?).ok()?;
+        self.verifier
+            .verify(signed.as_bytes(), &URL_SAFE_NO_PAD.decode(signature).ok()?)
+            .ok()?;
         let (header, claims) = signed.split_once('.')?;
         let (header, claims): (JwtHeader, Claims) = (decode(header)?, decode(claims)?);
         let subject = format!("{}.{USER}", ACCOUNT.to_uppercase());
@@ -118,8 +131,12 @@ fn decode<T: DeserializeOwned>(part: &str) -> Option<T> {
 /// The contents of the first DER value, and what follows it.
 fn der_value(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     match bytes {
-        [_, length @ 0..=0x7f, rest @ ..] | [_, 0x81, length, rest @ ..] => rest.split_at_checked((*length).into()),
-        [_, 0x82, high, low, rest @ ..] => rest.split_at_checked(u16::from_be_bytes([*high, *low]).into()),
+        [_, length @ 0..=0x7f, rest @ ..] | [_, 0x81, length, rest @ ..] => {
+            rest.split_at_checked((*length).into())
+        }
+        [_, 0x82, high, low, rest @ ..] => {
+            rest.split_at_checked(u16::from_be_bytes([*high, *low]).into())
+        }
         _ => None,
     }
 }

@@ -44,11 +44,17 @@ impl Clock {
             let message = format!("the speed must be above 0 and at most {FASTEST}");
             return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
         }
-        Ok(Self { speed, origin: (Instant::now(), now), waits: Vec::new() })
+        Ok(Self {
+            speed,
+            origin: (Instant::now(), now),
+            waits: Vec::new(),
+        })
     }
 
     pub fn free_running_time(&self) -> Option<Ms> {
-        let Speed::Times(factor) = self.speed else { return None };
+        let Speed::Times(factor) = self.speed else {
+            return None;
+        };
         Some(self.origin.1 + (self.origin.0.elapsed().as_secs_f64() * factor * 1000.0) as Ms)
     }
 
@@ -68,8 +74,11 @@ impl Clock {
     }
 
     fn real_length(&self, length: Ms) -> Duration {
-        let Speed::Times(factor) = self.speed else { return LONGEST_NAP };
-        Duration::try_from_secs_f64(length as f64 / 1000.0 / factor).map_or(LONGEST_NAP, |real| real.min(LONGEST_NAP))
+        let Speed::Times(factor) = self.speed else {
+            return LONGEST_NAP;
+        };
+        Duration::try_from_secs_f64(length as f64 / 1000.0 / factor)
+            .map_or(LONGEST_NAP, |real| real.min(LONGEST_NAP))
     }
 }
 
@@ -79,7 +88,10 @@ pub struct Wait {
     until: Ms,
 }
 
-pub async fn wait(State(shared): State<Arc<Shared>>, Query(Wait { until }): Query<Wait>) -> Json<serde_json::Value> {
+pub async fn wait(
+    State(shared): State<Arc<Shared>>,
+    Query(Wait { until }): Query<Wait>,
+) -> Json<serde_json::Value> {
     loop {
         let (sender, released) = oneshot::channel();
         let nap = {
@@ -89,7 +101,9 @@ pub async fn wait(State(shared): State<Arc<Shared>>, Query(Wait { until }): Quer
             }
             world.clock.waits.retain(|(_, client)| !client.is_closed());
             world.clock.waits.push((until, sender));
-            world.clock.real_length(until.saturating_sub(world.account.now))
+            world
+                .clock
+                .real_length(until.saturating_sub(world.account.now))
         };
         shared.client_waits.notify_waiters();
         if tokio::time::timeout(nap, released).await.is_ok() {

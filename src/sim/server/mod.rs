@@ -38,7 +38,12 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { listen: (Ipv4Addr::LOCALHOST, 0).into(), speed: Speed::default(), public_key_pem: None, token: None }
+        Self {
+            listen: (Ipv4Addr::LOCALHOST, 0).into(),
+            speed: Speed::default(),
+            public_key_pem: None,
+            token: None,
+        }
     }
 }
 
@@ -79,13 +84,27 @@ impl Simulator {
         let clock = Clock::new(account.now, options.speed)?;
         let listener = TcpListener::bind(options.listen).await?;
         let address = listener.local_addr()?;
-        let world = Mutex::new(World { account, clock, credentials, results: Results::default(), closed: false });
-        let shared = Arc::new(Shared { world, client_waits: Notify::new(), closing: Notify::new() });
+        let world = Mutex::new(World {
+            account,
+            clock,
+            credentials,
+            results: Results::default(),
+            closed: false,
+        });
+        let shared = Arc::new(Shared {
+            world,
+            client_waits: Notify::new(),
+            closing: Notify::new(),
+        });
         // A delayed packet would only slow a client down.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let watched = Arc::clone(&shared);
         let server = axum::serve(listener, routes(&shared));
-        tokio::spawn(server.with_graceful_shutdown(async move { watched.closing.notified().await }).into_future());
+        tokio::spawn(
+            server
+                .with_graceful_shutdown(async move { watched.closing.notified().await })
+                .into_future(),
+        );
         Ok(Self { address, shared })
     }
 
@@ -155,7 +174,11 @@ impl Simulator {
 
 impl Drop for Simulator {
     fn drop(&mut self) {
-        let mut world = self.shared.world.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut world = self
+            .shared
+            .world
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         world.closed = true;
         world.clock.release_all();
         self.shared.closing.notify_one();
@@ -166,24 +189,45 @@ fn routes(shared: &Arc<Shared>) -> Router {
     Router::new()
         .route("/api/v2/statements", post(statements::submit))
         .route("/api/v2/statements/{handle}", get(statements::fetch))
-        .route("/api/v2/statements/{handle}/cancel", post(statements::cancel))
+        .route(
+            "/api/v2/statements/{handle}/cancel",
+            post(statements::cancel),
+        )
         .route("/v2/streaming/hostname", get(streaming::hostname))
         .route("/oauth/token", post(streaming::scoped_token))
-        .route("/v2/streaming/databases/{database}/schemas/{schema}/pipes/{pipe}", post(streaming::channel_status))
-        .route("/v2/streaming/databases/{database}/schemas/{schema}/pipes/{pipe}/channels/{name}", any(streaming::open))
-        .route_layer(middleware::from_fn_with_state(Arc::clone(shared), gate::admit))
+        .route(
+            "/v2/streaming/databases/{database}/schemas/{schema}/pipes/{pipe}",
+            post(streaming::channel_status),
+        )
+        .route(
+            "/v2/streaming/databases/{database}/schemas/{schema}/pipes/{pipe}/channels/{name}",
+            any(streaming::open),
+        )
+        .route_layer(middleware::from_fn_with_state(
+            Arc::clone(shared),
+            gate::admit,
+        ))
         .route("/sim/clock", get(clock::wait))
         .route("/sim/sql", post(alter))
-        .layer(middleware::map_response_with_state(Arc::clone(shared), clock::date))
+        .layer(middleware::map_response_with_state(
+            Arc::clone(shared),
+            clock::date,
+        ))
         .with_state(Arc::clone(shared))
 }
 
 async fn alter(State(shared): State<Arc<Shared>>, text: String) -> (StatusCode, String) {
     match sql::alter(&mut shared.world().account, &text) {
-        Ok(()) => (StatusCode::OK, "Statement executed successfully.\n".to_owned()),
+        Ok(()) => (
+            StatusCode::OK,
+            "Statement executed successfully.\n".to_owned(),
+        ),
         Err(error) => {
             let cause = error.message.replace('\n', " ");
-            (StatusCode::BAD_REQUEST, format!("{cause} Send ALTER TASK|DYNAMIC TABLE DB.SCHEMA.NAME RESUME|SUSPEND.\n"))
+            (
+                StatusCode::BAD_REQUEST,
+                format!("{cause} Send ALTER TASK|DYNAMIC TABLE DB.SCHEMA.NAME RESUME|SUSPEND.\n"),
+            )
         }
     }
 }

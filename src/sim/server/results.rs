@@ -33,17 +33,26 @@ impl Results {
     }
 
     pub fn keep(&mut self, execution: Execution) {
-        let bytes = execution.outcome.as_ref().map_or(0, |output| output.bytes());
+        let bytes = execution
+            .outcome
+            .as_ref()
+            .map_or(0, |output| output.bytes());
         self.bytes += bytes;
         while self.kept.len() >= MOST_RESULTS || self.bytes > MOST_BYTES {
-            let Some((freed, _)) = self.kept.pop_front() else { break };
+            let Some((freed, _)) = self.kept.pop_front() else {
+                break;
+            };
             self.bytes -= freed;
         }
         self.kept.push_back((bytes, execution));
     }
 
     pub fn find(&mut self, wanted: impl Fn(&Execution) -> bool) -> Option<&mut Execution> {
-        self.kept.iter_mut().rev().map(|(_, execution)| execution).find(|execution| wanted(execution))
+        self.kept
+            .iter_mut()
+            .rev()
+            .map(|(_, execution)| execution)
+            .find(|execution| wanted(execution))
     }
 }
 

@@ -76,34 +76,66 @@ pub async fn submit(
     let body: Body = match serde_json::from_slice(&body) {
         Ok(body) => body,
         Err(cause) => {
-            return error(400, "390142", &format!("Incoming request does not contain a valid payload: {cause}"));
+            return error(
+                400,
+                "390142",
+                &format!("Incoming request does not contain a valid payload: {cause}"),
+            );
         }
     };
     let is_allowed = |key: &str| PARAMETERS.contains(&key) || key.ends_with("_output_format");
-    if let Some(key) = body.parameters.keys().find(|key| !is_allowed(&key.to_lowercase())) {
+    if let Some(key) = body
+        .parameters
+        .keys()
+        .find(|key| !is_allowed(&key.to_lowercase()))
+    {
         return error(400, "391917", &format!("Invalid parameter {key}."));
     }
     if let Some(role) = body.role.as_ref().filter(|role| *role != ROLE) {
-        let message = format!("Role '{role}' specified in the connect string does not exist or not authorized.");
+        let message = format!(
+            "Role '{role}' specified in the connect string does not exist or not authorized."
+        );
         return error(400, "390189", &message);
     }
     let execution = {
         let world = &mut *shared.world();
         let request_id = submission.request_id;
         let resent = submission.retry && request_id.is_some();
-        if let Some(earlier) = world.results.find(|earlier| resent && earlier.request_id == request_id) {
+        if let Some(earlier) = world
+            .results
+            .find(|earlier| resent && earlier.request_id == request_id)
+        {
             earlier.poll()
         } else {
-            let tag = body.parameters.iter().find(|(key, _)| key.eq_ignore_ascii_case("query_tag"));
-            if !tag.and_then(|(_, tag)| tag.as_str()).is_some_and(|tag| tag.starts_with("frostwatch")) {
-                world.account.truth.traffic.note_offence(Offence::Untagged, &body.statement);
+            let tag = body
+                .parameters
+                .iter()
+                .find(|(key, _)| key.eq_ignore_ascii_case("query_tag"));
+            if !tag
+                .and_then(|(_, tag)| tag.as_str())
+                .is_some_and(|tag| tag.starts_with("frostwatch"))
+            {
+                world
+                    .account
+                    .truth
+                    .traffic
+                    .note_offence(Offence::Untagged, &body.statement);
             }
             let mut execution = Execution {
                 handle: world.results.new_handle(),
                 request_id,
                 created: world.account.now,
-                outcome: sql::execute(&mut world.account, &body.statement, body.warehouse.as_deref()).map(Arc::new),
-                pending: if later.is_some() { 2 } else { submission.detached.into() },
+                outcome: sql::execute(
+                    &mut world.account,
+                    &body.statement,
+                    body.warehouse.as_deref(),
+                )
+                .map(Arc::new),
+                pending: if later.is_some() {
+                    2
+                } else {
+                    submission.detached.into()
+                },
             };
             let first = execution.poll();
             world.results.keep(execution);
@@ -118,13 +150,22 @@ pub async fn fetch(
     Path(handle): Path<String>,
     Query(fetch): Query<Fetch>,
 ) -> Response {
-    let execution = shared.world().results.find(|execution| execution.handle == handle).map(Execution::poll);
-    execution.map_or_else(|| not_found(&handle), |execution| answer(&execution, fetch.partition))
+    let execution = shared
+        .world()
+        .results
+        .find(|execution| execution.handle == handle)
+        .map(Execution::poll);
+    execution.map_or_else(
+        || not_found(&handle),
+        |execution| answer(&execution, fetch.partition),
+    )
 }
 
 pub async fn cancel(State(shared): State<Arc<Shared>>, Path(handle): Path<String>) -> Response {
     let world = &mut *shared.world();
-    let Some(execution) = world.results.find(|execution| execution.handle == handle) else { return not_found(&handle) };
+    let Some(execution) = world.results.find(|execution| execution.handle == handle) else {
+        return not_found(&handle);
+    };
     let cancelled = SqlError::cancelled();
     let body = failure(execution, &cancelled);
     if std::mem::take(&mut execution.pending) > 0 {
@@ -143,14 +184,29 @@ fn answer(execution: &Execution, partition: usize) -> Response {
             let body = envelope(execution, "333334", "Asynchronous execution in progress.");
             (StatusCode::ACCEPTED, Json(body)).into_response()
         }
-        Err(error) => (StatusCode::UNPROCESSABLE_ENTITY, Json(failure(execution, error))).into_response(),
-        Ok(output) if partition == 0 => {
-            ([(header::CONTENT_TYPE, JSON)], first_partition(execution, output)).into_response()
-        }
-        Ok(output) => match output.partitions.get(partition).map(|partition| gzipped(&partition.json)) {
-            Some(Ok(body)) => {
-                ([(header::CONTENT_TYPE, JSON), (header::CONTENT_ENCODING, "gzip")], body).into_response()
-            }
+        Err(error) => (
+            StatusCode::UNPROCESSABLE_ENTITY,
+            Json(failure(execution, error)),
+        )
+            .into_response(),
+        Ok(output) if partition == 0 => (
+            [(header::CONTENT_TYPE, JSON)],
+            first_partition(execution, output),
+        )
+            .into_response(),
+        Ok(output) => match output
+            .partitions
+            .get(partition)
+            .map(|partition| gzipped(&partition.json))
+        {
+            Some(Ok(body)) => (
+                [
+                    (header::CONTENT_TYPE, JSON),
+                    (header::CONTENT_ENCODING, "gzip"),
+                ],
+                body,
+            )
+                .into_response(),
             _ => error(400, "391922", &format!("Invalid partition {partition}.")),
         },
     }
@@ -169,10 +225,14 @@ fn failure(execution: &Execution, error: &SqlError) -> Value {
 }
 
 fn first_partition(execution: &Execution, output: &Output) -> Vec<u8> {
-    let columns =
-        output.columns.iter().map(|(name, kind)| json!({"name": name, "type": kind.name(), "nullable": true}));
-    let partitions =
-        output.partitions.iter().map(|part| json!({"rowCount": part.rows, "uncompressedSize": part.json.len()}));
+    let columns = output
+        .columns
+        .iter()
+        .map(|(name, kind)| json!({"name": name, "type": kind.name(), "nullable": true}));
+    let partitions = output
+        .partitions
+        .iter()
+        .map(|part| json!({"rowCount": part.rows, "uncompressedSize": part.json.len()}));
     let metadata = json!({
         "numRows": output.rows(),
         "format": "jsonv2",
@@ -184,7 +244,13 @@ fn first_partition(execution: &Execution, output: &Output) -> Vec<u8> {
     rest["createdOn"] = execution.created.into();
     // The rows are JSON already, so they are spliced in where Snowflake has them.
     let head = format!("{{\"resultSetMetaData\":{metadata},\"data\":[");
-    [head.as_bytes(), &output.partitions[0].json, b"],", &rest.to_string().as_bytes()[1..]].concat()
+    [
+        head.as_bytes(),
+        &output.partitions[0].json,
+        b"],",
+        &rest.to_string().as_bytes()[1..],
+    ]
+    .concat()
 }
 
 fn gzipped(rows: &[u8]) -> std::io::Result<Vec<u8>> {

@@ -39,7 +39,10 @@ pub async fn scoped_token(
     headers: HeaderMap,
     Form(form): Form<Exchange>,
 ) -> Response {
-    let host = form.scope.strip_prefix(&format!("session:role:{ROLE} ")).unwrap_or(&form.scope);
+    let host = form
+        .scope
+        .strip_prefix(&format!("session:role:{ROLE} "))
+        .unwrap_or(&form.scope);
     if form.grant_type != GRANT_TYPE || host != header_text(&headers, "host") {
         return error(400, "390308", "The grant type or the scope is invalid.");
     }
@@ -47,7 +50,10 @@ pub async fn scoped_token(
 }
 
 pub fn is_scoped_token(token: &str, now: Ms) -> bool {
-    token.strip_prefix(SCOPED_PREFIX).and_then(|expiry| expiry.parse().ok()).is_some_and(|expiry: Ms| now < expiry)
+    token
+        .strip_prefix(SCOPED_PREFIX)
+        .and_then(|expiry| expiry.parse().ok())
+        .is_some_and(|expiry: Ms| now < expiry)
 }
 
 pub async fn channel_status(
@@ -55,12 +61,18 @@ pub async fn channel_status(
     Path((database, schema, action)): Path<(String, String, String)>,
     Json(wanted): Json<Wanted>,
 ) -> Response {
-    let Some(pipe) = action.strip_suffix(":bulk-channel-status") else { return error(404, "390404", "Not found.") };
+    let Some(pipe) = action.strip_suffix(":bulk-channel-status") else {
+        return error(404, "390404", "Not found.");
+    };
     let account = &shared.world().account;
     // A part is taken as it is stored, or else as SQL would read it.
     let parts = [database.as_str(), schema.as_str(), pipe];
-    let folded = parts.map(|part| name::split(part).map_or_else(|| part.to_uppercase(), |parts| parts.join(".")));
-    let pipe = account.pipes.find(&Name::of(&parts)).or_else(|| account.pipes.find(&Name::of(&folded)));
+    let folded = parts
+        .map(|part| name::split(part).map_or_else(|| part.to_uppercase(), |parts| parts.join(".")));
+    let pipe = account
+        .pipes
+        .find(&Name::of(&parts))
+        .or_else(|| account.pipes.find(&Name::of(&folded)));
     let Some(pipe) = pipe.filter(|pipe| account.shows(Kind::Pipe, &pipe.name)) else {
         return error(
             404,
@@ -70,7 +82,9 @@ pub async fn channel_status(
     };
     let mut statuses = Map::new();
     for name in wanted.channel_names {
-        let Some(channel) = account.channel_of_pipe(pipe.id, &name) else { continue };
+        let Some(channel) = account.channel_of_pipe(pipe.id, &name) else {
+            continue;
+        };
         let parsed = channel.inserted + channel.rejected;
         let status = json!({
             "channel_status_code": channel.status,
@@ -92,6 +106,11 @@ pub async fn channel_status(
 }
 
 pub async fn open(State(shared): State<Arc<Shared>>, uri: Uri) -> Response {
-    shared.world().account.truth.traffic.note_offence(Offence::OpenedChannel, uri.path());
+    shared
+        .world()
+        .account
+        .truth
+        .traffic
+        .note_offence(Offence::OpenedChannel, uri.path());
     error(403, "390403", "A monitor must not open or drop a channel.")
 }

@@ -37,13 +37,20 @@ fn add_pipeline(account: &mut Account, number: usize) {
     let full = |part: &str| format!("{prefix}.{}", bare(part));
     let warehouse = format!("FLEET_WH_{}", number % WAREHOUSES);
     let task = |part: &str| Task::new(&full(part)).warehouse(&warehouse);
-    let dynamic = |part: &str, input: &str| DynamicTable::new(&full(part), &warehouse).reads(&bare(input));
+    let dynamic =
+        |part: &str, input: &str| DynamicTable::new(&full(part), &warehouse).reads(&bare(input));
 
     let raw = Table::new(&full("RAW"));
     match number % 20 {
-        0 => account.add_table(raw).add_channel(Channel::new(&full("RAW"), "WRITER").writes_every(minutes(5))),
-        1..=3 => account.add_table(raw).add_pipe(Pipe::new(&full("PIPE"), &bare("RAW"))),
-        _ => account.add_table(raw).add_task(task("EXTRACT").schedule("10 MINUTE").writes(&bare("RAW"))),
+        0 => account
+            .add_table(raw)
+            .add_channel(Channel::new(&full("RAW"), "WRITER").writes_every(minutes(5))),
+        1..=3 => account
+            .add_table(raw)
+            .add_pipe(Pipe::new(&full("PIPE"), &bare("RAW"))),
+        _ => account
+            .add_table(raw)
+            .add_task(task("EXTRACT").schedule("10 MINUTE").writes(&bare("RAW"))),
     };
     for table in ["STAGED", "HISTORY", "SUMMARY"] {
         account.add_table(Table::new(&full(table)));
@@ -56,10 +63,25 @@ fn add_pipeline(account: &mut Account, number: usize) {
     account
         .add_stream(Stream::new(&full("RAW_STREAM"), &bare("RAW")))
         .add_stream(Stream::new(&full("STAGED_STREAM"), &bare("STAGED")).append_only())
-        .add_task(task("MERGE").schedule("10 MINUTE").consumes(&bare("RAW_STREAM")).writes(&bare("STAGED")))
-        .add_task(task("SUMMARIZE").after(&bare("MERGE")).reads(&bare("STAGED")).writes(&bare("SUMMARY")))
+        .add_task(
+            task("MERGE")
+                .schedule("10 MINUTE")
+                .consumes(&bare("RAW_STREAM"))
+                .writes(&bare("STAGED")),
+        )
+        .add_task(
+            task("SUMMARIZE")
+                .after(&bare("MERGE"))
+                .reads(&bare("STAGED"))
+                .writes(&bare("SUMMARY")),
+        )
         .add_task(task("FINALIZE").finalizes(&bare("MERGE")))
-        .add_task(task("ARCHIVE").schedule(&archive).consumes(&bare("STAGED_STREAM")).writes(&bare("HISTORY")))
+        .add_task(
+            task("ARCHIVE")
+                .schedule(&archive)
+                .consumes(&bare("STAGED_STREAM"))
+                .writes(&bare("HISTORY")),
+        )
         .add_dynamic_table(dynamic("CLEAN", "STAGED"))
         .add_dynamic_table(dynamic("FACTS", "CLEAN").target_lag(minutes(10)))
         .add_dynamic_table(dynamic("REPORT", "FACTS").target_lag(minutes(60)));

@@ -25,7 +25,12 @@ pub struct Setup {
 impl Setup {
     fn of(account: Account) -> Self {
         let account_config = "channels = true\n".to_owned();
-        Self { account, config: String::new(), account_config, length: SignedDuration::ZERO }
+        Self {
+            account,
+            config: String::new(),
+            account_config,
+            length: SignedDuration::ZERO,
+        }
     }
 }
 

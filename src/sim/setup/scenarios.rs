@@ -3,7 +3,10 @@
 use jiff::Timestamp;
 
 use super::{Setup, Step, days, freshness, hours, minutes};
-use crate::{Account, Channel, DynamicTable, Kind, MONITOR_WAREHOUSE, Pipe, RefreshMode, Size, Stream, Table, Task};
+use crate::{
+    Account, Channel, DynamicTable, Kind, MONITOR_WAREHOUSE, Pipe, RefreshMode, Size, Stream,
+    Table, Task,
+};
 
 const WAREHOUSE: &str = "ETL_WH";
 const REPORTING: &str = "REPORTING_WH";
@@ -27,20 +30,61 @@ const CAUSED_AFTER_MINUTES: i64 = 3;
 type Scenario = (&'static str, Step, i64, Step, i64);
 
 const SCENARIOS: &[Scenario] = &[
-    ("stream_stale", |a| a.add_table(exports()), 15, |a| a.recreate_stream(EXPORT_STREAM), 25),
+    (
+        "stream_stale",
+        |a| a.add_table(exports()),
+        15,
+        |a| a.recreate_stream(EXPORT_STREAM),
+        25,
+    ),
     (
         "stream_invalid",
-        |a| a.invalidate_stream(EXPORT_STREAM, "Change tracking is not enabled on the base table"),
+        |a| {
+            a.invalidate_stream(
+                EXPORT_STREAM,
+                "Change tracking is not enabled on the base table",
+            )
+        },
         15,
         |a| a.recreate_stream(EXPORT_STREAM),
         25,
     ),
     // Its cause is time alone: the stream is added with little more than 72 hours left.
-    ("stream_near_stale", |a| a, 20, |a| a.consume_stream(EXPORT_STREAM), 30),
-    ("task_suspended", |a| a.fail_task(TASK, BAD_NUMBER), 40, |a| a.mend_task(TASK).resume_task(TASK), 70),
-    ("task_failing", |a| a.fail_task(REPORT, BAD_NUMBER), 40, |a| a.mend_task(REPORT), 75),
-    ("task_stuck", |a| a.hang_task(REPORT), 55, |a| a.mend_task(REPORT), 200),
-    ("task_overdue", |a| a.stall_task(TASK), 45, |a| a.mend_task(TASK), 110),
+    (
+        "stream_near_stale",
+        |a| a,
+        20,
+        |a| a.consume_stream(EXPORT_STREAM),
+        30,
+    ),
+    (
+        "task_suspended",
+        |a| a.fail_task(TASK, BAD_NUMBER),
+        40,
+        |a| a.mend_task(TASK).resume_task(TASK),
+        70,
+    ),
+    (
+        "task_failing",
+        |a| a.fail_task(REPORT, BAD_NUMBER),
+        40,
+        |a| a.mend_task(REPORT),
+        75,
+    ),
+    (
+        "task_stuck",
+        |a| a.hang_task(REPORT),
+        55,
+        |a| a.mend_task(REPORT),
+        200,
+    ),
+    (
+        "task_overdue",
+        |a| a.stall_task(TASK),
+        45,
+        |a| a.mend_task(TASK),
+        110,
+    ),
     (
         "task_missed_runs",
         |a| a.set_task_duration(TASK, minutes(7)),
@@ -48,7 +92,13 @@ const SCENARIOS: &[Scenario] = &[
         |a| a.set_task_duration(TASK, minutes(1) / 3),
         130,
     ),
-    ("task_queue_drift", |a| a.overload_warehouse(REPORTING, minutes(7)), 75, |a| a.mend_warehouse(REPORTING), 150),
+    (
+        "task_queue_drift",
+        |a| a.overload_warehouse(REPORTING, minutes(7)),
+        75,
+        |a| a.mend_warehouse(REPORTING),
+        150,
+    ),
     (
         "dynamic_table_suspended",
         |a| a.fail_dynamic_table(DYNAMIC, "Division by zero"),
@@ -71,7 +121,13 @@ const SCENARIOS: &[Scenario] = &[
         70,
     ),
     // Nothing needs mending: the finding ends an hour after the refresh.
-    ("dynamic_table_reinitialized", |a| a.reinitialize(DYNAMIC), 10, |a| a, 90),
+    (
+        "dynamic_table_reinitialized",
+        |a| a.reinitialize(DYNAMIC),
+        10,
+        |a| a,
+        90,
+    ),
     // Only with a target this short is the lag that follows too brief to be a finding itself.
     (
         "dynamic_table_slow_refresh",
@@ -87,7 +143,13 @@ const SCENARIOS: &[Scenario] = &[
         |a| a.set_refresh_mode(DYNAMIC, RefreshMode::Incremental),
         25,
     ),
-    ("pipe_stopped", |a| a.stop_pipe(PIPE, "STOPPED_STAGE_DROPPED"), 15, |a| a.mend_pipe(PIPE), 30),
+    (
+        "pipe_stopped",
+        |a| a.stop_pipe(PIPE, "STOPPED_STAGE_DROPPED"),
+        15,
+        |a| a.mend_pipe(PIPE),
+        30,
+    ),
     (
         "pipe_load_errors",
         |a| a.fail_loads(PIPE, "Error parsing JSON: unterminated string"),
@@ -95,7 +157,13 @@ const SCENARIOS: &[Scenario] = &[
         |a| a.mend_pipe(PIPE),
         100,
     ),
-    ("pipe_backlog", |a| a.clog_pipe(PIPE), 35, |a| a.mend_pipe(PIPE), 50),
+    (
+        "pipe_backlog",
+        |a| a.clog_pipe(PIPE),
+        35,
+        |a| a.mend_pipe(PIPE),
+        50,
+    ),
     (
         "channel_unhealthy",
         |a| a.break_channel(CLICKS, CHANNEL, "ERR_CHANNEL_MUST_BE_REOPENED"),
@@ -110,12 +178,48 @@ const SCENARIOS: &[Scenario] = &[
         |a| a.mend_channel(CLICKS, CHANNEL),
         80,
     ),
-    ("channel_slow", |a| a.slow_channel(CLICKS, CHANNEL, minutes(2)), 15, |a| a.mend_channel(CLICKS, CHANNEL), 30),
-    ("freshness_unknown", |a| a.stop_feed(RATES).truncate(RATES), 35, |a| a.resume_feed(RATES), 60),
-    ("data_stale", |a| a.stop_feed(RATES), 70, |a| a.resume_feed(RATES), 95),
-    ("object_missing", |a| a.drop(REPORT), 15, |a| a.add_task(report()), 25),
-    ("collector_failing", |a| outage(a, true), 12, |a| outage(a, false), 45),
-    ("visibility_lost", |a| a.revoke_all(Kind::Stream, "SHOP.ARCHIVE"), 15, |a| a.grant("SHOP.ARCHIVE"), 30),
+    (
+        "channel_slow",
+        |a| a.slow_channel(CLICKS, CHANNEL, minutes(2)),
+        15,
+        |a| a.mend_channel(CLICKS, CHANNEL),
+        30,
+    ),
+    (
+        "freshness_unknown",
+        |a| a.stop_feed(RATES).truncate(RATES),
+        35,
+        |a| a.resume_feed(RATES),
+        60,
+    ),
+    (
+        "data_stale",
+        |a| a.stop_feed(RATES),
+        70,
+        |a| a.resume_feed(RATES),
+        95,
+    ),
+    (
+        "object_missing",
+        |a| a.drop(REPORT),
+        15,
+        |a| a.add_task(report()),
+        25,
+    ),
+    (
+        "collector_failing",
+        |a| outage(a, true),
+        12,
+        |a| outage(a, false),
+        45,
+    ),
+    (
+        "visibility_lost",
+        |a| a.revoke_all(Kind::Stream, "SHOP.ARCHIVE"),
+        15,
+        |a| a.grant("SHOP.ARCHIVE"),
+        30,
+    ),
     (
         "budget_exhausted",
         |a| a.add_warehouse(MONITOR_WAREHOUSE, Size::Medium, 600),
@@ -131,7 +235,8 @@ pub fn scenario_names() -> Vec<&'static str> {
 
 impl Setup {
     pub fn scenario(name: &str, now: Timestamp) -> Option<Self> {
-        let &(_, cause, mended, mend, cleared) = SCENARIOS.iter().find(|scenario| scenario.0 == name)?;
+        let &(_, cause, mended, mend, cleared) =
+            SCENARIOS.iter().find(|scenario| scenario.0 == name)?;
         let mut account = healthy_shop(now);
         let unconsumed = match name {
             "stream_near_stale" => days(11) - minutes(CAUSED_AFTER_MINUTES),
@@ -139,11 +244,18 @@ impl Setup {
         };
         account
             .add_stream(Stream::new(EXPORT_STREAM, "EXPORTS").unconsumed_for(unconsumed))
-            .at(now + minutes(CAUSED_AFTER_MINUTES), move |account| _ = cause(account))
+            .at(now + minutes(CAUSED_AFTER_MINUTES), move |account| {
+                _ = cause(account)
+            })
             .at(now + minutes(mended), move |account| _ = mend(account));
-        let expected = format!("[[objects]]\nmatch = \"{REPORT}\"\nkind = \"task\"\nexpect = \"running\"\n");
+        let expected =
+            format!("[[objects]]\nmatch = \"{REPORT}\"\nkind = \"task\"\nexpect = \"running\"\n");
         let config = freshness(RATES, "LOADED_AT", "30m", "2h") + &expected;
-        let mut setup = Self { config, length: minutes(cleared), ..Self::of(account) };
+        let mut setup = Self {
+            config,
+            length: minutes(cleared),
+            ..Self::of(account)
+        };
         if name == "budget_exhausted" {
             setup.account_config += "daily_credit_budget = 2\n";
         }
@@ -154,7 +266,10 @@ impl Setup {
 /// Its parts hardly depend on each other, so that a cause brings about its own signal and little else.
 fn healthy_shop(now: Timestamp) -> Account {
     let mut account = Account::new(1, now - hours(6));
-    let merge = Task::new(TASK).schedule("5 MINUTE").warehouse(WAREHOUSE).failure_limit(3);
+    let merge = Task::new(TASK)
+        .schedule("5 MINUTE")
+        .warehouse(WAREHOUSE)
+        .failure_limit(3);
     account
         .add_warehouse(WAREHOUSE, Size::XSmall, 60)
         .add_warehouse(REPORTING, Size::XSmall, 60)
@@ -168,14 +283,28 @@ fn healthy_shop(now: Timestamp) -> Account {
         .add_stream(Stream::new(STREAM, "ORDERS"))
         .add_task(merge.consumes("ORDERS_STREAM").writes("ORDERS_MERGED"))
         .add_task(report())
-        .add_dynamic_table(DynamicTable::new(DYNAMIC, WAREHOUSE).reads("ORDERS").target_lag(minutes(5)))
-        .add_dynamic_table(DynamicTable::new(SLOW_DYNAMIC, WAREHOUSE).reads("ORDERS").target_lag(minutes(30)))
-        .add_dynamic_table(DynamicTable::new(LIVE_DYNAMIC, WAREHOUSE).reads("ORDERS").target_lag(minutes(1)))
+        .add_dynamic_table(
+            DynamicTable::new(DYNAMIC, WAREHOUSE)
+                .reads("ORDERS")
+                .target_lag(minutes(5)),
+        )
+        .add_dynamic_table(
+            DynamicTable::new(SLOW_DYNAMIC, WAREHOUSE)
+                .reads("ORDERS")
+                .target_lag(minutes(30)),
+        )
+        .add_dynamic_table(
+            DynamicTable::new(LIVE_DYNAMIC, WAREHOUSE)
+                .reads("ORDERS")
+                .target_lag(minutes(1)),
+        )
         .add_pipe(Pipe::new(PIPE, "RETURNS").file_every(minutes(2)))
         .add_channel(Channel::new(CLICKS, CHANNEL));
     for month in 1..=12 {
         let table = format!("SHOP.ARCHIVE.ORDERS_{month:02}");
-        account.add_table(Table::new(&table)).add_stream(Stream::new(&format!("{table}_STREAM"), &table));
+        account
+            .add_table(Table::new(&table))
+            .add_stream(Stream::new(&format!("{table}_STREAM"), &table));
     }
     account.advance_to(now);
     account
@@ -186,7 +315,11 @@ fn exports() -> Table {
 }
 
 fn report() -> Task {
-    Task::new(REPORT).schedule("15 MINUTE").warehouse(REPORTING).reads("ORDERS").writes("REPORT")
+    Task::new(REPORT)
+        .schedule("15 MINUTE")
+        .warehouse(REPORTING)
+        .reads("ORDERS")
+        .writes("REPORT")
 }
 
 fn outage(account: &mut Account, down: bool) -> &mut Account {

@@ -10,27 +10,34 @@ use crate::{Account, ROLE};
 const ADMINISTRATOR: &str = "SYSADMIN";
 
 pub const DATABASES: &[Column<Name>] = &[
-    ("created_on", Ltz, |account, name| Value::time(database(account, name).map(|database| database.created))),
+    ("created_on", Ltz, |account, name| {
+        Value::time(database(account, name).map(|database| database.created))
+    }),
     ("name", Text, |_, name| name.database().into()),
     ("is_default", Text, |_, _| "N".into()),
     ("is_current", Text, |_, _| "N".into()),
-    ("origin", Text, |account, name| match database(account, name) {
-        Some(Database { imported: true, .. }) => format!("PROVIDER.SHARES.{name}").into(),
-        _ => "".into(),
+    ("origin", Text, |account, name| {
+        match database(account, name) {
+            Some(Database { imported: true, .. }) => format!("PROVIDER.SHARES.{name}").into(),
+            _ => "".into(),
+        }
     }),
     ("owner", Text, |_, _| ADMINISTRATOR.into()),
     ("comment", Text, |_, _| "".into()),
     ("options", Text, |_, _| "".into()),
     ("retention_time", Text, |_, _| "1".into()),
-    ("kind", Text, |account, name| match database(account, name) {
-        Some(Database { imported: true, .. }) => "IMPORTED DATABASE".into(),
-        _ => "STANDARD".into(),
+    ("kind", Text, |account, name| {
+        match database(account, name) {
+            Some(Database { imported: true, .. }) => "IMPORTED DATABASE".into(),
+            _ => "STANDARD".into(),
+        }
     }),
 ];
 
 pub const SCHEMAS: &[Column<Name>] = &[
     ("created_on", Ltz, |account, name| {
-        let schema = database(account, name).and_then(|database| database.schemas.get(name.schema()));
+        let schema =
+            database(account, name).and_then(|database| database.schemas.get(name.schema()));
         Value::Time(schema.map_or(account.now, |schema| schema.created))
     }),
     ("name", Text, |_, name| name.schema().into()),
@@ -45,15 +52,30 @@ pub const SCHEMAS: &[Column<Name>] = &[
 
 pub const WAREHOUSES: &[Column<Warehouse>] = &[
     ("name", Text, |_, warehouse| warehouse.name.as_str().into()),
-    ("state", Text, |account, warehouse| warehouse.resumed_at(account.now).map_or("SUSPENDED", |_| "STARTED").into()),
+    ("state", Text, |account, warehouse| {
+        warehouse
+            .resumed_at(account.now)
+            .map_or("SUSPENDED", |_| "STARTED")
+            .into()
+    }),
     ("type", Text, |_, _| "STANDARD".into()),
     ("size", Text, |_, warehouse| warehouse.size.text().into()),
-    ("running", Fixed, |_, warehouse| Value::Int(warehouse.running.into())),
-    ("queued", Fixed, |_, warehouse| Value::Int(warehouse.queued.into())),
-    ("auto_suspend", Fixed, |_, warehouse| Value::Int(warehouse.auto_suspend / SECOND)),
+    ("running", Fixed, |_, warehouse| {
+        Value::Int(warehouse.running.into())
+    }),
+    ("queued", Fixed, |_, warehouse| {
+        Value::Int(warehouse.queued.into())
+    }),
+    ("auto_suspend", Fixed, |_, warehouse| {
+        Value::Int(warehouse.auto_suspend / SECOND)
+    }),
     ("auto_resume", Text, |_, _| "true".into()),
-    ("created_on", Ltz, |_, warehouse| Value::Time(warehouse.created)),
-    ("resumed_on", Ltz, |account, warehouse| Value::time(warehouse.resumed_at(account.now))),
+    ("created_on", Ltz, |_, warehouse| {
+        Value::Time(warehouse.created)
+    }),
+    ("resumed_on", Ltz, |account, warehouse| {
+        Value::time(warehouse.resumed_at(account.now))
+    }),
     ("owner", Text, |_, _| ADMINISTRATOR.into()),
     ("comment", Text, |_, _| "".into()),
     ("resource_monitor", Text, |_, _| "MONTHLY".into()),
@@ -69,8 +91,17 @@ pub struct Parameter {
 pub const PARAMETERS: &[Column<Parameter>] = &[
     ("key", Text, |_, parameter| parameter.key.into()),
     ("value", Text, |_, parameter| Value::Int(parameter.value)),
-    ("default", Text, |_, parameter| Value::Int(parameter.default)),
-    ("level", Text, |_, parameter| if parameter.value == parameter.default { "" } else { "TASK" }.into()),
+    ("default", Text, |_, parameter| {
+        Value::Int(parameter.default)
+    }),
+    ("level", Text, |_, parameter| {
+        if parameter.value == parameter.default {
+            ""
+        } else {
+            "TASK"
+        }
+        .into()
+    }),
     ("description", Text, |_, _| "".into()),
     ("type", Text, |_, _| "NUMBER".into()),
 ];
@@ -79,7 +110,9 @@ pub const PARAMETERS: &[Column<Parameter>] = &[
 type Grant = (&'static str, &'static str, String);
 
 pub const GRANTS: &[Column<Grant>] = &[
-    ("created_on", Ltz, |account, _| Value::time(account.warehouses.first().map(|first| first.created))),
+    ("created_on", Ltz, |account, _| {
+        Value::time(account.warehouses.first().map(|first| first.created))
+    }),
     ("privilege", Text, |_, grant| grant.0.into()),
     ("granted_on", Text, |_, grant| grant.1.into()),
     ("name", Text, |_, grant| grant.2.as_str().into()),
@@ -91,26 +124,48 @@ pub const GRANTS: &[Column<Grant>] = &[
 
 pub fn of_task(task: &TaskState) -> [Parameter; 3] {
     [
-        ("SUSPEND_TASK_AFTER_NUM_FAILURES", task.failure_limit.into(), 10),
+        (
+            "SUSPEND_TASK_AFTER_NUM_FAILURES",
+            task.failure_limit.into(),
+            10,
+        ),
         ("TASK_AUTO_RETRY_ATTEMPTS", task.retries.into(), 0),
         ("USER_TASK_TIMEOUT_MS", TASK_TIMEOUT, TASK_TIMEOUT),
     ]
-    .map(|(key, value, default)| Parameter { key, value, default })
+    .map(|(key, value, default)| Parameter {
+        key,
+        value,
+        default,
+    })
 }
 
 pub fn of_any_table() -> [Parameter; 2] {
-    [("DATA_RETENTION_TIME_IN_DAYS", RETENTION_DAYS), ("MAX_DATA_EXTENSION_TIME_IN_DAYS", EXTENSION_DAYS)]
-        .map(|(key, value)| Parameter { key, value, default: value })
+    [
+        ("DATA_RETENTION_TIME_IN_DAYS", RETENTION_DAYS),
+        ("MAX_DATA_EXTENSION_TIME_IN_DAYS", EXTENSION_DAYS),
+    ]
+    .map(|(key, value)| Parameter {
+        key,
+        value,
+        default: value,
+    })
 }
 
 /// What the role needs to see all that it sees.
 pub fn grants(account: &Account) -> Vec<Grant> {
     use crate::Kind::{DynamicTable, Pipe, Stream, Table, Task};
     let mut grants = vec![("MONITOR EXECUTION", "ACCOUNT", "DEMO".to_owned())];
-    grants
-        .extend(account.warehouses.iter().map(|warehouse| ("USAGE", "WAREHOUSE", name::quote(&warehouse.name).into())));
+    grants.extend(
+        account
+            .warehouses
+            .iter()
+            .map(|warehouse| ("USAGE", "WAREHOUSE", name::quote(&warehouse.name).into())),
+    );
     for (database, contents) in &account.databases {
-        let schemas = contents.schemas.keys().map(|schema| ("SCHEMA", Name::of(&[database, schema])));
+        let schemas = contents
+            .schemas
+            .keys()
+            .map(|schema| ("SCHEMA", Name::of(&[database, schema])));
         let scopes = std::iter::once(("DATABASE", Name::of(&[database]))).chain(schemas);
         let usable = scopes.filter(|(_, scope)| account.shows_scope(scope));
         grants.extend(usable.map(|(noun, scope)| ("USAGE", noun, scope.to_string())));
@@ -122,7 +177,10 @@ pub fn grants(account: &Account) -> Vec<Grant> {
         ("MONITOR", "PIPE", Pipe),
         ("SELECT", "TABLE", Table),
     ] {
-        let shown = account.names(kind).into_iter().filter(|name| account.shows(kind, &Name::scope(name)));
+        let shown = account
+            .names(kind)
+            .into_iter()
+            .filter(|name| account.shows(kind, &Name::scope(name)));
         grants.extend(shown.map(|name| (privilege, noun, name)));
     }
     grants

@@ -19,15 +19,42 @@ const fn schema(column: &'static str) -> Column<Alteration> {
 
 const VIEWS: [(&str, &[Column<Alteration>]); 4] = [
     ("DATABASES", &[database("DATABASE_NAME"), LAST_ALTERED]),
-    ("SCHEMATA", &[database("CATALOG_NAME"), schema("SCHEMA_NAME"), LAST_ALTERED]),
-    ("TASKS", &[database("TASK_DATABASE"), schema("TASK_SCHEMA"), LAST_ALTERED]),
-    ("PROCEDURES", &[database("PROCEDURE_CATALOG"), schema("PROCEDURE_SCHEMA"), LAST_ALTERED]),
+    (
+        "SCHEMATA",
+        &[
+            database("CATALOG_NAME"),
+            schema("SCHEMA_NAME"),
+            LAST_ALTERED,
+        ],
+    ),
+    (
+        "TASKS",
+        &[
+            database("TASK_DATABASE"),
+            schema("TASK_SCHEMA"),
+            LAST_ALTERED,
+        ],
+    ),
+    (
+        "PROCEDURES",
+        &[
+            database("PROCEDURE_CATALOG"),
+            schema("PROCEDURE_SCHEMA"),
+            LAST_ALTERED,
+        ],
+    ),
 ];
 
 /// `None` unless `name` is one of the views, and the role may read it.
 pub fn rows(account: &Account, name: &Name) -> Option<ModelRows<Alteration>> {
-    let is_usage = account.reads_account_usage && (name.database(), name.schema()) == ("SNOWFLAKE", "ACCOUNT_USAGE");
-    let (view, columns) = VIEWS.into_iter().find(|(view, _)| is_usage && *view == name.bare())?;
-    let shown = account.alterations.iter().filter(|row| row.view == view && row.shown_from <= account.now);
+    let is_usage = account.reads_account_usage
+        && (name.database(), name.schema()) == ("SNOWFLAKE", "ACCOUNT_USAGE");
+    let (view, columns) = VIEWS
+        .into_iter()
+        .find(|(view, _)| is_usage && *view == name.bare())?;
+    let shown = account
+        .alterations
+        .iter()
+        .filter(|row| row.view == view && row.shown_from <= account.now);
     Some(ModelRows(columns, shown.cloned().collect()))
 }

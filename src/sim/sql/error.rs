@@ -14,11 +14,20 @@ pub struct SqlError {
 
 impl SqlError {
     pub fn new(code: &str, sql_state: &'static str, message: impl Display) -> Self {
-        Self { code: code.to_owned(), sql_state, message: message.to_string(), offence: None }
+        Self {
+            code: code.to_owned(),
+            sql_state,
+            message: message.to_string(),
+            offence: None,
+        }
     }
 
     pub(super) fn compilation(code: &str, sql_state: &'static str, detail: impl Display) -> Self {
-        Self::new(code, sql_state, format_args!("SQL compilation error:\n{detail}"))
+        Self::new(
+            code,
+            sql_state,
+            format_args!("SQL compilation error:\n{detail}"),
+        )
     }
 
     pub(super) fn unknown(detail: impl Display) -> Self {
@@ -26,19 +35,36 @@ impl SqlError {
     }
 
     pub(super) fn invalid_identifier(name: &str) -> Self {
-        Self::compilation("000904", "42000", format_args!("invalid identifier '{name}'")).offending(Offence::UnknownSql)
+        Self::compilation(
+            "000904",
+            "42000",
+            format_args!("invalid identifier '{name}'"),
+        )
+        .offending(Offence::UnknownSql)
     }
 
     pub(super) fn missing(noun: &str, name: impl Display) -> Self {
-        Self::compilation("002003", "02000", format_args!("{noun} '{name}' does not exist or not authorized."))
+        Self::compilation(
+            "002003",
+            "02000",
+            format_args!("{noun} '{name}' does not exist or not authorized."),
+        )
     }
 
     pub(super) fn missing_scope() -> Self {
-        Self::compilation("002043", "02000", "Object does not exist, or operation cannot be performed.")
+        Self::compilation(
+            "002043",
+            "02000",
+            "Object does not exist, or operation cannot be performed.",
+        )
     }
 
     pub(super) fn insufficient_privileges() -> Self {
-        Self::new("003001", "42501", "SQL access control error:\nInsufficient privileges to operate on account")
+        Self::new(
+            "003001",
+            "42501",
+            "SQL access control error:\nInsufficient privileges to operate on account",
+        )
     }
 
     pub fn cancelled() -> Self {
@@ -52,6 +78,9 @@ impl SqlError {
     }
 
     pub(super) fn offending(self, offence: Offence) -> Self {
-        Self { offence: Some(offence), ..self }
+        Self {
+            offence: Some(offence),
+            ..self
+        }
     }
 }

@@ -21,21 +21,30 @@ pub type Typed = (Bound, Type);
 
 impl Bound {
     pub fn evaluate<'a>(&'a self, row: &dyn Fn(usize) -> Value<'a>) -> Value<'a> {
-        let truth = |part: &'a Bound| if let Value::Bool(truth) = part.evaluate(row) { Some(truth) } else { None };
+        let truth = |part: &'a Bound| {
+            if let Value::Bool(truth) = part.evaluate(row) {
+                Some(truth)
+            } else {
+                None
+            }
+        };
         let verdict = match self {
             Self::Constant(Value::Text(text)) => return text.as_ref().into(),
             Self::Constant(value) => return value.clone(),
             Self::Field(index) => return row(*index),
             Self::Upper(inner) => return recased(inner.evaluate(row), str::to_uppercase),
             Self::Lower(inner) => return recased(inner.evaluate(row), str::to_lowercase),
-            Self::Compare(sides, accepted) => {
-                sides[0].evaluate(row).compare(&sides[1].evaluate(row)).map(|ordering| accepted.contains(&ordering))
-            }
+            Self::Compare(sides, accepted) => sides[0]
+                .evaluate(row)
+                .compare(&sides[1].evaluate(row))
+                .map(|ordering| accepted.contains(&ordering)),
             Self::In(needle, choices) => {
                 let needle = needle.evaluate(row);
                 decided_by(
                     true,
-                    choices.iter().map(|choice| needle.compare(&choice.evaluate(row)).map(Ordering::is_eq)),
+                    choices
+                        .iter()
+                        .map(|choice| needle.compare(&choice.evaluate(row)).map(Ordering::is_eq)),
                 )
             }
             Self::IsNull(inner) => Some(inner.evaluate(row) == Value::Null),
@@ -48,7 +57,11 @@ impl Bound {
 }
 
 fn recased(value: Value<'_>, recase: fn(&str) -> String) -> Value<'_> {
-    if let Value::Text(text) = &value { recase(text).into() } else { value }
+    if let Value::Text(text) = &value {
+        recase(text).into()
+    } else {
+        value
+    }
 }
 
 /// SQL's three-valued OR (decided by a true) and AND (decided by a false).

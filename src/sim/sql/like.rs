@@ -26,11 +26,15 @@ pub fn is_like(pattern: &[Piece], name: &str) -> bool {
     let mut last_run = None;
     while let Some(character) = name.get(position) {
         match (pattern.get(piece), last_run) {
-            (Some(Piece::AnyRun), _) => (last_run, piece) = (Some((piece + 1, position)), piece + 1),
+            (Some(Piece::AnyRun), _) => {
+                (last_run, piece) = (Some((piece + 1, position)), piece + 1)
+            }
             (Some(next), _) if [Piece::AnyOne, Piece::Exactly(*character)].contains(next) => {
                 (piece, position) = (piece + 1, position + 1);
             }
-            (_, Some((after, start))) => (last_run, piece, position) = (Some((after, start + 1)), after, start + 1),
+            (_, Some((after, start))) => {
+                (last_run, piece, position) = (Some((after, start + 1)), after, start + 1)
+            }
             (_, None) => return false,
         }
     }

@@ -6,7 +6,9 @@ use crate::name::{self, Name};
 use crate::{Account, Kind};
 
 pub fn parse_name(text: &str) -> Result<Name, SqlError> {
-    name::split(text).map(|parts| Name::of(&parts)).ok_or_else(|| SqlError::invalid_identifier(text))
+    name::split(text)
+        .map(|parts| Name::of(&parts))
+        .ok_or_else(|| SqlError::invalid_identifier(text))
 }
 
 /// An object that exists and that the role may see.
@@ -25,7 +27,21 @@ pub fn table(account: &Account, name: &Name) -> Result<Id, SqlError> {
     if !account.shows_scope(&name.parent(2)) {
         return Err(SqlError::missing("Schema", name.parent(2)));
     }
-    let is_dynamic = account.tables.find(name).is_some_and(|table| table.kind == TableKind::Dynamic);
-    let table = visible(account, &account.tables, if is_dynamic { Kind::DynamicTable } else { Kind::Table }, name);
-    table.map(|table| table.id).map_err(|_| SqlError::missing("Object", name))
+    let is_dynamic = account
+        .tables
+        .find(name)
+        .is_some_and(|table| table.kind == TableKind::Dynamic);
+    let table = visible(
+        account,
+        &account.tables,
+        if is_dynamic {
+            Kind::DynamicTable
+        } else {
+            Kind::Table
+        },
+        name,
+    );
+    table
+        .map(|table| table.id)
+        .map_err(|_| SqlError::missing("Object", name))
 }

@@ -40,19 +40,34 @@ struct Work {
     scans: Vec<Id>,
 }
 
-pub fn execute(account: &mut Account, text: &str, warehouse: Option<&str>) -> Result<Output, SqlError> {
+pub fn execute(
+    account: &mut Account,
+    text: &str,
+    warehouse: Option<&str>,
+) -> Result<Output, SqlError> {
     account.run_statement_hooks(text);
     let statement = parse::statement(text);
-    let kind = statement.as_ref().map_or_else(|_| "REFUSED".to_owned(), Statement::kind);
+    let kind = statement
+        .as_ref()
+        .map_or_else(|_| "REFUSED".to_owned(), Statement::kind);
     account.truth.traffic.note_statement(kind, text);
     let result = statement.and_then(|statement| run(account, &statement, text, warehouse));
-    if let Err(SqlError { offence: Some(offence), .. }) = result {
+    if let Err(SqlError {
+        offence: Some(offence),
+        ..
+    }) = result
+    {
         account.truth.traffic.note_offence(offence, text);
     }
     result
 }
 
-fn run(account: &mut Account, statement: &Statement, text: &str, warehouse: Option<&str>) -> Result<Output, SqlError> {
+fn run(
+    account: &mut Account,
+    statement: &Statement,
+    text: &str,
+    warehouse: Option<&str>,
+) -> Result<Output, SqlError> {
     if account.faults().refuses(text) {
         return Err(SqlError::insufficient_privileges());
     }
@@ -64,13 +79,27 @@ fn run(account: &mut Account, statement: &Statement, text: &str, warehouse: Opti
         Statement::Select(selects) => selects,
     };
     let wanted = warehouse.or(account.default_warehouse.as_deref());
-    let warehouse = account.warehouses.iter().position(|warehouse| Some(warehouse.name.as_str()) == wanted);
+    let warehouse = account
+        .warehouses
+        .iter()
+        .position(|warehouse| Some(warehouse.name.as_str()) == wanted);
     let mut work = Work::default();
     let result = select::run(account, selects, warehouse, &mut work);
-    if let Some(warehouse) = warehouse.filter(|_| work.sources > 0).map(|index| &mut account.warehouses[index]) {
+    if let Some(warehouse) = warehouse
+        .filter(|_| work.sources > 0)
+        .map(|index| &mut account.warehouses[index])
+    {
         let rows = result.as_ref().map_or(0, Output::rows) / ROWS_PER_MILLISECOND;
-        warehouse.run_monitor_statement(account.now, STATEMENT_TIME + work.sources * SOURCE_TIME + rows as Ms);
-        *account.truth.traffic.on_warehouse.entry(warehouse.name.clone()).or_default() += 1;
+        warehouse.run_monitor_statement(
+            account.now,
+            STATEMENT_TIME + work.sources * SOURCE_TIME + rows as Ms,
+        );
+        *account
+            .truth
+            .traffic
+            .on_warehouse
+            .entry(warehouse.name.clone())
+            .or_default() += 1;
     }
     for table in work.scans {
         account.tables[table].scans += 1;
@@ -80,11 +109,21 @@ fn run(account: &mut Account, statement: &Statement, text: &str, warehouse: Opti
 
 /// Runs `ALTER TASK|DYNAMIC TABLE name RESUME|SUSPEND`, which the SQL API never does.
 pub fn alter(account: &mut Account, text: &str) -> Result<(), SqlError> {
-    let syntax::Alter { is_task, name, resume } = parse::alter(text)?;
-    let exists =
-        if is_task { account.tasks.find(&name).is_some() } else { account.dynamic_tables.find(&name).is_some() };
+    let syntax::Alter {
+        is_task,
+        name,
+        resume,
+    } = parse::alter(text)?;
+    let exists = if is_task {
+        account.tasks.find(&name).is_some()
+    } else {
+        account.dynamic_tables.find(&name).is_some()
+    };
     if !exists {
-        return Err(SqlError::missing(if is_task { "Task" } else { "Dynamic table" }, &name));
+        return Err(SqlError::missing(
+            if is_task { "Task" } else { "Dynamic table" },
+            &name,
+        ));
     }
     let name = name.to_string();
     match (is_task, resume) {

@@ -16,7 +16,10 @@ pub struct NewestRows {
 
 pub fn rows(account: &Account, table: Id) -> NewestRows {
     let table = &account.tables[account.base_table(table)];
-    let mut heading = vec![("REGION".to_owned(), Type::Text), ("LOADED_AT".to_owned(), Type::Ltz)];
+    let mut heading = vec![
+        ("REGION".to_owned(), Type::Text),
+        ("LOADED_AT".to_owned(), Type::Ltz),
+    ];
     heading.extend(table.columns.iter().map(|(name, kind)| {
         let kind = match kind {
             ColumnType::TimestampLtz => Type::Ltz,
@@ -27,11 +30,23 @@ pub fn rows(account: &Account, table: Id) -> NewestRows {
         (name.clone(), kind)
     }));
     let rows = REGIONS.into_iter().filter_map(|region| {
-        let stopped = table.stopped_regions.iter().find(|(stopped, _)| stopped == region);
-        let newest = stopped.map_or(table.newest_row, |(_, newest)| table.newest_row.min(*newest))?;
-        Some((region, newest, Ms::from(table.zone.to_offset(time::timestamp(newest)).seconds()) * SECOND))
+        let stopped = table
+            .stopped_regions
+            .iter()
+            .find(|(stopped, _)| stopped == region);
+        let newest = stopped.map_or(table.newest_row, |(_, newest)| {
+            table.newest_row.min(*newest)
+        })?;
+        Some((
+            region,
+            newest,
+            Ms::from(table.zone.to_offset(time::timestamp(newest)).seconds()) * SECOND,
+        ))
     });
-    NewestRows { heading, rows: rows.collect() }
+    NewestRows {
+        heading,
+        rows: rows.collect(),
+    }
 }
 
 impl Rows for NewestRows {

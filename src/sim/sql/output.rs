@@ -21,7 +21,11 @@ pub struct Partition {
 
 impl Output {
     pub(super) fn new(partition_rows: usize) -> Self {
-        Self { columns: Vec::new(), partitions: vec![Partition::default()], partition_rows }
+        Self {
+            columns: Vec::new(),
+            partitions: vec![Partition::default()],
+            partition_rows,
+        }
     }
 
     pub fn rows(&self) -> usize {
@@ -29,12 +33,20 @@ impl Output {
     }
 
     pub fn bytes(&self) -> usize {
-        self.partitions.iter().map(|partition| partition.json.capacity()).sum()
+        self.partitions
+            .iter()
+            .map(|partition| partition.json.capacity())
+            .sum()
     }
 
     pub(super) fn push<'a>(&mut self, cells: impl Iterator<Item = Value<'a>>) {
-        let mut partition = self.partitions.pop_if(|last| last.rows < self.partition_rows).unwrap_or_default();
-        partition.json.extend_from_slice(if partition.rows == 0 { b"[" } else { b",[" });
+        let mut partition = self
+            .partitions
+            .pop_if(|last| last.rows < self.partition_rows)
+            .unwrap_or_default();
+        partition
+            .json
+            .extend_from_slice(if partition.rows == 0 { b"[" } else { b",[" });
         for (index, cell) in cells.enumerate() {
             if index > 0 {
                 partition.json.push(b',');

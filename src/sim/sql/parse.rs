@@ -31,7 +31,9 @@ type Parsed<T> = Result<T, SqlError>;
 
 pub fn statement(text: &str) -> Parsed<Statement> {
     let tokens = &mut Tokens::new(text)?;
-    let verb = tokens.one_of(&["SHOW", "SELECT"]).map_err(|error| error.offending(Offence::NotReadOnly))?;
+    let verb = tokens
+        .one_of(&["SHOW", "SELECT"])
+        .map_err(|error| error.offending(Offence::NotReadOnly))?;
     let statement = if verb == "SHOW" {
         Statement::Show(show(tokens)?)
     } else {
@@ -49,25 +51,53 @@ pub fn alter(text: &str) -> Parsed<Alter> {
     let is_task = tokens.one_of(&["ALTER TASK", "ALTER DYNAMIC TABLE"])? == "ALTER TASK";
     let name = tokens.name(3)?;
     let resume = tokens.one_of(&["RESUME", "SUSPEND"])? == "RESUME";
-    tokens.end().map(|()| Alter { is_task, name, resume })
+    tokens.end().map(|()| Alter {
+        is_task,
+        name,
+        resume,
+    })
 }
 
 fn show(tokens: &mut Tokens) -> Parsed<Show> {
     let subject = tokens.one_of(&SUBJECTS)?;
     if subject == "GRANTS" {
         tokens.one_of(&["TO ROLE"])?;
-        return Ok(Show { subject, scope: Some(("ROLE", tokens.name(1)?)), ..Show::default() });
+        return Ok(Show {
+            subject,
+            scope: Some(("ROLE", tokens.name(1)?)),
+            ..Show::default()
+        });
     }
     let like = tokens.clause("LIKE", Tokens::string)?;
     let scope = tokens.clause("IN", |tokens| {
         let kinds = ["ACCOUNT", "DATABASE", "SCHEMA", "TABLE", "TASK", "PIPE"];
         let kind = tokens.one_of(&kinds)?;
-        Ok((kind, tokens.name(kinds.iter().take(3).take_while(|other| **other != kind).count())?))
+        Ok((
+            kind,
+            tokens.name(
+                kinds
+                    .iter()
+                    .take(3)
+                    .take_while(|other| **other != kind)
+                    .count(),
+            )?,
+        ))
     })?;
     let starts_with = tokens.clause("STARTS WITH", Tokens::string)?;
     let limit = tokens.clause("LIMIT", Tokens::number)?;
-    let from = if limit.is_some() { tokens.clause("FROM", Tokens::string)? } else { None };
-    Ok(Show { subject, like, scope, starts_with, limit, from })
+    let from = if limit.is_some() {
+        tokens.clause("FROM", Tokens::string)?
+    } else {
+        None
+    };
+    Ok(Show {
+        subject,
+        like,
+        scope,
+        starts_with,
+        limit,
+        from,
+    })
 }
 
 fn select(tokens: &mut Tokens, depth: u32) -> Parsed<Select> {
@@ -81,10 +111,19 @@ fn select(tokens: &mut Tokens, depth: u32) -> Parsed<Select> {
         };
         Ok((expr, name))
     };
-    let items = if tokens.take(&Token::Mul) { None } else { Some(list(tokens, item)?) };
+    let items = if tokens.take(&Token::Mul) {
+        None
+    } else {
+        Some(list(tokens, item)?)
+    };
     let source = tokens.clause("FROM", |tokens| source(tokens, depth))?;
     let filter = tokens.clause("WHERE", |tokens| expression(tokens, depth))?;
-    Ok(Select { items, source, filter, limit: tokens.clause("LIMIT", Tokens::number)? })
+    Ok(Select {
+        items,
+        source,
+        filter,
+        limit: tokens.clause("LIMIT", Tokens::number)?,
+    })
 }
 
 fn source(tokens: &mut Tokens, depth: u32) -> Parsed<Source> {
@@ -98,16 +137,24 @@ fn source(tokens: &mut Tokens, depth: u32) -> Parsed<Source> {
         tokens.expect(&Token::RArrow)?;
         Ok((argument, expression(tokens, depth)?))
     })?;
-    tokens.expect(&Token::RParen).map(|()| Source::Function(name, arguments))
+    tokens
+        .expect(&Token::RParen)
+        .map(|()| Source::Function(name, arguments))
 }
 
 fn expression(tokens: &mut Tokens, depth: u32) -> Parsed<Expr> {
-    joined(tokens, "OR", Expr::Or, |tokens| joined(tokens, "AND", Expr::And, |tokens| predicate(tokens, depth + 1)))
+    joined(tokens, "OR", Expr::Or, |tokens| {
+        joined(tokens, "AND", Expr::And, |tokens| {
+            predicate(tokens, depth + 1)
+        })
+    })
 }
 
 fn predicate(tokens: &mut Tokens, depth: u32) -> Parsed<Expr> {
     if depth > DEEPEST_NESTING {
-        return Err(SqlError::unknown(format_args!("expressions nest at most {DEEPEST_NESTING} deep")));
+        return Err(SqlError::unknown(format_args!(
+            "expressions nest at most {DEEPEST_NESTING} deep"
+        )));
     }
     let not = |expr| Expr::Not(Box::new(expr));
     if tokens.take_words("NOT") {
@@ -122,17 +169,29 @@ fn predicate(tokens: &mut Tokens, depth: u32) -> Parsed<Expr> {
         Token::Gt => &[Greater],
         Token::GtEq => &[Greater, Equal],
         _ => {
-            let Ok(words) = tokens.one_of(&["IS NULL", "IS NOT NULL", "IN", "NOT IN"]) else { return Ok(left) };
+            let Ok(words) = tokens.one_of(&["IS NULL", "IS NOT NULL", "IN", "NOT IN"]) else {
+                return Ok(left);
+            };
             let test = if words.ends_with("NULL") {
                 Expr::IsNull(Box::new(left))
             } else {
-                Expr::In(Box::new(left), bracketed(tokens, |tokens| expression(tokens, depth))?)
+                Expr::In(
+                    Box::new(left),
+                    bracketed(tokens, |tokens| expression(tokens, depth))?,
+                )
             };
-            return Ok(if words.contains("NOT") { not(test) } else { test });
+            return Ok(if words.contains("NOT") {
+                not(test)
+            } else {
+                test
+            });
         }
     };
     tokens.position += 1;
-    Ok(Expr::Compare(Box::new([left, operand(tokens, depth)?]), orderings))
+    Ok(Expr::Compare(
+        Box::new([left, operand(tokens, depth)?]),
+        orderings,
+    ))
 }
 
 fn operand(tokens: &mut Tokens, depth: u32) -> Parsed<Expr> {
@@ -148,14 +207,20 @@ fn operand(tokens: &mut Tokens, depth: u32) -> Parsed<Expr> {
     }
     let name = tokens.identifier()?;
     if name == "SYSTEM$STREAM_HAS_DATA" {
-        return Err(SqlError::unknown("a monitor must not call this").offending(Offence::StreamHasData));
+        return Err(
+            SqlError::unknown("a monitor must not call this").offending(Offence::StreamHasData)
+        );
     }
     if tokens.peek() != &Token::LParen {
         return Ok(Expr::Column(name));
     }
     let counts = name == "COUNT";
     let arguments = bracketed(tokens, |tokens| {
-        if counts && tokens.take(&Token::Mul) { Ok(Expr::Literal(Value::Int(1))) } else { expression(tokens, depth) }
+        if counts && tokens.take(&Token::Mul) {
+            Ok(Expr::Literal(Value::Int(1)))
+        } else {
+            expression(tokens, depth)
+        }
     })?;
     Ok(Expr::Call(name, arguments))
 }
@@ -184,7 +249,11 @@ fn joined(
     while tokens.take_words(word) {
         parts.push(read(tokens)?);
     }
-    Ok(if parts.len() == 1 { parts.remove(0) } else { join(parts) })
+    Ok(if parts.len() == 1 {
+        parts.remove(0)
+    } else {
+        join(parts)
+    })
 }
 
 fn list<T>(tokens: &mut Tokens, read: impl Fn(&mut Tokens) -> Parsed<T>) -> Parsed<Vec<T>> {
@@ -197,6 +266,10 @@ fn list<T>(tokens: &mut Tokens, read: impl Fn(&mut Tokens) -> Parsed<T>) -> Pars
 
 fn bracketed<T>(tokens: &mut Tokens, read: impl Fn(&mut Tokens) -> Parsed<T>) -> Parsed<Vec<T>> {
     tokens.expect(&Token::LParen)?;
-    let items = if tokens.peek() == &Token::RParen { Vec::new() } else { list(tokens, read)? };
+    let items = if tokens.peek() == &Token::RParen {
+        Vec::new()
+    } else {
+        list(tokens, read)?
+    };
     tokens.expect(&Token::RParen).map(|()| items)
 }

@@ -21,22 +21,38 @@ pub fn call(
     Ok(match (function, arguments) {
         ("CURRENT_ROLE", []) => ROLE.into(),
         ("CURRENT_USER", []) => USER.into(),
-        ("CURRENT_WAREHOUSE", []) => warehouse.map(|index| account.warehouses[index].name.clone()).into(),
+        ("CURRENT_WAREHOUSE", []) => warehouse
+            .map(|index| account.warehouses[index].name.clone())
+            .into(),
         ("CURRENT_TIMESTAMP", []) => Value::Time(account.now),
         ("TO_TIMESTAMP_LTZ", [Value::Int(count), Value::Int(scale @ 0..=9)]) => {
             let time = i128::from(*count) * 1000 / 10i128.pow(*scale as u32);
             Value::Time(time.clamp(-i128::from(LATEST_TIME), i128::from(LATEST_TIME)) as Ms)
         }
-        ("SYSTEM$PIPE_STATUS", [Value::Text(pipe)]) => pipe_status(account, &parse_name(pipe)?)?.into(),
-        ("SYSTEM$LAST_CHANGE_COMMIT_TIME", [Value::Text(table)]) => {
-            let table = &account.tables[account.base_table(lookup::table(account, &parse_name(table)?)?)];
-            // Close to nanoseconds since the epoch, and different after every change.
-            Value::Int(table.changed.wrapping_mul(1_000_000).wrapping_add((table.version % 1_000_000) as i64))
+        ("SYSTEM$PIPE_STATUS", [Value::Text(pipe)]) => {
+            pipe_status(account, &parse_name(pipe)?)?.into()
         }
-        ("GET_DDL", [Value::Text(kind), Value::Text(signature)]) if kind.eq_ignore_ascii_case("PROCEDURE") => {
+        ("SYSTEM$LAST_CHANGE_COMMIT_TIME", [Value::Text(table)]) => {
+            let table =
+                &account.tables[account.base_table(lookup::table(account, &parse_name(table)?)?)];
+            // Close to nanoseconds since the epoch, and different after every change.
+            Value::Int(
+                table
+                    .changed
+                    .wrapping_mul(1_000_000)
+                    .wrapping_add((table.version % 1_000_000) as i64),
+            )
+        }
+        ("GET_DDL", [Value::Text(kind), Value::Text(signature)])
+            if kind.eq_ignore_ascii_case("PROCEDURE") =>
+        {
             procedure_ddl(account, signature)?.into()
         }
-        _ => return Err(SqlError::unknown(format_args!("Unknown function {function}, or wrong arguments for it."))),
+        _ => {
+            return Err(SqlError::unknown(format_args!(
+                "Unknown function {function}, or wrong arguments for it."
+            )));
+        }
     })
 }
 
@@ -57,8 +73,15 @@ fn pipe_status(account: &Account, name: &Name) -> Result<String, SqlError> {
 }
 
 fn procedure_ddl(account: &Account, signature: &str) -> Result<String, SqlError> {
-    let name = signature.strip_suffix("(VARCHAR)").ok_or_else(|| SqlError::missing("Procedure", signature))?;
-    let procedure = visible(account, &account.procedures, Kind::Procedure, &parse_name(name)?)?;
+    let name = signature
+        .strip_suffix("(VARCHAR)")
+        .ok_or_else(|| SqlError::missing("Procedure", signature))?;
+    let procedure = visible(
+        account,
+        &account.procedures,
+        Kind::Procedure,
+        &parse_name(name)?,
+    )?;
     Ok(format!(
         "CREATE OR REPLACE PROCEDURE \"{}\"(\"REASON\" VARCHAR)\nRETURNS VARCHAR\nLANGUAGE SQL\nEXECUTE AS OWNER\nAS '{}';",
         procedure.name.bare().replace('"', "\"\""),

@@ -5,7 +5,8 @@ use super::expression::{Bound, Typed};
 use super::syntax::{Expr, Select, Source};
 use super::value::{Column, Type, Value};
 use super::{
-    Output, SqlError, Work, account_usage, copy_history, lookup, newest_row, refresh_history, scalars, task_history,
+    Output, SqlError, Work, account_usage, copy_history, lookup, newest_row, refresh_history,
+    scalars, task_history,
 };
 use crate::Account;
 
@@ -23,7 +24,10 @@ pub struct ModelRows<Row: 'static>(pub &'static [Column<Row>], pub Vec<Row>);
 
 impl<Row> Rows for ModelRows<Row> {
     fn heading(&self) -> Heading {
-        self.0.iter().map(|(name, kind, _)| ((*name).to_owned(), *kind)).collect()
+        self.0
+            .iter()
+            .map(|(name, kind, _)| ((*name).to_owned(), *kind))
+            .collect()
     }
 
     fn count(&self) -> usize {
@@ -41,14 +45,20 @@ pub fn run(
     warehouse: Option<usize>,
     work: &mut Work,
 ) -> Result<Output, SqlError> {
-    let mut query = Query { account, warehouse, work };
+    let mut query = Query {
+        account,
+        warehouse,
+        work,
+    };
     let mut output = Output::new(account.partition_rows);
     for select in selects {
         let heading = query.select(select, &mut |cells| output.push(cells))?;
         if output.columns.is_empty() {
             output.columns = heading;
         } else if output.columns.len() != heading.len() {
-            return Err(SqlError::unknown("invalid number of result columns for set operator input branches"));
+            return Err(SqlError::unknown(
+                "invalid number of result columns for set operator input branches",
+            ));
         }
     }
     Ok(output)
@@ -68,15 +78,30 @@ impl Query<'_> {
             None => Box::new(ModelRows(&[], vec![()])),
         };
         let fields = rows.heading();
-        let filter = select.filter.as_ref().map(|filter| self.bind(filter, &fields)).transpose()?;
+        let filter = select
+            .filter
+            .as_ref()
+            .map(|filter| self.bind(filter, &fields))
+            .transpose()?;
         let passes = |row: &usize| {
             let cell = |column| rows.cell(account, *row, column);
-            filter.as_ref().is_none_or(|(filter, _)| filter.evaluate(&cell) == Value::Bool(true))
+            filter
+                .as_ref()
+                .is_none_or(|(filter, _)| filter.evaluate(&cell) == Value::Bool(true))
         };
         let matching = || (0..rows.count()).filter(passes);
 
-        let star = || fields.iter().map(|(name, _)| (Expr::Column(name.clone()), name.clone())).collect::<Vec<_>>();
-        let starred = if select.items.is_none() { star() } else { Vec::new() };
+        let star = || {
+            fields
+                .iter()
+                .map(|(name, _)| (Expr::Column(name.clone()), name.clone()))
+                .collect::<Vec<_>>()
+        };
+        let starred = if select.items.is_none() {
+            star()
+        } else {
+            Vec::new()
+        };
         let (mut heading, mut columns, mut aggregated) = (Vec::new(), Vec::new(), false);
         for (expr, name) in select.items.as_ref().unwrap_or(&starred) {
             let (column, kind) = match expr {
@@ -85,7 +110,8 @@ impl Query<'_> {
                 {
                     aggregated = true;
                     let (argument, kind) = self.bind(&arguments[0], &fields)?;
-                    let values = matching().map(|row| argument.evaluate(&|column| rows.cell(account, row, column)));
+                    let values = matching()
+                        .map(|row| argument.evaluate(&|column| rows.cell(account, row, column)));
                     aggregate(function, values, kind)
                 }
                 _ => self.bind(expr, &fields)?,
@@ -93,12 +119,25 @@ impl Query<'_> {
             heading.push((name.clone(), kind));
             columns.push(column);
         }
-        if columns.is_empty() || (aggregated && !columns.iter().all(|column| matches!(column, Bound::Constant(_)))) {
+        if columns.is_empty()
+            || (aggregated
+                && !columns
+                    .iter()
+                    .all(|column| matches!(column, Bound::Constant(_))))
+        {
             return Err(SqlError::unknown("the select list is not valid here"));
         }
-        let chosen: Vec<usize> = if aggregated { vec![0] } else { matching().collect() };
+        let chosen: Vec<usize> = if aggregated {
+            vec![0]
+        } else {
+            matching().collect()
+        };
         for row in chosen.into_iter().take(select.limit.unwrap_or(usize::MAX)) {
-            sink(&mut columns.iter().map(|bound| bound.evaluate(&|column| rows.cell(account, row, column))));
+            sink(
+                &mut columns
+                    .iter()
+                    .map(|bound| bound.evaluate(&|column| rows.cell(account, row, column))),
+            );
         }
         Ok(heading)
     }
@@ -124,15 +163,27 @@ impl Query<'_> {
             values.push((name.clone(), self.constant(expr)?));
         }
         let arguments = &mut Arguments(values);
-        let rows: Box<dyn Rows> = match (name.schema() == "INFORMATION_SCHEMA").then_some(name.bare()) {
-            Some("TASK_HISTORY") => Box::new(task_history::rows(account, arguments)?),
-            Some("DYNAMIC_TABLE_REFRESH_HISTORY") => Box::new(refresh_history::refreshes(account, arguments)?),
-            Some("DYNAMIC_TABLE_GRAPH_HISTORY") => Box::new(refresh_history::graph(account)),
-            Some("COPY_HISTORY") => Box::new(copy_history::rows(account, name.database(), arguments)?),
-            _ => return Err(SqlError::unknown(format_args!("Unknown table function {name}"))),
-        };
+        let rows: Box<dyn Rows> =
+            match (name.schema() == "INFORMATION_SCHEMA").then_some(name.bare()) {
+                Some("TASK_HISTORY") => Box::new(task_history::rows(account, arguments)?),
+                Some("DYNAMIC_TABLE_REFRESH_HISTORY") => {
+                    Box::new(refresh_history::refreshes(account, arguments)?)
+                }
+                Some("DYNAMIC_TABLE_GRAPH_HISTORY") => Box::new(refresh_history::graph(account)),
+                Some("COPY_HISTORY") => {
+                    Box::new(copy_history::rows(account, name.database(), arguments)?)
+                }
+                _ => {
+                    return Err(SqlError::unknown(format_args!(
+                        "Unknown table function {name}"
+                    )));
+                }
+            };
         if let Some((argument, _)) = arguments.0.first() {
-            return Err(SqlError::unknown(format_args!("invalid argument {argument} for function {}", name.bare())));
+            return Err(SqlError::unknown(format_args!(
+                "invalid argument {argument} for function {}",
+                name.bare()
+            )));
         }
         self.use_warehouse().map(|()| rows)
     }
@@ -144,7 +195,11 @@ impl Query<'_> {
     }
 
     fn constant(&mut self, expr: &Expr) -> Result<Value<'static>, SqlError> {
-        Ok(self.bind(expr, &[])?.0.evaluate(&|_| Value::Null).into_owned())
+        Ok(self
+            .bind(expr, &[])?
+            .0
+            .evaluate(&|_| Value::Null)
+            .into_owned())
     }
 
     fn bind(&mut self, expr: &Expr, fields: &[(String, Type)]) -> Result<Typed, SqlError> {
@@ -161,8 +216,10 @@ impl Query<'_> {
                     ("UPPER", [text]) => Ok((Bound::Upper(Box::new(inner(text)?)), Type::Text)),
                     ("LOWER", [text]) => Ok((Bound::Lower(Box::new(inner(text)?)), Type::Text)),
                     _ => {
-                        let values: Result<Vec<_>, _> = arguments.iter().map(|expr| self.constant(expr)).collect();
-                        scalars::call(self.account, self.warehouse, function, &values?).map(constant)
+                        let values: Result<Vec<_>, _> =
+                            arguments.iter().map(|expr| self.constant(expr)).collect();
+                        scalars::call(self.account, self.warehouse, function, &values?)
+                            .map(constant)
                     }
                 };
             }
@@ -170,9 +227,10 @@ impl Query<'_> {
             Expr::Compare(sides, accepted) => {
                 Bound::Compare(Box::new([inner(&sides[0])?, inner(&sides[1])?]), accepted)
             }
-            Expr::In(needle, choices) => {
-                Bound::In(Box::new(inner(needle)?), choices.iter().map(inner).collect::<Result<_, _>>()?)
-            }
+            Expr::In(needle, choices) => Bound::In(
+                Box::new(inner(needle)?),
+                choices.iter().map(inner).collect::<Result<_, _>>()?,
+            ),
             Expr::IsNull(value) => Bound::IsNull(Box::new(inner(value)?)),
             Expr::Not(test) => Bound::Not(Box::new(inner(test)?)),
             Expr::And(parts) => Bound::And(parts.iter().map(inner).collect::<Result<_, _>>()?),
@@ -183,10 +241,16 @@ impl Query<'_> {
 
     fn subquery(&mut self, select: &Select) -> Result<Typed, SqlError> {
         let mut values = Vec::new();
-        let heading = self.select(select, &mut |cells| values.extend(cells.map(Value::into_owned)))?;
+        let heading = self.select(select, &mut |cells| {
+            values.extend(cells.map(Value::into_owned))
+        })?;
         match (&heading[..], values.len()) {
-            ([(_, kind)], 0 | 1) => Ok((Bound::Constant(values.pop().unwrap_or(Value::Null)), *kind)),
-            _ => Err(SqlError::unknown("Single-row subquery returns more than one value.")),
+            ([(_, kind)], 0 | 1) => {
+                Ok((Bound::Constant(values.pop().unwrap_or(Value::Null)), *kind))
+            }
+            _ => Err(SqlError::unknown(
+                "Single-row subquery returns more than one value.",
+            )),
         }
     }
 }
@@ -206,6 +270,10 @@ fn aggregate<'a>(function: &str, values: impl Iterator<Item = Value<'a>>, kind: 
     if function == "COUNT" {
         return constant(Value::Int(values.count() as i64));
     }
-    let largest = values.max_by(|left, right| left.compare(right).unwrap_or(std::cmp::Ordering::Equal));
-    (Bound::Constant(largest.map_or(Value::Null, Value::into_owned)), kind)
+    let largest =
+        values.max_by(|left, right| left.compare(right).unwrap_or(std::cmp::Ordering::Equal));
+    (
+        Bound::Constant(largest.map_or(Value::Null, Value::into_owned)),
+        kind,
+    )
 }

@@ -11,56 +11,104 @@ use crate::model::{Catalog, ChannelState, Entry, TableKind};
 use crate::name::Name;
 use crate::{Account, Kind, ROLE, ROW_LIMIT};
 
-const PAGED: [&str; 7] = ["STREAMS", "TASKS", "DYNAMIC TABLES", "TABLES", "VIEWS", "DATABASES", "SCHEMAS"];
+const PAGED: [&str; 7] = [
+    "STREAMS",
+    "TASKS",
+    "DYNAMIC TABLES",
+    "TABLES",
+    "VIEWS",
+    "DATABASES",
+    "SCHEMAS",
+];
 
 pub fn run(account: &Account, show: &Show) -> Result<Output, SqlError> {
     if !PAGED.contains(&show.subject) && (show.limit.is_some() || show.starts_with.is_some()) {
-        return Err(SqlError::unknown(format_args!("SHOW {} takes no LIMIT or STARTS WITH", show.subject)));
+        return Err(SqlError::unknown(format_args!(
+            "SHOW {} takes no LIMIT or STARTS WITH",
+            show.subject
+        )));
     }
     if show.limit.is_some_and(|limit| limit > ROW_LIMIT) {
-        return Err(SqlError::unknown(format_args!("LIMIT is at most {ROW_LIMIT}")));
+        return Err(SqlError::unknown(format_args!(
+            "LIMIT is at most {ROW_LIMIT}"
+        )));
     }
     let listing = Listing { account, show };
     let scope = show.scope.as_ref().map(|(kind, name)| (*kind, name));
     match (show.subject, scope) {
         ("DATABASES", None) => {
-            let names = account.databases.keys().map(|database| Name::of(&[database]));
-            listing.of(account_listings::DATABASES, names.filter(|name| account.shows_scope(name)), Name::database)
+            let names = account
+                .databases
+                .keys()
+                .map(|database| Name::of(&[database]));
+            listing.of(
+                account_listings::DATABASES,
+                names.filter(|name| account.shows_scope(name)),
+                Name::database,
+            )
         }
-        ("WAREHOUSES", None) => {
-            listing.of(account_listings::WAREHOUSES, account.warehouses.iter(), |warehouse| &warehouse.name)
-        }
-        ("GRANTS", Some((_, role))) if role.database() == ROLE => {
-            listing.of(account_listings::GRANTS, account_listings::grants(account).into_iter(), |grant| &grant.2)
-        }
+        ("WAREHOUSES", None) => listing.of(
+            account_listings::WAREHOUSES,
+            account.warehouses.iter(),
+            |warehouse| &warehouse.name,
+        ),
+        ("GRANTS", Some((_, role))) if role.database() == ROLE => listing.of(
+            account_listings::GRANTS,
+            account_listings::grants(account).into_iter(),
+            |grant| &grant.2,
+        ),
         ("GRANTS", Some((_, role))) => Err(SqlError::missing("Role", role)),
         ("PARAMETERS", Some(("TASK", name))) => {
             let task = visible(account, &account.tasks, Kind::Task, name)?;
-            listing.of(account_listings::PARAMETERS, account_listings::of_task(task).into_iter(), |parameter| {
-                parameter.key
-            })
+            listing.of(
+                account_listings::PARAMETERS,
+                account_listings::of_task(task).into_iter(),
+                |parameter| parameter.key,
+            )
         }
         ("PARAMETERS", Some(("TABLE", name))) => {
             lookup::table(account, name)?;
-            listing.of(account_listings::PARAMETERS, account_listings::of_any_table().into_iter(), |parameter| {
-                parameter.key
-            })
+            listing.of(
+                account_listings::PARAMETERS,
+                account_listings::of_any_table().into_iter(),
+                |parameter| parameter.key,
+            )
         }
         ("CHANNELS", Some(("TABLE", name))) => {
             let table = visible(account, &account.tables, Kind::Table, name)?.id;
             let wanted = |channel: &Entry<ChannelState>| channel.table == table;
-            listing.objects(listings::CHANNELS, &account.channels, Kind::Channel, &name.parent(2), wanted)
+            listing.objects(
+                listings::CHANNELS,
+                &account.channels,
+                Kind::Channel,
+                &name.parent(2),
+                wanted,
+            )
         }
         ("CHANNELS", Some(("PIPE", name))) => {
             let pipe = visible(account, &account.pipes, Kind::Pipe, name)?;
             let schema = account.tables[pipe.table].name.parent(2);
             let wanted = |channel: &Entry<ChannelState>| channel.pipe == pipe.id;
-            listing.objects(listings::CHANNELS, &account.channels, Kind::Channel, &schema, wanted)
+            listing.objects(
+                listings::CHANNELS,
+                &account.channels,
+                Kind::Channel,
+                &schema,
+                wanted,
+            )
         }
-        (_, Some(("DATABASE" | "SCHEMA", name))) if !account.shows_scope(name) => Err(SqlError::missing_scope()),
+        (_, Some(("DATABASE" | "SCHEMA", name))) if !account.shows_scope(name) => {
+            Err(SqlError::missing_scope())
+        }
         ("SCHEMAS", Some(("DATABASE", name))) => {
-            let schemas = account.databases.get(name.database()).into_iter().flat_map(|found| found.schemas.keys());
-            let mut names: Vec<_> = schemas.map(|schema| Name::of(&[name.database(), schema])).collect();
+            let schemas = account
+                .databases
+                .get(name.database())
+                .into_iter()
+                .flat_map(|found| found.schemas.keys());
+            let mut names: Vec<_> = schemas
+                .map(|schema| Name::of(&[name.database(), schema]))
+                .collect();
             names.retain(|schema| account.shows_scope(schema));
             names.push(Name::of(&[name.database(), "INFORMATION_SCHEMA"]));
             names.sort();
@@ -78,21 +126,43 @@ struct Listing<'a> {
 
 impl Listing<'_> {
     fn within(&self, scope: &Name) -> Result<Output, SqlError> {
-        let Account { streams, tasks, dynamic_tables, pipes, channels, procedures, tables, .. } = self.account;
+        let Account {
+            streams,
+            tasks,
+            dynamic_tables,
+            pipes,
+            channels,
+            procedures,
+            tables,
+            ..
+        } = self.account;
         match self.show.subject {
             "STREAMS" => self.objects(listings::STREAMS, streams, Kind::Stream, scope, |_| true),
             "TASKS" => self.objects(listings::TASKS, tasks, Kind::Task, scope, |_| true),
-            "DYNAMIC TABLES" => {
-                self.objects(listings::DYNAMIC_TABLES, dynamic_tables, Kind::DynamicTable, scope, |_| true)
-            }
+            "DYNAMIC TABLES" => self.objects(
+                listings::DYNAMIC_TABLES,
+                dynamic_tables,
+                Kind::DynamicTable,
+                scope,
+                |_| true,
+            ),
             "PIPES" => self.objects(listings::PIPES, pipes, Kind::Pipe, scope, |_| true),
-            "CHANNELS" => self.objects(listings::CHANNELS, channels, Kind::Channel, scope, |_| true),
-            "USER PROCEDURES" => self.objects(listings::PROCEDURES, procedures, Kind::Procedure, scope, |_| true),
+            "CHANNELS" => {
+                self.objects(listings::CHANNELS, channels, Kind::Channel, scope, |_| true)
+            }
+            "USER PROCEDURES" => self.objects(
+                listings::PROCEDURES,
+                procedures,
+                Kind::Procedure,
+                scope,
+                |_| true,
+            ),
             "TABLES" => self.objects(listings::TABLES, tables, Kind::Table, scope, |table| {
                 !matches!(table.kind, TableKind::View(_))
             }),
-            "VIEWS" => self
-                .objects(listings::VIEWS, tables, Kind::Table, scope, |table| matches!(table.kind, TableKind::View(_))),
+            "VIEWS" => self.objects(listings::VIEWS, tables, Kind::Table, scope, |table| {
+                matches!(table.kind, TableKind::View(_))
+            }),
             _ => Err(self.wrong_scope()),
         }
     }
@@ -105,7 +175,9 @@ impl Listing<'_> {
         scope: &Name,
         wanted: impl Fn(&Entry<T>) -> bool,
     ) -> Result<Output, SqlError> {
-        let rows = catalog.within(scope).filter(|entry| wanted(entry) && self.account.shows(kind, &entry.name));
+        let rows = catalog
+            .within(scope)
+            .filter(|entry| wanted(entry) && self.account.shows(kind, &entry.name));
         self.of(columns, rows, |entry| entry.name.bare())
     }
 
@@ -120,26 +192,49 @@ impl Listing<'_> {
         // Live accounts differ by command in whether the FROM row comes again.
         let repeats_cursor = show.subject == "TASKS";
         let matches = |name: &str| {
-            pattern.as_ref().is_none_or(|pattern| is_like(pattern, name))
-                && show.starts_with.as_ref().is_none_or(|start| name.starts_with(start))
-                && show.from.as_deref().is_none_or(|from| name > from || (repeats_cursor && name == from))
+            pattern
+                .as_ref()
+                .is_none_or(|pattern| is_like(pattern, name))
+                && show
+                    .starts_with
+                    .as_ref()
+                    .is_none_or(|start| name.starts_with(start))
+                && show
+                    .from
+                    .as_deref()
+                    .is_none_or(|from| name > from || (repeats_cursor && name == from))
         };
-        let limit = show.limit.unwrap_or(ROW_LIMIT + usize::from(PAGED.contains(&show.subject)));
-        let rows: Vec<_> = rows.filter(|row| matches(name(row.borrow()))).take(limit).collect();
+        let limit = show
+            .limit
+            .unwrap_or(ROW_LIMIT + usize::from(PAGED.contains(&show.subject)));
+        let rows: Vec<_> = rows
+            .filter(|row| matches(name(row.borrow())))
+            .take(limit)
+            .collect();
         if rows.len() > ROW_LIMIT {
             let message = "The result set size exceeded the max number of rows(10000) supported for SHOW statements. \
                            Use LIMIT option to limit result set to a smaller number of rows.";
             return Err(SqlError::new("090153", "22000", message));
         }
         let mut output = Output::new(self.account.partition_rows);
-        output.columns = columns.iter().map(|(name, kind, _)| ((*name).to_owned(), *kind)).collect();
+        output.columns = columns
+            .iter()
+            .map(|(name, kind, _)| ((*name).to_owned(), *kind))
+            .collect();
         for row in &rows {
-            output.push(columns.iter().map(|(_, _, read)| read(self.account, row.borrow())));
+            output.push(
+                columns
+                    .iter()
+                    .map(|(_, _, read)| read(self.account, row.borrow())),
+            );
         }
         Ok(output)
     }
 
     fn wrong_scope(&self) -> SqlError {
-        SqlError::unknown(format_args!("the scope of SHOW {} is missing or unknown", self.show.subject))
+        SqlError::unknown(format_args!(
+            "the scope of SHOW {} is missing or unknown",
+            self.show.subject
+        ))
     }
 }

@@ -13,9 +13,14 @@ pub struct Tokens {
 
 impl Tokens {
     pub fn new(text: &str) -> Result<Self, SqlError> {
-        let mut tokens = Tokenizer::new(&SnowflakeDialect, text).tokenize().map_err(SqlError::unknown)?;
+        let mut tokens = Tokenizer::new(&SnowflakeDialect, text)
+            .tokenize()
+            .map_err(SqlError::unknown)?;
         tokens.retain(|token| !matches!(token, Token::Whitespace(_)));
-        Ok(Self { tokens, position: 0 })
+        Ok(Self {
+            tokens,
+            position: 0,
+        })
     }
 
     pub fn peek(&self) -> &Token {
@@ -29,7 +34,11 @@ impl Tokens {
     }
 
     pub fn expect(&mut self, token: &Token) -> Result<(), SqlError> {
-        if self.take(token) { Ok(()) } else { Err(self.unexpected()) }
+        if self.take(token) {
+            Ok(())
+        } else {
+            Err(self.unexpected())
+        }
     }
 
     /// Takes all of these keywords, or none.
@@ -37,7 +46,8 @@ impl Tokens {
         let mut position = self.position;
         for wanted in words.split(' ') {
             match self.tokens.get(position) {
-                Some(Token::Word(word)) if word.quote_style.is_none() && word.value.eq_ignore_ascii_case(wanted) => {}
+                Some(Token::Word(word))
+                    if word.quote_style.is_none() && word.value.eq_ignore_ascii_case(wanted) => {}
                 _ => return false,
             }
             position += 1;
@@ -47,7 +57,11 @@ impl Tokens {
     }
 
     pub fn one_of(&mut self, choices: &[&'static str]) -> Result<&'static str, SqlError> {
-        choices.iter().copied().find(|words| self.take_words(words)).ok_or_else(|| self.unexpected())
+        choices
+            .iter()
+            .copied()
+            .find(|words| self.take_words(words))
+            .ok_or_else(|| self.unexpected())
     }
 
     /// Reads a clause if it is there.
@@ -61,7 +75,9 @@ impl Tokens {
 
     pub fn identifier(&mut self) -> Result<String, SqlError> {
         self.read(|token| match token {
-            Token::Word(word) if word.quote_style.is_none() => Some(word.value.to_ascii_uppercase()),
+            Token::Word(word) if word.quote_style.is_none() => {
+                Some(word.value.to_ascii_uppercase())
+            }
             Token::Word(word) if word.quote_style == Some('"') => Some(word.value.clone()),
             _ => None,
         })
@@ -80,11 +96,23 @@ impl Tokens {
     }
 
     pub fn string(&mut self) -> Result<String, SqlError> {
-        self.read(|token| if let Token::SingleQuotedString(text) = token { Some(text.clone()) } else { None })
+        self.read(|token| {
+            if let Token::SingleQuotedString(text) = token {
+                Some(text.clone())
+            } else {
+                None
+            }
+        })
     }
 
     pub fn number<T: std::str::FromStr>(&mut self) -> Result<T, SqlError> {
-        self.read(|token| if let Token::Number(digits, _) = token { digits.parse().ok() } else { None })
+        self.read(|token| {
+            if let Token::Number(digits, _) = token {
+                digits.parse().ok()
+            } else {
+                None
+            }
+        })
     }
 
     pub fn end(&mut self) -> Result<(), SqlError> {
@@ -94,7 +122,12 @@ impl Tokens {
 
     /// What was read since `start`, as the name of a column that has no alias.
     pub fn text_since(&self, start: usize) -> String {
-        self.tokens.iter().take(self.position).skip(start).map(|token| token.to_string().to_uppercase()).collect()
+        self.tokens
+            .iter()
+            .take(self.position)
+            .skip(start)
+            .map(|token| token.to_string().to_uppercase())
+            .collect()
     }
 
     pub fn unexpected(&self) -> SqlError {

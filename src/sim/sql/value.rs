@@ -21,8 +21,17 @@ pub enum Type {
 
 impl Type {
     pub fn name(self) -> &'static str {
-        ["text", "fixed", "boolean", "timestamp_ltz", "timestamp_ntz", "timestamp_tz", "date", "object", "array"]
-            [self as usize]
+        [
+            "text",
+            "fixed",
+            "boolean",
+            "timestamp_ltz",
+            "timestamp_ntz",
+            "timestamp_tz",
+            "date",
+            "object",
+            "array",
+        ][self as usize]
     }
 }
 
@@ -40,7 +49,11 @@ pub enum Value<'a> {
 }
 
 /// Its name, its type, and how to read it from a row.
-pub type Column<Row> = (&'static str, Type, for<'a> fn(&'a Account, &'a Row) -> Value<'a>);
+pub type Column<Row> = (
+    &'static str,
+    Type,
+    for<'a> fn(&'a Account, &'a Row) -> Value<'a>,
+);
 
 impl Value<'_> {
     pub fn time(time: Option<Ms>) -> Self {
@@ -71,9 +84,10 @@ impl Value<'_> {
             (Self::Bool(left), Value::Bool(right)) => Some(left.cmp(right)),
             (Self::Int(left), Value::Int(right))
             | (Self::Date(left), Value::Date(right))
-            | (Self::Time(left) | Self::ZonedTime(left, _), Value::Time(right) | Value::ZonedTime(right, _)) => {
-                Some(left.cmp(right))
-            }
+            | (
+                Self::Time(left) | Self::ZonedTime(left, _),
+                Value::Time(right) | Value::ZonedTime(right, _),
+            ) => Some(left.cmp(right)),
             _ => None,
         }
     }

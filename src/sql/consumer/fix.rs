@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{
-    Expr, MergeAction, SelectItem, SetExpr, Statement, TableFactor, VisitMut, VisitorMut, visit_expressions,
+    Expr, MergeAction, SelectItem, SetExpr, Statement, TableFactor, VisitMut, VisitorMut,
+    visit_expressions,
 };
 
 use super::flow::alias_of;
@@ -31,22 +32,39 @@ pub fn deduplicated(write: &Write<'_>, drop_before_image: bool) -> Option<String
     if drop_before_image && !filter_streams(&mut statement, write) {
         return None;
     }
-    let Statement::Merge(merge) = &mut statement else { return None };
+    let Statement::Merge(merge) = &mut statement else {
+        return None;
+    };
     let keys = Some(write.paths().first()?.key_sql.join(", ")).filter(|keys| !keys.is_empty())?;
     let (source, alias) = (&merge.source, alias_sql(&merge.source)?);
-    let latest = format!("ROW_NUMBER() OVER (PARTITION BY {keys} ORDER BY {alias}.{ordering} DESC) = 1");
-    merge.source = table(&format!("(SELECT * FROM {source} QUALIFY {latest}) {alias}"))?;
+    let latest =
+        format!("ROW_NUMBER() OVER (PARTITION BY {keys} ORDER BY {alias}.{ordering} DESC) = 1");
+    merge.source = table(&format!(
+        "(SELECT * FROM {source} QUALIFY {latest}) {alias}"
+    ))?;
     Some(printed(&statement))
 }
 
 pub fn guarded(write: &Write<'_>, clause_numbers: &[usize]) -> Option<String> {
     let mut statement = copy_of(write)?;
     let ordering = ordering_column(&statement);
-    let Statement::Merge(merge) = &mut statement else { return None };
-    let guard = format!("{}.{ordering} > {}.{ordering}", alias_sql(&merge.source)?, alias_sql(&merge.table)?);
+    let Statement::Merge(merge) = &mut statement else {
+        return None;
+    };
+    let guard = format!(
+        "{}.{ordering} > {}.{ordering}",
+        alias_sql(&merge.source)?,
+        alias_sql(&merge.table)?
+    );
     for &number in clause_numbers {
-        let clause = merge.clauses.get_mut(number).filter(|clause| matches!(clause.action, MergeAction::Update(_)))?;
-        let both = clause.predicate.as_ref().map_or_else(|| guard.clone(), |own| format!("({own}) AND {guard}"));
+        let clause = merge
+            .clauses
+            .get_mut(number)
+            .filter(|clause| matches!(clause.action, MergeAction::Update(_)))?;
+        let both = clause
+            .predicate
+            .as_ref()
+            .map_or_else(|| guard.clone(), |own| format!("({own}) AND {guard}"));
         clause.predicate = Some(expression(&both)?);
     }
     Some(printed(&statement))
@@ -66,7 +84,11 @@ pub fn merge_instead(target: &ObjectName, stream: &ObjectName) -> String {
 /// Printed and parsed again, because cloning a deep tree can overflow the stack.
 fn copy_of(write: &Write<'_>) -> Option<Statement> {
     let text = parse::print(write.step.statement()?);
-    if text.len() > LONGEST_STATEMENT { None } else { parsed(&text) }
+    if text.len() > LONGEST_STATEMENT {
+        None
+    } else {
+        parsed(&text)
+    }
 }
 
 fn printed(statement: &Statement) -> String {
@@ -78,12 +100,23 @@ fn parsed(text: &str) -> Option<Statement> {
 }
 
 fn select(text: &str) -> Option<Box<sqlparser::ast::Select>> {
-    let Statement::Query(query) = parsed(text)? else { return None };
-    if let SetExpr::Select(select) = *query.body { Some(select) } else { None }
+    let Statement::Query(query) = parsed(text)? else {
+        return None;
+    };
+    if let SetExpr::Select(select) = *query.body {
+        Some(select)
+    } else {
+        None
+    }
 }
 
 fn table(text: &str) -> Option<TableFactor> {
-    Some(select(&format!("SELECT * FROM {text}"))?.from.pop()?.relation)
+    Some(
+        select(&format!("SELECT * FROM {text}"))?
+            .from
+            .pop()?
+            .relation,
+    )
 }
 
 fn expression(text: &str) -> Option<Expr> {
@@ -96,9 +129,12 @@ fn expression(text: &str) -> Option<Expr> {
 
 fn alias_sql(factor: &TableFactor) -> Option<String> {
     match factor {
-        TableFactor::Table { alias: Some(alias), .. } | TableFactor::Derived { alias: Some(alias), .. } => {
-            Some(alias.name.to_string())
+        TableFactor::Table {
+            alias: Some(alias), ..
         }
+        | TableFactor::Derived {
+            alias: Some(alias), ..
+        } => Some(alias.name.to_string()),
         TableFactor::Table { .. } => Some(quote_if_needed(&alias_of(factor)).into_owned()),
         _ => None,
     }
@@ -106,21 +142,37 @@ fn alias_sql(factor: &TableFactor) -> Option<String> {
 
 /// A column of the statement whose name says that it grows with each change.
 fn ordering_column(statement: &Statement) -> String {
-    const SIGNS: [&str; 7] = ["UPDATED", "MODIFIED", "CHANGED", "LOADED", "INGESTED", "VERSION", "EVENT_T"];
-    let search = visit_expressions(statement, |expr| match dotted(expr).and_then(|mut parts| parts.pop()) {
-        Some(name) if SIGNS.iter().any(|sign| name.contains(sign)) && !name.ends_with("_BY") => {
-            ControlFlow::Break(name)
+    const SIGNS: [&str; 7] = [
+        "UPDATED", "MODIFIED", "CHANGED", "LOADED", "INGESTED", "VERSION", "EVENT_T",
+    ];
+    let search = visit_expressions(statement, |expr| {
+        match dotted(expr).and_then(|mut parts| parts.pop()) {
+            Some(name)
+                if SIGNS.iter().any(|sign| name.contains(sign)) && !name.ends_with("_BY") =>
+            {
+                ControlFlow::Break(name)
+            }
+            _ => ControlFlow::Continue(()),
         }
-        _ => ControlFlow::Continue(()),
     });
-    search.break_value().map_or(ORDERING.to_owned(), |name| quote_if_needed(&name).into_owned())
+    search.break_value().map_or(ORDERING.to_owned(), |name| {
+        quote_if_needed(&name).into_owned()
+    })
 }
 
 /// Whether the statement reads a standard stream itself, and not only a staging table.
 fn filter_streams(statement: &mut Statement, write: &Write<'_>) -> bool {
-    let streams =
-        write.paths().iter().flat_map(|path| path.rows.standard_streams()).map(|stream| &stream.name).collect();
-    let mut filter = StreamFilter { streams, home: &write.step.home, changed: false };
+    let streams = write
+        .paths()
+        .iter()
+        .flat_map(|path| path.rows.standard_streams())
+        .map(|stream| &stream.name)
+        .collect();
+    let mut filter = StreamFilter {
+        streams,
+        home: &write.step.home,
+        changed: false,
+    };
     let _ = statement.visit(&mut filter);
     filter.changed
 }
@@ -136,9 +188,14 @@ impl VisitorMut for StreamFilter<'_> {
 
     fn post_visit_table_factor(&mut self, factor: &mut TableFactor) -> ControlFlow<()> {
         if let TableFactor::Table { name, .. } = &*factor
-            && self.home.resolve(&parts(name)).is_some_and(|name| self.streams.contains(&&name))
+            && self
+                .home
+                .resolve(&parts(name))
+                .is_some_and(|name| self.streams.contains(&&name))
             && let Some(alias) = alias_sql(factor)
-            && let Some(filtered) = table(&format!("(SELECT * FROM {name} WHERE {NO_BEFORE_IMAGE}) {alias}"))
+            && let Some(filtered) = table(&format!(
+                "(SELECT * FROM {name} WHERE {NO_BEFORE_IMAGE}) {alias}"
+            ))
         {
             (*factor, self.changed) = (filtered, true);
         }

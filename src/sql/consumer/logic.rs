@@ -41,12 +41,21 @@ pub enum Possible {
 }
 
 impl Change {
-    pub const ALL: [Self; 4] = [Self::Insert, Self::AfterImage, Self::BeforeImage, Self::Delete];
+    pub const ALL: [Self; 4] = [
+        Self::Insert,
+        Self::AfterImage,
+        Self::BeforeImage,
+        Self::Delete,
+    ];
 }
 
 impl Probe {
     pub fn new(table: usize, change: Change) -> Self {
-        Self { table, change, is_late: false }
+        Self {
+            table,
+            change,
+            is_late: false,
+        }
     }
 
     pub fn can_pass(self, condition: &Term) -> Possible {
@@ -71,15 +80,20 @@ impl Probe {
             Term::Constant(constant) => Value::Known(constant.clone()),
             Term::Unresolved => Value::Unclear,
             Term::Column { table, name } if *table == self.table => match &**name {
-                ACTION => Value::Known(Constant::Text(if inserts { "INSERT" } else { "DELETE" }.into())),
-                IS_UPDATE => boolean(Some(matches!(self.change, Change::AfterImage | Change::BeforeImage))),
+                ACTION => Value::Known(Constant::Text(
+                    if inserts { "INSERT" } else { "DELETE" }.into(),
+                )),
+                IS_UPDATE => boolean(Some(matches!(
+                    self.change,
+                    Change::AfterImage | Change::BeforeImage
+                ))),
                 _ => Value::Any,
             },
             Term::Column { .. } => Value::Any,
             Term::Call(call) if call.window.is_some() => Value::Any,
-            Term::Call(call) => {
-                self.by_age(&call.name, &call.arguments).unwrap_or_else(|| self.apply(&call.name, &call.arguments))
-            }
+            Term::Call(call) => self
+                .by_age(&call.name, &call.arguments)
+                .unwrap_or_else(|| self.apply(&call.name, &call.arguments)),
         }
     }
 
@@ -100,30 +114,61 @@ impl Probe {
     }
 
     fn apply(self, name: &str, arguments: &[Term]) -> Value {
-        let values: Vec<_> = arguments.iter().map(|argument| self.value(argument)).collect();
-        let undecided = if values.contains(&Value::Unclear) { Value::Unclear } else { Value::Any };
+        let values: Vec<_> = arguments
+            .iter()
+            .map(|argument| self.value(argument))
+            .collect();
+        let undecided = if values.contains(&Value::Unclear) {
+            Value::Unclear
+        } else {
+            Value::Any
+        };
         let known: Option<Vec<_>> = values.iter().map(Value::known).collect();
-        let decisive = |wanted| values.iter().any(|value| value.known().and_then(truth) == Some(wanted));
+        let decisive = |wanted| {
+            values
+                .iter()
+                .any(|value| value.known().and_then(truth) == Some(wanted))
+        };
         match (name, known.as_deref()) {
             ("AND", _) if decisive(false) => boolean(Some(false)),
             ("OR", _) if decisive(true) => boolean(Some(true)),
             ("CASE", _) => choose(&values).unwrap_or(undecided),
             ("COALESCE", _) => {
-                let first = values.iter().find(|value| value.known() != Some(&Constant::Null));
-                first.filter(|value| value.known().is_some()).cloned().unwrap_or(undecided)
+                let first = values
+                    .iter()
+                    .find(|value| value.known() != Some(&Constant::Null));
+                first
+                    .filter(|value| value.known().is_some())
+                    .cloned()
+                    .unwrap_or(undecided)
             }
-            ("AND" | "OR" | "NOT" | "=" | "<" | "<=" | ">" | ">=" | "EQUAL_NULL" | "IS NULL", None) => undecided,
-            (_, known) => known.and_then(|known| compute(name, known)).unwrap_or_else(|| {
-                let sees_change = arguments.iter().any(|term| term.has_column(ACTION) || term.has_column(IS_UPDATE));
-                if sees_change { Value::Unclear } else { undecided }
-            }),
+            (
+                "AND" | "OR" | "NOT" | "=" | "<" | "<=" | ">" | ">=" | "EQUAL_NULL" | "IS NULL",
+                None,
+            ) => undecided,
+            (_, known) => known
+                .and_then(|known| compute(name, known))
+                .unwrap_or_else(|| {
+                    let sees_change = arguments
+                        .iter()
+                        .any(|term| term.has_column(ACTION) || term.has_column(IS_UPDATE));
+                    if sees_change {
+                        Value::Unclear
+                    } else {
+                        undecided
+                    }
+                }),
         }
     }
 }
 
 impl Value {
     pub fn known(&self) -> Option<&Constant> {
-        if let Self::Known(constant) = self { Some(constant) } else { None }
+        if let Self::Known(constant) = self {
+            Some(constant)
+        } else {
+            None
+        }
     }
 }
 
@@ -135,22 +180,36 @@ fn choose(mut values: &[Value]) -> Option<Value> {
         }
         values = rest;
     }
-    Some(values.first().cloned().unwrap_or(Value::Known(Constant::Null)))
+    Some(
+        values
+            .first()
+            .cloned()
+            .unwrap_or(Value::Known(Constant::Null)),
+    )
 }
 
 fn compute(name: &str, values: &[&Constant]) -> Option<Value> {
     let text = |text: String| Value::Known(Constant::Text(text));
     Some(match (name, values) {
-        ("AND" | "OR", _) => boolean(values.iter().all(|value| truth(value).is_some()).then_some(name == "AND")),
+        ("AND" | "OR", _) => boolean(
+            values
+                .iter()
+                .all(|value| truth(value).is_some())
+                .then_some(name == "AND"),
+        ),
         ("NOT", [value]) => boolean(truth(value).map(|value| !value)),
         ("TO_BOOLEAN", [value]) => boolean(truth(value)),
         ("IS NULL", [value]) => boolean(Some(**value == Constant::Null)),
-        ("EQUAL_NULL", [left, right]) => boolean(Some(left == right || compare(left, right) == Some(Ordering::Equal))),
-        ("=" | "<" | "<=" | ">" | ">=", [left, right]) => boolean(compare(left, right).map(|order| match order {
-            Ordering::Less => name.contains('<'),
-            Ordering::Equal => name.contains('='),
-            Ordering::Greater => name.contains('>'),
-        })),
+        ("EQUAL_NULL", [left, right]) => boolean(Some(
+            left == right || compare(left, right) == Some(Ordering::Equal),
+        )),
+        ("=" | "<" | "<=" | ">" | ">=", [left, right]) => {
+            boolean(compare(left, right).map(|order| match order {
+                Ordering::Less => name.contains('<'),
+                Ordering::Equal => name.contains('='),
+                Ordering::Greater => name.contains('>'),
+            }))
+        }
         ("UPPER", [Constant::Text(value)]) => text(value.to_uppercase()),
         ("LOWER", [Constant::Text(value)]) => text(value.to_lowercase()),
         ("UPPER" | "LOWER", [value @ Constant::Boolean(_)]) => Value::Known((*value).clone()),

@@ -39,11 +39,16 @@ pub enum Verdict {
 }
 
 pub fn fail(message: impl Into<String>, fix: impl Into<String>) -> Verdict {
-    Verdict::Fail { message: message.into(), fix: fix.into() }
+    Verdict::Fail {
+        message: message.into(),
+        fix: fix.into(),
+    }
 }
 
 pub fn unknown(message: impl Into<String>) -> Verdict {
-    Verdict::Unknown { message: message.into() }
+    Verdict::Unknown {
+        message: message.into(),
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -67,9 +72,18 @@ pub struct StreamUse {
 }
 
 /// Nothing for a task that neither reads a stream nor waits for one.
-pub fn review(task: &ObjectName, body: &str, waits_for: &[ObjectName], lookups: &Lookups<'_>) -> Option<Review> {
+pub fn review(
+    task: &ObjectName,
+    body: &str,
+    waits_for: &[ObjectName],
+    lookups: &Lookups<'_>,
+) -> Option<Review> {
     let plan = plan::Plan::new(task, body, lookups);
-    let read = plan.steps.iter().flat_map(|step| &step.reads).filter(|name| (lookups.stream_mode)(name).is_some());
+    let read = plan
+        .steps
+        .iter()
+        .flat_map(|step| &step.reads)
+        .filter(|name| (lookups.stream_mode)(name).is_some());
     let mut streams: Vec<_> = read.chain(waits_for).cloned().collect();
     streams.sort();
     streams.dedup();
@@ -77,5 +91,14 @@ pub fn review(task: &ObjectName, body: &str, waits_for: &[ObjectName], lookups: 
         return None;
     }
     let writes = write::trace(&plan.steps, lookups);
-    Some(checks::Consumer { task, plan: &plan, writes, streams, lookups }.review())
+    Some(
+        checks::Consumer {
+            task,
+            plan: &plan,
+            writes,
+            streams,
+            lookups,
+        }
+        .review(),
+    )
 }

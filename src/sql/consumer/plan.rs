@@ -20,20 +20,37 @@ pub struct Plan {
 impl Plan {
     pub fn new(task: &ObjectName, body: &str, lookups: &Lookups<'_>) -> Self {
         let mut plan = Self::default();
-        plan.add(body, &Step::new(Action::Call(task.clone()), task), task, 0, lookups);
+        plan.add(
+            body,
+            &Step::new(Action::Call(task.clone()), task),
+            task,
+            0,
+            lookups,
+        );
         plan
     }
 
     /// `owner` is the task or procedure that has this body.
-    fn add(&mut self, body: &str, caller: &Step, owner: &ObjectName, depth: usize, lookups: &Lookups<'_>) {
+    fn add(
+        &mut self,
+        body: &str,
+        caller: &Step,
+        owner: &ObjectName,
+        depth: usize,
+        lookups: &Lookups<'_>,
+    ) {
         let call = self.calls;
         for mut step in script::steps(body, owner) {
             if self.steps.len() == MOST_STEPS {
-                self.gap.get_or_insert_with(|| format!("It runs more than {MOST_STEPS} statements"));
+                self.gap
+                    .get_or_insert_with(|| format!("It runs more than {MOST_STEPS} statements"));
                 return;
             }
             // Each body numbers its own choices.
-            let own = step.arms.iter().map(|arm| Arm { choice: arm.choice * (MOST_CALLS + 1) + call, ..*arm });
+            let own = step.arms.iter().map(|arm| Arm {
+                choice: arm.choice * (MOST_CALLS + 1) + call,
+                ..*arm
+            });
             step.arms = caller.arms.iter().copied().chain(own).collect();
             step.in_handler |= caller.in_handler;
             let gap = match &step.action {
@@ -46,9 +63,13 @@ impl Plan {
                         self.add(&body, &step, procedure, depth + 1, lookups);
                         continue;
                     }
-                    None => Some(format!("It calls {procedure}, whose body is hidden from this role or is not SQL")),
+                    None => Some(format!(
+                        "It calls {procedure}, whose body is hidden from this role or is not SQL"
+                    )),
                 },
-                Action::Unreadable => Some(format!("Some SQL of {owner} is dynamic or cannot be parsed")),
+                Action::Unreadable => Some(format!(
+                    "Some SQL of {owner} is dynamic or cannot be parsed"
+                )),
                 _ => None,
             };
             self.gap = self.gap.take().or(gap);

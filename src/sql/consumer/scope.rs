@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{
-    BinaryOperator, DataType, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, InTarget, OrderBySort,
-    UnaryOperator, Value, WindowSpec, WindowType, visit_expressions,
+    BinaryOperator, DataType, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments,
+    InTarget, OrderBySort, UnaryOperator, Value, WindowSpec, WindowType, visit_expressions,
 };
 
 use super::flow::{Rows, Shape};
@@ -35,20 +35,33 @@ impl Scope {
             [name] => (name, None),
             [] => return Term::Unresolved,
         };
-        let shapes =
-            || self.tables.iter().filter(|(alias, _)| table.is_none_or(|table| table == alias)).map(|(_, shape)| shape);
+        let shapes = || {
+            self.tables
+                .iter()
+                .filter(|(alias, _)| table.is_none_or(|table| table == alias))
+                .map(|(_, shape)| shape)
+        };
         let aliases = self.aliases.iter().filter(|_| table.is_none());
-        if let Some((_, term)) =
-            shapes().flat_map(|shape| &shape.columns).chain(aliases).find(|(known, _)| known == name)
+        if let Some((_, term)) = shapes()
+            .flat_map(|shape| &shape.columns)
+            .chain(aliases)
+            .find(|(known, _)| known == name)
         {
             return term.clone();
         }
         // With no list of a table's columns, a bare name is taken for the target's, or else for a stream's.
         let open = || shapes().flat_map(|shape| shape.open.iter().copied());
         let target = open().find(|&table| table == TARGET && !name.starts_with("METADATA$"));
-        let stream = open().find(|&table| self.rows.streams.iter().any(|stream| stream.table == table));
+        let stream =
+            open().find(|&table| self.rows.streams.iter().any(|stream| stream.table == table));
         let other = open().find(|&table| table != TARGET);
-        target.or(stream).or(other).map_or(Term::Unresolved, |table| Term::Column { table, name: name.as_str().into() })
+        target
+            .or(stream)
+            .or(other)
+            .map_or(Term::Unresolved, |table| Term::Column {
+                table,
+                name: name.as_str().into(),
+            })
     }
 
     fn lower(&self, expr: &Expr, depth: usize) -> Term {
@@ -56,24 +69,41 @@ impl Scope {
             return Term::Unresolved;
         }
         let term = |expr: &Expr| self.lower(expr, depth + 1);
-        let is = |expr: &Expr, value| Term::call("EQUAL_NULL", vec![term(expr), Term::boolean(value)]);
+        let is =
+            |expr: &Expr, value| Term::call("EQUAL_NULL", vec![term(expr), Term::boolean(value)]);
         match expr {
-            Expr::Identifier(_) | Expr::CompoundIdentifier(_) => self.column(&dotted(expr).unwrap_or_default()),
+            Expr::Identifier(_) | Expr::CompoundIdentifier(_) => {
+                self.column(&dotted(expr).unwrap_or_default())
+            }
             Expr::Value(value) => constant(&value.value),
             // Unlike other casts, this one makes different keys equal.
-            Expr::Cast { expr, data_type: DataType::Date, .. } => Term::call("TO_DATE", vec![term(expr)]),
+            Expr::Cast {
+                expr,
+                data_type: DataType::Date,
+                ..
+            } => Term::call("TO_DATE", vec![term(expr)]),
             Expr::Nested(expr) | Expr::Cast { expr, .. } => term(expr),
             Expr::JsonAccess { value, path } => Term::call(&path.to_string(), vec![term(value)]),
             Expr::Tuple(items) => Term::call("TUPLE", items.iter().map(term).collect()),
-            Expr::UnaryOp { op: UnaryOperator::Not, expr } => term(expr).negated_if(true),
-            Expr::BinaryOp { left, op: op @ (BinaryOperator::Eq | BinaryOperator::NotEq), right } => {
-                equal(term(left), term(right)).negated_if(*op == BinaryOperator::NotEq)
-            }
+            Expr::UnaryOp {
+                op: UnaryOperator::Not,
+                expr,
+            } => term(expr).negated_if(true),
+            Expr::BinaryOp {
+                left,
+                op: op @ (BinaryOperator::Eq | BinaryOperator::NotEq),
+                right,
+            } => equal(term(left), term(right)).negated_if(*op == BinaryOperator::NotEq),
             Expr::BinaryOp {
                 op: op @ (BinaryOperator::And | BinaryOperator::Or | BinaryOperator::StringConcat),
                 ..
-            } => Term::call(&op.to_string(), chain(expr, op).into_iter().map(term).collect()),
-            Expr::BinaryOp { left, op, right } => Term::call(&op.to_string(), vec![term(left), term(right)]),
+            } => Term::call(
+                &op.to_string(),
+                chain(expr, op).into_iter().map(term).collect(),
+            ),
+            Expr::BinaryOp { left, op, right } => {
+                Term::call(&op.to_string(), vec![term(left), term(right)])
+            }
             Expr::IsTrue(inner) | Expr::IsNotTrue(inner) => {
                 is(inner, true).negated_if(matches!(expr, Expr::IsNotTrue(_)))
             }
@@ -81,29 +111,71 @@ impl Scope {
                 is(inner, false).negated_if(matches!(expr, Expr::IsNotFalse(_)))
             }
             Expr::IsNull(inner) | Expr::IsNotNull(inner) => {
-                Term::call("IS NULL", vec![term(inner)]).negated_if(matches!(expr, Expr::IsNotNull(_)))
+                Term::call("IS NULL", vec![term(inner)])
+                    .negated_if(matches!(expr, Expr::IsNotNull(_)))
             }
             Expr::IsDistinctFrom(left, right) | Expr::IsNotDistinctFrom(left, right) => {
                 Term::call("EQUAL_NULL", vec![term(left), term(right)])
                     .negated_if(matches!(expr, Expr::IsDistinctFrom(..)))
             }
-            Expr::In { expr, target: InTarget::List(items), negated, .. } => {
+            Expr::In {
+                expr,
+                target: InTarget::List(items),
+                negated,
+                ..
+            } => {
                 let left = term(expr);
-                let mut tests: Vec<_> = items.iter().map(|item| equal(left.clone(), term(item))).collect();
-                if tests.len() == 1 { tests.remove(0) } else { Term::call("OR", tests) }.negated_if(*negated)
+                let mut tests: Vec<_> = items
+                    .iter()
+                    .map(|item| equal(left.clone(), term(item)))
+                    .collect();
+                if tests.len() == 1 {
+                    tests.remove(0)
+                } else {
+                    Term::call("OR", tests)
+                }
+                .negated_if(*negated)
             }
-            Expr::Like { negated, expr: text, pattern, .. } | Expr::ILike { negated, expr: text, pattern, .. }
-                if has_no_wildcard(&term(pattern)) =>
-            {
-                let fold =
-                    |side| if matches!(expr, Expr::ILike { .. }) { Term::call("UPPER", vec![side]) } else { side };
+            Expr::Like {
+                negated,
+                expr: text,
+                pattern,
+                ..
+            }
+            | Expr::ILike {
+                negated,
+                expr: text,
+                pattern,
+                ..
+            } if has_no_wildcard(&term(pattern)) => {
+                let fold = |side| {
+                    if matches!(expr, Expr::ILike { .. }) {
+                        Term::call("UPPER", vec![side])
+                    } else {
+                        side
+                    }
+                };
                 equal(fold(term(text)), fold(term(pattern))).negated_if(*negated)
             }
-            Expr::Case { operand, conditions, else_result, .. } => {
+            Expr::Case {
+                operand,
+                conditions,
+                else_result,
+                ..
+            } => {
                 let operand = operand.as_deref().map(term);
-                let test = |when| operand.clone().map_or_else(|| term(when), |operand| equal(operand, term(when)));
-                let arms = conditions.iter().flat_map(|arm| [test(&arm.condition), term(&arm.result)]);
-                Term::call("CASE", arms.chain(else_result.as_deref().map(term)).collect())
+                let test = |when| {
+                    operand
+                        .clone()
+                        .map_or_else(|| term(when), |operand| equal(operand, term(when)))
+                };
+                let arms = conditions
+                    .iter()
+                    .flat_map(|arm| [test(&arm.condition), term(&arm.result)]);
+                Term::call(
+                    "CASE",
+                    arms.chain(else_result.as_deref().map(term)).collect(),
+                )
             }
             Expr::Function(function) => self.function(function, depth + 1),
             _ => self.other(expr),
@@ -117,8 +189,13 @@ impl Scope {
             Some(WindowType::NamedWindow(_)) => return Term::Unresolved,
             None => {}
         }
-        let given = if let FunctionArguments::List(list) = &function.args { list.args.as_slice() } else { &[] };
-        let starts_with_unit = given.len() > 1 && (name.starts_with("DATE") || name.starts_with("TIME"));
+        let given = if let FunctionArguments::List(list) = &function.args {
+            list.args.as_slice()
+        } else {
+            &[]
+        };
+        let starts_with_unit =
+            given.len() > 1 && (name.starts_with("DATE") || name.starts_with("TIME"));
         let arguments = given.iter().enumerate().filter_map(|(index, argument)| {
             let (FunctionArg::Unnamed(value)
             | FunctionArg::Named { arg: value, .. }
@@ -138,7 +215,9 @@ impl Scope {
             ("BOOLAND" | "BOOLOR" | "BOOLNOT", _) => Term::call(&name["BOOL".len()..], arguments),
             ("DECODE", [subject, arms @ ..]) => {
                 let (pairs, otherwise) = arms.as_chunks();
-                let arms = pairs.iter().flat_map(|[when, then]| [equal(subject.clone(), when.clone()), then.clone()]);
+                let arms = pairs
+                    .iter()
+                    .flat_map(|[when, then]| [equal(subject.clone(), when.clone()), then.clone()]);
                 Term::call("CASE", arms.chain(otherwise.iter().cloned()).collect())
             }
             _ => Term::call(&name, arguments),
@@ -146,13 +225,29 @@ impl Scope {
     }
 
     fn window(&self, name: &str, window: &WindowSpec, depth: usize) -> Term {
-        let partition: Vec<_> = window.partition_by.iter().map(|expr| self.lower(expr, depth)).collect();
-        let order = window
-            .order_by
+        let partition: Vec<_> = window
+            .partition_by
             .iter()
-            .map(|key| (self.lower(&key.expr, depth), key.options.sort == Some(OrderBySort::Desc)));
-        let before_image = self.rows.before_image_among(&partition, &order.collect::<Vec<_>>());
-        Term::over(name, partition, Some(Window { select: self.select, tables: self.rows.tables, before_image }))
+            .map(|expr| self.lower(expr, depth))
+            .collect();
+        let order = window.order_by.iter().map(|key| {
+            (
+                self.lower(&key.expr, depth),
+                key.options.sort == Some(OrderBySort::Desc),
+            )
+        });
+        let before_image = self
+            .rows
+            .before_image_among(&partition, &order.collect::<Vec<_>>());
+        Term::over(
+            name,
+            partition,
+            Some(Window {
+                select: self.select,
+                tables: self.rows.tables,
+                before_image,
+            }),
+        )
     }
 
     /// Syntax with no meaning here, reduced to the values that go into it.
@@ -160,15 +255,22 @@ impl Scope {
         let (mut inputs, mut has_subquery, mut sees_change) = (Vec::new(), false, false);
         let _ = visit_expressions(expr, |part| {
             match part {
-                Expr::Subquery(_) | Expr::Exists { .. } | Expr::In { target: InTarget::Subquery(_), .. } => {
-                    has_subquery = true
-                }
+                Expr::Subquery(_)
+                | Expr::Exists { .. }
+                | Expr::In {
+                    target: InTarget::Subquery(_),
+                    ..
+                } => has_subquery = true,
                 Expr::Value(value) => inputs.push(constant(&value.value)),
-                Expr::Function(function) => inputs.push(Term::call(&parts(&function.name).join("."), Vec::new())),
+                Expr::Function(function) => {
+                    inputs.push(Term::call(&parts(&function.name).join("."), Vec::new()))
+                }
                 _ => {}
             }
             if let Some(parts) = dotted(part) {
-                sees_change |= parts.last().is_some_and(|name| name == ACTION || name == IS_UPDATE);
+                sees_change |= parts
+                    .last()
+                    .is_some_and(|name| name == ACTION || name == IS_UPDATE);
                 inputs.push(self.column(&parts));
             }
             ControlFlow::<()>::Continue(())
@@ -199,7 +301,10 @@ fn equal(left: Term, right: Term) -> Term {
     if let (("TUPLE", left), ("TUPLE", right)) = (left.parts(), right.parts()) {
         return Term::call(
             "AND",
-            left.iter().zip(right).map(|(left, right)| equal(left.clone(), right.clone())).collect(),
+            left.iter()
+                .zip(right)
+                .map(|(left, right)| equal(left.clone(), right.clone()))
+                .collect(),
         );
     }
     Term::call("=", vec![left, right])

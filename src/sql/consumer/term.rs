@@ -63,12 +63,23 @@ impl Term {
     }
 
     pub fn over(name: &str, arguments: Vec<Self>, window: Option<Window>) -> Self {
-        let inner = arguments.iter().map(|term| term.as_call().map_or((1, 1), |call| (call.size, call.depth)));
-        let (size, depth) = inner.fold((1, 1), |(size, depth), inner| (size + inner.0, depth.max(inner.1 + 1)));
+        let inner = arguments.iter().map(|term| {
+            term.as_call()
+                .map_or((1, 1), |call| (call.size, call.depth))
+        });
+        let (size, depth) = inner.fold((1, 1), |(size, depth), inner| {
+            (size + inner.0, depth.max(inner.1 + 1))
+        });
         if size > LARGEST || depth > DEEPEST {
             return Self::Unresolved;
         }
-        Self::Call(Rc::new(Call { name: name.to_owned(), arguments, window, size, depth }))
+        Self::Call(Rc::new(Call {
+            name: name.to_owned(),
+            arguments,
+            window,
+            size,
+            depth,
+        }))
     }
 
     pub fn boolean(value: bool) -> Self {
@@ -76,16 +87,25 @@ impl Term {
     }
 
     pub fn negated_if(self, negated: bool) -> Self {
-        if negated { Self::call("NOT", vec![self]) } else { self }
+        if negated {
+            Self::call("NOT", vec![self])
+        } else {
+            self
+        }
     }
 
     pub fn as_call(&self) -> Option<&Call> {
-        if let Self::Call(call) = self { Some(call) } else { None }
+        if let Self::Call(call) = self {
+            Some(call)
+        } else {
+            None
+        }
     }
 
     /// Its operator and operands; a plain value has neither.
     pub fn parts(&self) -> (&str, &[Self]) {
-        self.as_call().map_or(("", &[]), |call| (&call.name, &call.arguments))
+        self.as_call()
+            .map_or(("", &[]), |call| (&call.name, &call.arguments))
     }
 
     /// The terms that must all hold for this one to.
@@ -98,7 +118,11 @@ impl Term {
 
     /// The first part of it that `is_wanted`, itself included.
     pub fn find(&self, is_wanted: &impl Fn(&Self) -> bool) -> Option<&Self> {
-        if is_wanted(self) { Some(self) } else { self.parts().1.iter().find_map(|part| part.find(is_wanted)) }
+        if is_wanted(self) {
+            Some(self)
+        } else {
+            self.parts().1.iter().find_map(|part| part.find(is_wanted))
+        }
     }
 
     pub fn has(&self, is_wanted: impl Fn(&Self) -> bool) -> bool {

@@ -43,7 +43,12 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         let seconds = Duration::from_secs;
-        Self { head: seconds(10), stall: seconds(30), idle: seconds(150), connections: 512 }
+        Self {
+            head: seconds(10),
+            stall: seconds(30),
+            idle: seconds(150),
+            connections: 512,
+        }
     }
 }
 
@@ -75,14 +80,23 @@ impl Connections {
 
     /// Refusing the newcomer instead would let idle clients lock out a scrape.
     fn close_stalest(&mut self) {
-        let stalest = self.open.iter().min_by_key(|(_, (_, progress))| progress.get().1).map(|(id, _)| *id);
+        let stalest = self
+            .open
+            .iter()
+            .min_by_key(|(_, (_, progress))| progress.get().1)
+            .map(|(id, _)| *id);
         if let Some((task, _)) = stalest.and_then(|id| self.open.remove(&id)) {
             task.abort();
         }
     }
 }
 
-pub async fn serve(listener: TcpListener, routes: Router, tls: Option<Tls>, limits: Limits) -> Infallible {
+pub async fn serve(
+    listener: TcpListener,
+    routes: Router,
+    tls: Option<Tls>,
+    limits: Limits,
+) -> Infallible {
     let mut connections = Connections::default();
     let mut sweep = tokio::time::interval(limits.head / 10);
     // It is logged at the next sweep, so that a lasting error does not flood the log.
@@ -123,7 +137,9 @@ pub async fn serve(listener: TcpListener, routes: Router, tls: Option<Tls>, limi
 
 async fn connect(stream: TcpStream, tls: Option<TlsAcceptor>, routes: Router, progress: Progress) {
     let stream = Sliced::new(stream);
-    let Some(tls) = tls else { return converse(stream, routes, progress).await };
+    let Some(tls) = tls else {
+        return converse(stream, routes, progress).await;
+    };
     match tls.accept(stream).await {
         Ok(stream) => {
             progress.enter(Phase::Head);
@@ -134,14 +150,19 @@ async fn connect(stream: TcpStream, tls: Option<TlsAcceptor>, routes: Router, pr
 }
 
 async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router, progress: Progress) {
-    let stream = TokioIo::new(Watched { stream, progress: progress.clone() });
+    let stream = TokioIo::new(Watched {
+        stream,
+        progress: progress.clone(),
+    });
     let routes = TowerToHyperService::new(routes);
     let service = service_fn(move |request| {
         progress.enter(Phase::Working);
         routes.call(request)
     });
     let mut http = http1::Builder::new();
-    http.header_read_timeout(None).max_header_size(LARGEST_HEAD).writev(true);
+    http.header_read_timeout(None)
+        .max_header_size(LARGEST_HEAD)
+        .writev(true);
     if let Err(error) = http.serve_connection(stream, service).await {
         tracing::debug!("a connection failed: {error}");
     }

@@ -21,7 +21,10 @@ impl Sliced {
     pub fn new(stream: TcpStream) -> Self {
         // These options fail only on a connection that is already gone, which the next read or write finds out.
         _ = stream.set_nodelay(true);
-        Self { stream, is_corked: false }
+        Self {
+            stream,
+            is_corked: false,
+        }
     }
 
     /// While it is corked, the end of a slice waits for the start of the next.
@@ -34,13 +37,21 @@ impl Sliced {
 }
 
 impl AsyncRead for Sliced {
-    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<Result<()>> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<Result<()>> {
         Pin::new(&mut self.stream).poll_read(context, buffer)
     }
 }
 
 impl AsyncWrite for Sliced {
-    fn poll_write(self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<Result<usize>> {
+    fn poll_write(
+        self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<Result<usize>> {
         self.poll_write_vectored(context, &[IoSlice::new(bytes)])
     }
 
@@ -81,11 +92,15 @@ mod tests {
     #[tokio::test]
     async fn parts_arrive_whole_and_a_flush_holds_nothing_back() {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let mut client = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
+        let mut client = TcpStream::connect(listener.local_addr().unwrap())
+            .await
+            .unwrap();
         let mut server = Sliced::new(listener.accept().await.unwrap().0);
         let mut random = fastrand::Rng::with_seed(1);
         let lengths = [0, 7, SLICE * 3 + 1, 0, 5].into_iter();
-        let parts: Vec<Vec<u8>> = lengths.map(|length| (0..length).map(|_| random.u8(..)).collect()).collect();
+        let parts: Vec<Vec<u8>> = lengths
+            .map(|length| (0..length).map(|_| random.u8(..)).collect())
+            .collect();
         let send = async {
             let mut slices: Vec<_> = parts.iter().map(|part| IoSlice::new(part)).collect();
             let mut rest = &mut slices[..];
@@ -97,7 +112,9 @@ mod tests {
             server.flush().await.unwrap();
         };
         let mut received = vec![0; parts.concat().len()];
-        tokio::join!(send, client.read_exact(&mut received)).1.unwrap();
+        tokio::join!(send, client.read_exact(&mut received))
+            .1
+            .unwrap();
         assert!(received == parts.concat());
         #[cfg(target_os = "linux")]
         assert!(!socket2::SockRef::from(&server.stream).tcp_cork().unwrap());

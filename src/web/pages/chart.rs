@@ -4,7 +4,9 @@ use askama::Template;
 
 use super::mark::Mark;
 use crate::export::View;
-use crate::model::{DynamicTable, FreshnessCheck, Kind, ObjectId, RefreshState, Run, RunState, Span, Stream, Time};
+use crate::model::{
+    DynamicTable, FreshnessCheck, Kind, ObjectId, RefreshState, Run, RunState, Span, Stream, Time,
+};
 
 const WIDTH: f64 = 560.0;
 const LEFT: f64 = 52.0;
@@ -37,11 +39,25 @@ pub fn all(view: &View, id: &ObjectId) -> Vec<Chart> {
     let snapshot = &view.snapshot;
     match id.kind {
         Kind::Task => runs(view, id).into_iter().collect(),
-        Kind::Stream => snapshot.streams.get(&id.name).and_then(|it| stream(view, it, id)).into_iter().collect(),
+        Kind::Stream => snapshot
+            .streams
+            .get(&id.name)
+            .and_then(|it| stream(view, it, id))
+            .into_iter()
+            .collect(),
         Kind::DynamicTable | Kind::Table => {
-            let checks = view.account.checks.iter().filter(|check| check.table == id.name);
-            let lag = snapshot.dynamic_tables.get(&id.name).and_then(|table| lag(view, table));
-            lag.into_iter().chain(checks.filter_map(|check| freshness(view, check))).collect()
+            let checks = view
+                .account
+                .checks
+                .iter()
+                .filter(|check| check.table == id.name);
+            let lag = snapshot
+                .dynamic_tables
+                .get(&id.name)
+                .and_then(|table| lag(view, table));
+            lag.into_iter()
+                .chain(checks.filter_map(|check| freshness(view, check)))
+                .collect()
         }
         Kind::Pipe | Kind::Channel | Kind::Account => Vec::new(),
     }
@@ -49,31 +65,49 @@ pub fn all(view: &View, id: &ObjectId) -> Vec<Chart> {
 
 impl Chart {
     fn new(title: &'static str, caption: String, height: f64) -> Self {
-        Self { title, caption, height, shapes: Vec::new(), labels: Vec::new(), legend: &[] }
+        Self {
+            title,
+            caption,
+            height,
+            shapes: Vec::new(),
+            labels: Vec::new(),
+            legend: &[],
+        }
     }
 
     fn draw(&mut self, class: impl Into<String>, path: String, tooltip: impl Into<String>) {
-        self.shapes.push(Shape { class: class.into(), path, tooltip: tooltip.into() });
+        self.shapes.push(Shape {
+            class: class.into(),
+            path,
+            tooltip: tooltip.into(),
+        });
     }
 
     /// Draws the axes, and gives the function from a length of time to its height.
     fn axes(&mut self, largest: Span, first: Time, last: Time) -> impl Fn(Span) -> f64 + use<> {
         let units = [(Span::SECOND, "s"), (Span::MINUTE, "m"), (Span::HOUR, "h")];
-        let steps =
-            units.into_iter().flat_map(|(unit, name)| [1, 2, 5, 10, 15, 20, 30].map(|count| (count, unit, name)));
-        let (count, unit, name) = { steps }.find(|(count, unit, _)| *unit * (count * 4) >= largest).unwrap_or((
-            largest.0 / (Span::DAY * 4).0 + 1,
-            Span::DAY,
-            "d",
-        ));
+        let steps = units
+            .into_iter()
+            .flat_map(|(unit, name)| [1, 2, 5, 10, 15, 20, 30].map(|count| (count, unit, name)));
+        let (count, unit, name) = { steps }
+            .find(|(count, unit, _)| *unit * (count * 4) >= largest)
+            .unwrap_or((largest.0 / (Span::DAY * 4).0 + 1, Span::DAY, "d"));
         let y = move |span: Span| BOTTOM - (BOTTOM - TOP) * share(span, unit * (count * 4));
         for line in 0..=4 {
             let height = y(unit * (count * line));
             self.draw("grid", format!("M{LEFT} {height:.1}H{RIGHT}"), "");
-            self.labels.push(("end", LEFT - 8.0, height + 4.0, format!("{}{name}", count * line)));
+            self.labels.push((
+                "end",
+                LEFT - 8.0,
+                height + 4.0,
+                format!("{}{name}", count * line),
+            ));
         }
         let clock = |time: Time| time.timestamp().strftime("%b %-d, %H:%M UTC").to_string();
-        self.labels.extend([("start", LEFT, BOTTOM + 22.0, clock(first)), ("end", RIGHT, BOTTOM + 22.0, clock(last))]);
+        self.labels.extend([
+            ("start", LEFT, BOTTOM + 22.0, clock(first)),
+            ("end", RIGHT, BOTTOM + 22.0, clock(last)),
+        ]);
         y
     }
 }
@@ -89,16 +123,29 @@ fn rectangle(x: f64, top: f64, width: f64, bottom: f64) -> String {
 fn runs(view: &View, id: &ObjectId) -> Option<Chart> {
     let log = &view.snapshot.history.runs;
     let (summary, read_at) = (log.get(&id.name)?, log.as_of()?);
-    let running = summary.unfinished.iter().rev().filter(|run| run.started().is_some());
+    let running = summary
+        .unfinished
+        .iter()
+        .rev()
+        .filter(|run| run.started().is_some());
     let runs: Vec<&Run> = summary.recent.iter().chain(running).collect();
     let (first, last) = (runs.first()?, runs.last()?);
     let lengths = |run: &Run| {
-        let so_far = run.started().filter(|_| !run.has_ended()).map(|started| (read_at - started).max(Span::ZERO));
-        (run.wait().unwrap_or_default(), run.duration().or(so_far).unwrap_or_default())
+        let so_far = run
+            .started()
+            .filter(|_| !run.has_ended())
+            .map(|started| (read_at - started).max(Span::ZERO));
+        (
+            run.wait().unwrap_or_default(),
+            run.duration().or(so_far).unwrap_or_default(),
+        )
     };
     let failed = runs.iter().filter(|run| run.state.is_failure()).count();
     let (wait, duration) = lengths(last);
-    let caption = format!("{failed} of {} failed. The latest waited {wait} and ran for {duration}.", runs.len());
+    let caption = format!(
+        "{failed} of {} failed. The latest waited {wait} and ran for {duration}.",
+        runs.len()
+    );
     let mut chart = Chart::new("Recent runs", caption, PLOT_HEIGHT);
     chart.legend = &[
         ("waited", '■', "waited"),
@@ -106,7 +153,11 @@ fn runs(view: &View, id: &ObjectId) -> Option<Chart> {
         ("critical", '✕', "failed"),
         ("info", '●', "running or cancelled"),
     ];
-    let longest = runs.iter().map(|run| lengths(run)).map(|(wait, duration)| wait + duration).max()?;
+    let longest = runs
+        .iter()
+        .map(|run| lengths(run))
+        .map(|(wait, duration)| wait + duration)
+        .max()?;
     let y = chart.axes(longest, first.scheduled, last.scheduled);
     let slot = (RIGHT - LEFT) / runs.len() as f64;
     let width = (slot * 0.64).min(36.0);
@@ -117,12 +168,28 @@ fn runs(view: &View, id: &ObjectId) -> Option<Chart> {
             state if state.is_failure() => Mark::Critical,
             _ => Mark::Info,
         };
-        let (middle, top) = (LEFT + slot * (index as f64 + 0.5), y(wait + duration).min(y(wait) - 2.0));
-        let tooltip = format!("{}: {}, waited {wait}, ran for {duration}", run.scheduled, run.state);
-        chart.draw("bar waited", rectangle(middle - width / 2.0, y(wait), width, BOTTOM), &tooltip);
-        chart.draw(format!("bar {mark}"), rectangle(middle - width / 2.0, top, width, y(wait)), tooltip);
+        let (middle, top) = (
+            LEFT + slot * (index as f64 + 0.5),
+            y(wait + duration).min(y(wait) - 2.0),
+        );
+        let tooltip = format!(
+            "{}: {}, waited {wait}, ran for {duration}",
+            run.scheduled, run.state
+        );
+        chart.draw(
+            "bar waited",
+            rectangle(middle - width / 2.0, y(wait), width, BOTTOM),
+            &tooltip,
+        );
+        chart.draw(
+            format!("bar {mark}"),
+            rectangle(middle - width / 2.0, top, width, y(wait)),
+            tooltip,
+        );
         if mark != Mark::Healthy {
-            chart.labels.push((mark.as_str(), middle, top - 5.0, mark.symbol().into()));
+            chart
+                .labels
+                .push((mark.as_str(), middle, top - 5.0, mark.symbol().into()));
         }
     }
     Some(chart)
@@ -134,21 +201,40 @@ fn lag(view: &View, table: &DynamicTable) -> Option<Chart> {
     let (now, lag, data_time) = (table.header.seen_at, table.lag()?, table.data_time?);
     let start = recent.iter().map(|refresh| refresh.ended).min()?;
     let mut points = Vec::new();
-    let mut held = Some(data_time).filter(|time| recent.iter().all(|refresh| *time < refresh.data_time));
+    let mut held =
+        Some(data_time).filter(|time| recent.iter().all(|refresh| *time < refresh.data_time));
     points.extend(held.map(|held| (start, start - held)));
-    for refresh in recent.iter().filter(|refresh| refresh.state == RefreshState::Succeeded) {
+    for refresh in recent
+        .iter()
+        .filter(|refresh| refresh.state == RefreshState::Succeeded)
+    {
         points.extend(held.map(|held| (refresh.ended, refresh.ended - held)));
         points.push((refresh.ended, refresh.ended - refresh.data_time));
         held = Some(refresh.data_time);
     }
     // Refreshes since history was read are unknown, so the line stops there unless there were none.
-    let known_until = if held == Some(data_time) { now.max(log.as_of()?) } else { log.as_of()? };
+    let known_until = if held == Some(data_time) {
+        now.max(log.as_of()?)
+    } else {
+        log.as_of()?
+    };
     points.extend(held.map(|held| (known_until, known_until - held)));
 
-    let max_lag = view.account.policy.settings(Kind::DynamicTable, name).limits.max_lag;
+    let max_lag = view
+        .account
+        .policy
+        .settings(Kind::DynamicTable, name)
+        .limits
+        .max_lag;
     let target = max_lag.or(view.lineage.target(table));
-    let against = target.map_or("with no target".to_owned(), |target| format!("against a target of {target}"));
-    let mut chart = Chart::new("Lag", format!("It is {lag} behind, {against}."), PLOT_HEIGHT);
+    let against = target.map_or("with no target".to_owned(), |target| {
+        format!("against a target of {target}")
+    });
+    let mut chart = Chart::new(
+        "Lag",
+        format!("It is {lag} behind, {against}."),
+        PLOT_HEIGHT,
+    );
     chart.legend = &[
         ("info", '━', "lag"),
         ("info", '●', "latest"),
@@ -156,18 +242,42 @@ fn lag(view: &View, table: &DynamicTable) -> Option<Chart> {
         ("critical", '✕', "failed refresh"),
     ];
     let end = now.max(known_until);
-    let y = chart.axes(points.iter().map(|point| point.1).chain(target).fold(lag, Span::max), start, end);
+    let y = chart.axes(
+        points
+            .iter()
+            .map(|point| point.1)
+            .chain(target)
+            .fold(lag, Span::max),
+        start,
+        end,
+    );
     let x = |time: Time| LEFT + (RIGHT - LEFT) * share(time - start, end - start);
     if let Some(target) = target {
-        chart.draw("line target warning", format!("M{LEFT} {:.1}H{RIGHT}", y(target)), format!("Target: {target}"));
+        chart.draw(
+            "line target warning",
+            format!("M{LEFT} {:.1}H{RIGHT}", y(target)),
+            format!("Target: {target}"),
+        );
     }
-    let line: Vec<String> = points.iter().map(|(time, lag)| format!("{:.1} {:.1}", x(*time), y(*lag))).collect();
+    let line: Vec<String> = points
+        .iter()
+        .map(|(time, lag)| format!("{:.1} {:.1}", x(*time), y(*lag)))
+        .collect();
     if !line.is_empty() {
         chart.draw("line info", format!("M{}", line.join("L")), "");
     }
-    chart.draw("line dot info", format!("M{:.1} {:.1}h0", x(now), y(lag)), format!("{now}: {lag}"));
+    chart.draw(
+        "line dot info",
+        format!("M{:.1} {:.1}h0", x(now), y(lag)),
+        format!("{now}: {lag}"),
+    );
     for refresh in recent.iter().filter(|refresh| refresh.state.is_failure()) {
-        chart.labels.push(("critical", x(refresh.ended), BOTTOM - 5.0, Mark::Critical.symbol().into()));
+        chart.labels.push((
+            "critical",
+            x(refresh.ended),
+            BOTTOM - 5.0,
+            Mark::Critical.symbol().into(),
+        ));
     }
     Some(chart)
 }
@@ -175,8 +285,17 @@ fn lag(view: &View, table: &DynamicTable) -> Option<Chart> {
 fn stream(view: &View, stream: &Stream, id: &ObjectId) -> Option<Chart> {
     let left = stream.stale_after? - stream.header.seen_at;
     let window = view.snapshot.window(stream);
-    let left = if stream.stale == Some(true) { Span::ZERO } else { left };
-    Some(time_left("Time until it goes stale", left, window.max(left), Mark::of(view, id)))
+    let left = if stream.stale == Some(true) {
+        Span::ZERO
+    } else {
+        left
+    };
+    Some(time_left(
+        "Time until it goes stale",
+        left,
+        window.max(left),
+        Mark::of(view, id),
+    ))
 }
 
 fn freshness(view: &View, check: &FreshnessCheck) -> Option<Chart> {
@@ -195,10 +314,17 @@ fn freshness(view: &View, check: &FreshnessCheck) -> Option<Chart> {
 }
 
 fn time_left(title: &'static str, left: Span, whole: Span, mark: Mark) -> Chart {
-    let caption =
-        if left > Span::ZERO { format!("{left} left of {whole}.") } else { format!("Nothing is left of {whole}.") };
+    let caption = if left > Span::ZERO {
+        format!("{left} left of {whole}.")
+    } else {
+        format!("Nothing is left of {whole}.")
+    };
     let mut chart = Chart::new(title, caption, 20.0);
     chart.draw("track", rectangle(0.0, 2.0, WIDTH, 18.0), "");
-    chart.draw(format!("bar {mark}"), rectangle(0.0, 2.0, (WIDTH * share(left, whole)).max(3.0), 18.0), "");
+    chart.draw(
+        format!("bar {mark}"),
+        rectangle(0.0, 2.0, (WIDTH * share(left, whole)).max(3.0), 18.0),
+        "",
+    );
     chart
 }

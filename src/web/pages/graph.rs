@@ -48,20 +48,39 @@ impl Graph {
         let centre = lineage.node(id)?;
         let nodes = nearest(view, centre);
         let place = |node: Node| nodes.iter().position(|chosen| *chosen == node);
-        let inputs: Vec<Vec<usize>> =
-            nodes.iter().map(|node| neighbours(lineage, *node, true).filter_map(place).collect()).collect();
+        let inputs: Vec<Vec<usize>> = nodes
+            .iter()
+            .map(|node| neighbours(lineage, *node, true).filter_map(place).collect())
+            .collect();
         let (corners, columns, rows) = lay_out(&inputs);
-        let edges = inputs.iter().enumerate().flat_map(|(to, inputs)| inputs.iter().map(move |from| (*from, to)));
+        let edges = inputs
+            .iter()
+            .enumerate()
+            .flat_map(|(to, inputs)| inputs.iter().map(move |from| (*from, to)));
         let draw = |(node, &(x, y)): (&Node, _)| {
             let id = lineage.id(*node);
-            let (href, label) = (object_path(&view.account.label, id), shortened(id.name.name()));
+            let (href, label) = (
+                object_path(&view.account.label, id),
+                shortened(id.name.name()),
+            );
             let place = shortened(&id.name.parts()[..2].join("."));
-            Drawn { x, y, href, id: id.clone(), place, label, mark: Mark::of(view, id), is_current: *node == centre }
+            Drawn {
+                x,
+                y,
+                href,
+                id: id.clone(),
+                place,
+                label,
+                mark: Mark::of(view, id),
+                is_current: *node == centre,
+            }
         };
         (nodes.len() > 1).then(|| Self {
             width: columns * COLUMN - (COLUMN - WIDTH) + 2 * MARGIN,
             height: (rows - 1) * ROW + HEIGHT + 8,
-            edges: edges.map(|(from, to)| edge(corners[from], corners[to])).collect(),
+            edges: edges
+                .map(|(from, to)| edge(corners[from], corners[to]))
+                .collect(),
             nodes: nodes.iter().zip(&corners).map(draw).collect(),
             left_out: pipeline_size(lineage, centre) - nodes.len(),
         })
@@ -69,7 +88,13 @@ impl Graph {
 }
 
 fn neighbours(lineage: &Lineage, node: Node, upstream: bool) -> impl Iterator<Item = Node> {
-    if upstream { lineage.upstream(node) } else { lineage.downstream(node) }.iter().map(|edge| edge.node)
+    if upstream {
+        lineage.upstream(node)
+    } else {
+        lineage.downstream(node)
+    }
+    .iter()
+    .map(|edge| edge.node)
 }
 
 /// Steps upstream and downstream in turn. Where a step reaches too many, those in trouble stay.
@@ -78,7 +103,9 @@ fn nearest(view: &View, centre: Node) -> Vec<Node> {
     let mut fronts = [(true, vec![centre]), (false, vec![centre])];
     while fronts.iter().any(|(_, front)| !front.is_empty()) {
         for (upstream, front) in &mut fronts {
-            let reached = front.iter().flat_map(|node| neighbours(&view.lineage, *node, *upstream));
+            let reached = front
+                .iter()
+                .flat_map(|node| neighbours(&view.lineage, *node, *upstream));
             let mut next: Vec<Node> = reached.filter(|node| !chosen.contains(node)).collect();
             next.sort_by_cached_key(|node| (Mark::of(view, view.lineage.id(*node)), *node));
             next.dedup();
@@ -108,8 +135,16 @@ fn rows(inputs: &[Vec<usize>]) -> Vec<usize> {
     loop {
         let waiting = || (0..inputs.len()).filter(|node| rows[*node].is_none());
         let ready = waiting().find(|node| inputs[*node].iter().all(|input| rows[*input].is_some()));
-        let Some(node) = ready.or_else(|| waiting().next()) else { break };
-        rows[node] = Some(inputs[node].iter().filter_map(|input| Some(rows[*input]? + 1)).max().unwrap_or(0));
+        let Some(node) = ready.or_else(|| waiting().next()) else {
+            break;
+        };
+        rows[node] = Some(
+            inputs[node]
+                .iter()
+                .filter_map(|input| Some(rows[*input]? + 1))
+                .max()
+                .unwrap_or(0),
+        );
     }
     let mut rows: Vec<usize> = rows.into_iter().flatten().collect();
     // A short branch moves down to what it feeds, so that its edges cross fewer rows.
@@ -126,16 +161,35 @@ fn rows(inputs: &[Vec<usize>]) -> Vec<usize> {
 /// Each node's top left corner, and the number of columns and of rows.
 fn lay_out(inputs: &[Vec<usize>]) -> (Vec<(usize, usize)>, usize, usize) {
     let rows = rows(inputs);
-    let members = |row: usize| (0..rows.len()).filter(|node| rows[*node] == row).collect::<Vec<_>>();
-    let mut table: Vec<Vec<usize>> = (0..rows.len()).map(members).filter(|row| !row.is_empty()).collect();
+    let members = |row: usize| {
+        (0..rows.len())
+            .filter(|node| rows[*node] == row)
+            .collect::<Vec<_>>()
+    };
+    let mut table: Vec<Vec<usize>> = (0..rows.len())
+        .map(members)
+        .filter(|row| !row.is_empty())
+        .collect();
     let (columns, row_count) = (table.iter().map(Vec::len).max().unwrap_or(1), table.len());
-    let readers = |node| (0..inputs.len()).filter(|reader| inputs[*reader].contains(&node)).collect();
+    let readers = |node| {
+        (0..inputs.len())
+            .filter(|reader| inputs[*reader].contains(&node))
+            .collect()
+    };
     let readers: Vec<Vec<usize>> = (0..inputs.len()).map(readers).collect();
     let mut corners = vec![(0, 0); inputs.len()];
     // Each node moves towards its inputs, and then towards its readers, so that few edges cross.
-    let (down, up) = ((0..row_count).map(|row| (row, inputs)), (0..row_count).rev().map(|row| (row, &readers[..])));
+    let (down, up) = (
+        (0..row_count).map(|row| (row, inputs)),
+        (0..row_count).rev().map(|row| (row, &readers[..])),
+    );
     for (row, pulls) in down.chain(up) {
-        let mean_x = |of: &[usize]| of.iter().map(|other| corners[*other].0).sum::<usize>().checked_div(of.len());
+        let mean_x = |of: &[usize]| {
+            of.iter()
+                .map(|other| corners[*other].0)
+                .sum::<usize>()
+                .checked_div(of.len())
+        };
         table[row].sort_by_key(|node| mean_x(&pulls[*node]).unwrap_or(corners[*node].0));
         let left = MARGIN + (columns - table[row].len()) * COLUMN / 2;
         for (column, node) in table[row].iter().enumerate() {
@@ -147,11 +201,28 @@ fn lay_out(inputs: &[Vec<usize>]) -> (Vec<(usize, usize)>, usize, usize) {
 
 fn edge((from_x, from_y): (usize, usize), (to_x, to_y): (usize, usize)) -> String {
     if to_y == from_y + ROW {
-        let (start, end, middle) = (from_x + WIDTH / 2, to_x + WIDTH / 2, to_y - (ROW - HEIGHT) / 2);
-        format!("M{start} {}C{start} {middle} {end} {} {end} {}v5", from_y + HEIGHT, middle - 6, to_y - 7)
+        let (start, end, middle) = (
+            from_x + WIDTH / 2,
+            to_x + WIDTH / 2,
+            to_y - (ROW - HEIGHT) / 2,
+        );
+        format!(
+            "M{start} {}C{start} {middle} {end} {} {end} {}v5",
+            from_y + HEIGHT,
+            middle - 6,
+            to_y - 7
+        )
     } else {
-        let (start, end, side) = (from_y + HEIGHT / 2, to_y + HEIGHT / 2, from_x.max(to_x) + WIDTH + MARGIN + 4);
-        format!("M{} {start}C{side} {start} {side} {end} {} {end}", from_x + WIDTH, to_x + WIDTH + 2)
+        let (start, end, side) = (
+            from_y + HEIGHT / 2,
+            to_y + HEIGHT / 2,
+            from_x.max(to_x) + WIDTH + MARGIN + 4,
+        );
+        format!(
+            "M{} {start}C{side} {start} {side} {end} {} {end}",
+            from_x + WIDTH,
+            to_x + WIDTH + 2
+        )
     }
 }
 
@@ -162,7 +233,11 @@ fn shortened(name: &str) -> String {
         return name.to_owned();
     }
     let half = LONGEST_NAME / 2;
-    letters[..half - 1].iter().chain(&['…']).chain(&letters[letters.len() - half..]).collect()
+    letters[..half - 1]
+        .iter()
+        .chain(&['…'])
+        .chain(&letters[letters.len() - half..])
+        .collect()
 }
 
 #[cfg(test)]
@@ -180,7 +255,10 @@ mod tests {
     #[test]
     fn sources_stand_on_the_side_of_what_they_feed() {
         let (corners, ..) = lay_out(&[vec![], vec![], vec![], vec![0, 2], vec![1]]);
-        assert!(corners[3].0 < corners[4].0 && corners[0].0.max(corners[2].0) < corners[1].0, "{corners:?}");
+        assert!(
+            corners[3].0 < corners[4].0 && corners[0].0.max(corners[2].0) < corners[1].0,
+            "{corners:?}"
+        );
     }
 
     proptest! {

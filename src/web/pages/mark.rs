@@ -29,7 +29,11 @@ impl Mark {
             Kind::Pipe => snapshot.pipes.is_current(&id.name),
             Kind::Channel => snapshot.channels.is_current(&id.name),
             Kind::Table | Kind::Account => {
-                let mut checks = view.account.checks.iter().filter(|check| check.table == id.name);
+                let mut checks = view
+                    .account
+                    .checks
+                    .iter()
+                    .filter(|check| check.table == id.name);
                 checks.all(|check| snapshot.history.freshness.contains_key(&check.key))
             }
         };
@@ -76,20 +80,33 @@ impl From<Severity> for Mark {
 /// Whether SHOW lists it, or a freshness check names it.
 pub fn is_listed(view: &View, id: &ObjectId) -> bool {
     view.snapshot.header(id).is_some()
-        || id.kind == Kind::Table && view.account.checks.iter().any(|check| check.table == id.name)
+        || id.kind == Kind::Table
+            && view
+                .account
+                .checks
+                .iter()
+                .any(|check| check.table == id.name)
 }
 
 /// Where its finding is among the view's.
 pub fn finding_index(view: &View, id: &ObjectId) -> Option<usize> {
-    view.findings.binary_search_by(|finding| finding.id.cmp(id)).ok()
+    view.findings
+        .binary_search_by(|finding| finding.id.cmp(id))
+        .ok()
 }
 
 /// A dynamic table with a freshness check is one object with up to two findings. The one asked for comes first.
-pub fn findings_of<'a>(view: &'a View, id: &ObjectId) -> impl Iterator<Item = &'a Finding> + use<'a> {
+pub fn findings_of<'a>(
+    view: &'a View,
+    id: &ObjectId,
+) -> impl Iterator<Item = &'a Finding> + use<'a> {
     let twin = match id.kind {
         Kind::Table => finding_index(view, &ObjectId::new(Kind::DynamicTable, &id.name)),
         Kind::DynamicTable => finding_index(view, &ObjectId::new(Kind::Table, &id.name)),
         _ => None,
     };
-    finding_index(view, id).into_iter().chain(twin).map(|index| &view.findings[index])
+    finding_index(view, id)
+        .into_iter()
+        .chain(twin)
+        .map(|index| &view.findings[index])
 }

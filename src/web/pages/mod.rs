@@ -26,12 +26,24 @@ use crate::export::Board;
 /// A request's query string.
 type Parameters = BTreeMap<String, String>;
 
-pub async fn status(State(board): State<Arc<Board>>, Query(parameters): Query<Parameters>) -> Response {
-    worker::render(board, move |page| status::render(page, &parameters).into_response()).await
+pub async fn status(
+    State(board): State<Arc<Board>>,
+    Query(parameters): Query<Parameters>,
+) -> Response {
+    worker::render(board, move |page| {
+        status::render(page, &parameters).into_response()
+    })
+    .await
 }
 
-pub async fn object(State(board): State<Arc<Board>>, Query(parameters): Query<Parameters>) -> Response {
-    worker::render(board, move |page| object::render(page, &parameters).into_response()).await
+pub async fn object(
+    State(board): State<Arc<Board>>,
+    Query(parameters): Query<Parameters>,
+) -> Response {
+    worker::render(board, move |page| {
+        object::render(page, &parameters).into_response()
+    })
+    .await
 }
 
 pub async fn runbook_index() -> Response {
@@ -43,12 +55,22 @@ pub async fn runbook(Path(name): Path<String>) -> Response {
 }
 
 pub async fn not_found(uri: Uri) -> Response {
-    let root = format!("./{}", "../".repeat(uri.path().matches('/').count().saturating_sub(1)));
-    Problem { root, ..Problem::not_found("No such page", "Nothing is served at this address.") }.into_response()
+    let root = format!(
+        "./{}",
+        "../".repeat(uri.path().matches('/').count().saturating_sub(1))
+    );
+    Problem {
+        root,
+        ..Problem::not_found("No such page", "Nothing is served at this address.")
+    }
+    .into_response()
 }
 
 fn html(page: &impl Template) -> Response {
-    page.render().map(Html).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR).into_response()
+    page.render()
+        .map(Html)
+        .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+        .into_response()
 }
 
 /// Why a page cannot be shown, and where to go instead.
@@ -66,11 +88,20 @@ struct Problem {
 
 impl Problem {
     fn not_found(title: &'static str, text: impl Into<String>) -> Self {
-        Self { status: StatusCode::NOT_FOUND, root: "./".into(), title, text: text.into(), search: String::new() }
+        Self {
+            status: StatusCode::NOT_FOUND,
+            root: "./".into(),
+            title,
+            text: text.into(),
+            search: String::new(),
+        }
     }
 
     fn bad_request(text: String) -> Self {
-        Self { status: StatusCode::BAD_REQUEST, ..Self::not_found("This address has a mistake in it", text) }
+        Self {
+            status: StatusCode::BAD_REQUEST,
+            ..Self::not_found("This address has a mistake in it", text)
+        }
     }
 }
 

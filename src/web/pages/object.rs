@@ -40,7 +40,11 @@ pub fn render(page: &Page, parameters: &Parameters) -> Result<Response, Problem>
     let kind = match choice(parameters, "kind")? {
         Some(Kind::Account) => return Ok(Redirect::to("./").into_response()),
         Some(kind) => kind,
-        None => return Err(Problem::bad_request("It names no kind of object. Search for the object instead.".into())),
+        None => {
+            return Err(Problem::bad_request(
+                "It names no kind of object. Search for the object instead.".into(),
+            ));
+        }
     };
     let name = match part("pipe") {
         pipe if kind == Kind::Channel && !pipe.is_empty() => {
@@ -49,34 +53,70 @@ pub fn render(page: &Page, parameters: &Parameters) -> Result<Response, Problem>
         _ => ObjectName::new(part("database"), part("schema"), part("name")),
     };
     let id = ObjectId { kind, name };
-    let view = page.views.iter().find(|view| view.account.label == part("account"));
+    let view = page
+        .views
+        .iter()
+        .find(|view| view.account.label == part("account"));
     let is_known = |view: &View| {
-        findings_of(view, &id).next().is_some() || is_listed(view, &id) || view.lineage.node(&id).is_some()
+        findings_of(view, &id).next().is_some()
+            || is_listed(view, &id)
+            || view.lineage.node(&id).is_some()
     };
     let Some(view) = view.filter(|view| is_known(view)) else {
         let why = match view {
             _ if !page.is_ready => "The first poll has not ended, so try again in a moment.",
             None => "This Frostwatch watches no account of that name.",
-            Some(view) if view.health.any_failed() => "Part of the account cannot be read, so it may still exist.",
-            Some(_) => "It may have been dropped or renamed, or a grant may hide it. Letter case matters here.",
+            Some(view) if view.health.any_failed() => {
+                "Part of the account cannot be read, so it may still exist."
+            }
+            Some(_) => {
+                "It may have been dropped or renamed, or a grant may hide it. Letter case matters here."
+            }
         };
-        let text = format!("No {} {} is known in account {}. {why}", kind.in_words(), id.name, part("account"));
-        return Err(Problem { search: part("name").to_owned(), ..Problem::not_found("No such object", text) });
+        let text = format!(
+            "No {} {} is known in account {}. {why}",
+            kind.in_words(),
+            id.name,
+            part("account")
+        );
+        return Err(Problem {
+            search: part("name").to_owned(),
+            ..Problem::not_found("No such object", text)
+        });
     };
 
-    let findings: Vec<Shown<'_>> = findings_of(view, &id).map(|finding| Shown::new(view, finding)).collect();
+    let findings: Vec<Shown<'_>> = findings_of(view, &id)
+        .map(|finding| Shown::new(view, finding))
+        .collect();
     let is_here = |cause: &ObjectId| findings.iter().any(|shown| shown.finding.id == *cause);
-    let mut symptoms: Vec<_> = view.findings.iter().filter(|it| it.cause.as_ref().is_some_and(is_here)).collect();
+    let mut symptoms: Vec<_> = view
+        .findings
+        .iter()
+        .filter(|it| it.cause.as_ref().is_some_and(is_here))
+        .collect();
     symptoms.sort_by_key(|symptom| Reverse(symptom.severity));
-    let is_quoted = |failure: &Failure| findings.iter().any(|shown| shown.finding.message.contains(&failure.error));
+    let is_quoted = |failure: &Failure| {
+        findings
+            .iter()
+            .any(|shown| shown.finding.message.contains(&failure.error))
+    };
     Ok(html(&ObjectPage {
         root: "./",
-        banners: Banner::first_poll(page).into_iter().chain(Banner::frozen(view)).collect(),
+        banners: Banner::first_poll(page)
+            .into_iter()
+            .chain(Banner::frozen(view))
+            .collect(),
         account: &view.account.label,
-        as_of: view.snapshot.header(&id).map_or(view.snapshot.as_of, |header| header.seen_at).known(),
+        as_of: view
+            .snapshot
+            .header(&id)
+            .map_or(view.snapshot.as_of, |header| header.seen_at)
+            .known(),
         link: Link::to(view, &id),
         mark: Mark::of(view, &id),
-        symptoms: Paged::of(symptoms, "symptoms", parameters, |symptom| Shown::new(view, symptom)),
+        symptoms: Paged::of(symptoms, "symptoms", parameters, |symptom| {
+            Shown::new(view, symptom)
+        }),
         failure: last_failure(view, &id).filter(|failure| !is_quoted(failure)),
         findings,
         charts: chart::all(view, &id),

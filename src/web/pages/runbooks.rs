@@ -32,15 +32,29 @@ struct RunbookPage<'a> {
 
 pub fn render(name: &str) -> Result<Response, Problem> {
     let name = name.strip_suffix(".md").unwrap_or(name);
-    let missing =
-        || Problem::not_found("No such runbook", "There is one for each signal. Runbooks, above, lists them.");
-    let markdown = markdown(name).ok_or_else(|| Problem { root: "../".into(), ..missing() })?;
+    let missing = || {
+        Problem::not_found(
+            "No such runbook",
+            "There is one for each signal. Runbooks, above, lists them.",
+        )
+    };
+    let markdown = markdown(name).ok_or_else(|| Problem {
+        root: "../".into(),
+        ..missing()
+    })?;
     let title = if name == INDEX { "Runbooks" } else { name };
-    Ok(html(&RunbookPage { root: "../", title, body: to_html(name, markdown) }))
+    Ok(html(&RunbookPage {
+        root: "../",
+        title,
+        body: to_html(name, markdown),
+    }))
 }
 
 fn markdown(name: &str) -> Option<&'static str> {
-    RUNBOOKS.iter().find(|(known, _)| *known == name).map(|(_, markdown)| *markdown)
+    RUNBOOKS
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map(|(_, markdown)| *markdown)
 }
 
 /// Raw HTML stays text, and the name of another runbook in backticks links to it.
@@ -50,8 +64,17 @@ fn to_html(name: &str, text: &str) -> String {
         Event::Html(raw) | Event::InlineHtml(raw) => vec![Event::Text(raw)],
         Event::Code(code) if !is_in_link && *code != *name && markdown(&code).is_some() => {
             let (title, id) = (CowStr::Borrowed(""), CowStr::Borrowed(""));
-            let link = Tag::Link { link_type: LinkType::Inline, dest_url: code.clone(), title, id };
-            vec![Event::Start(link), Event::Code(code), Event::End(TagEnd::Link)]
+            let link = Tag::Link {
+                link_type: LinkType::Inline,
+                dest_url: code.clone(),
+                title,
+                id,
+            };
+            vec![
+                Event::Start(link),
+                Event::Code(code),
+                Event::End(TagEnd::Link),
+            ]
         }
         Event::Start(Tag::Link { .. }) | Event::End(TagEnd::Link) => {
             is_in_link = !is_in_link;
@@ -72,22 +95,38 @@ mod tests {
     #[test]
     fn every_signal_has_a_runbook_that_the_index_links_to() {
         let index = to_html(INDEX, markdown(INDEX).unwrap());
-        for name in Signal::ALL.iter().map(|signal| signal.as_str()).chain(["frostwatch_down"]) {
-            assert!(markdown(name).is_some(), "write docs/runbooks/{name}.md, and add it to RUNBOOKS");
-            assert!(index.contains(&format!("href=\"{name}")), "name {name} in docs/runbooks/README.md");
+        for name in Signal::ALL
+            .iter()
+            .map(|signal| signal.as_str())
+            .chain(["frostwatch_down"])
+        {
+            assert!(
+                markdown(name).is_some(),
+                "write docs/runbooks/{name}.md, and add it to RUNBOOKS"
+            );
+            assert!(
+                index.contains(&format!("href=\"{name}")),
+                "name {name} in docs/runbooks/README.md"
+            );
         }
     }
 
     #[test]
     fn raw_html_stays_text() {
         let body = to_html("one", "<script>alert(1)</script>\n\nSee <database>.");
-        assert!(body.contains("&lt;script&gt;") && body.contains("&lt;database&gt;"), "{body}");
+        assert!(
+            body.contains("&lt;script&gt;") && body.contains("&lt;database&gt;"),
+            "{body}"
+        );
     }
 
     #[test]
     fn link_to_a_file_is_served_and_not_nested() {
         let body = to_html("one", "[`task_stuck`](task_stuck.md)");
-        assert_eq!(body, "<p><a href=\"task_stuck.md\"><code>task_stuck</code></a></p>\n");
+        assert_eq!(
+            body,
+            "<p><a href=\"task_stuck.md\"><code>task_stuck</code></a></p>\n"
+        );
         assert!(render("task_stuck.md").is_ok());
     }
 }

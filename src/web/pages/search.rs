@@ -34,13 +34,25 @@ impl<'a> Search<'a> {
     pub fn read(parameters: &'a Parameters) -> Result<Self, Problem> {
         let text = given(parameters, "q").unwrap_or_default();
         // Names are matched unquoted, so that one can be pasted from SQL.
-        let words: Vec<String> = text.replace('"', "").split_whitespace().map(str::to_lowercase).collect();
+        let words: Vec<String> = text
+            .replace('"', "")
+            .split_whitespace()
+            .map(str::to_lowercase)
+            .collect();
         if text.chars().count() > LONGEST || words.len() > MOST_WORDS {
-            let limit = format!("A search can have {MOST_WORDS} words and {LONGEST} characters at most. Shorten it.");
+            let limit = format!(
+                "A search can have {MOST_WORDS} words and {LONGEST} characters at most. Shorten it."
+            );
             return Err(Problem::bad_request(limit));
         }
         let (severity, kind) = (choice(parameters, "severity")?, choice(parameters, "kind")?);
-        Ok(Self { text, account: given(parameters, "account"), severity, kind, words })
+        Ok(Self {
+            text,
+            account: given(parameters, "account"),
+            severity,
+            kind,
+            words,
+        })
     }
 
     pub fn is_narrowed(&self) -> bool {
@@ -48,7 +60,8 @@ impl<'a> Search<'a> {
     }
 
     pub fn covers(&self, view: &View) -> bool {
-        self.account.is_none_or(|account| account == view.account.label)
+        self.account
+            .is_none_or(|account| account == view.account.label)
     }
 
     /// The most severe first, and of those the newest.
@@ -56,41 +69,74 @@ impl<'a> Search<'a> {
         let mut incidents = Vec::new();
         for &view in views {
             let cause_of = |finding: &Finding| {
-                finding_index(view, finding.cause.as_ref()?).filter(|cause| view.findings[*cause].cause.is_none())
+                finding_index(view, finding.cause.as_ref()?)
+                    .filter(|cause| view.findings[*cause].cause.is_none())
             };
             let mut symptoms = vec![Vec::new(); view.findings.len()];
             for finding in &view.findings {
-                cause_of(finding).into_iter().for_each(|cause| symptoms[cause].push(finding));
+                cause_of(finding)
+                    .into_iter()
+                    .for_each(|cause| symptoms[cause].push(finding));
             }
-            for (cause, mut symptoms) in view.findings.iter().zip(symptoms).filter(|(it, _)| cause_of(it).is_none()) {
+            for (cause, mut symptoms) in view
+                .findings
+                .iter()
+                .zip(symptoms)
+                .filter(|(it, _)| cause_of(it).is_none())
+            {
                 let is_found_by_symptom = !self.wants(cause);
                 symptoms.retain(|symptom| !is_found_by_symptom || self.wants(symptom));
                 symptoms.sort_by_key(|symptom| Reverse(symptom.severity));
                 if !is_found_by_symptom || !symptoms.is_empty() {
-                    incidents.push(Incident { view, cause, symptoms, is_found_by_symptom });
+                    incidents.push(Incident {
+                        view,
+                        cause,
+                        symptoms,
+                        is_found_by_symptom,
+                    });
                 }
             }
         }
-        incidents.sort_by_key(|it| Reverse((it.cause.severity, it.cause.id.kind == Kind::Account, it.cause.since)));
+        incidents.sort_by_key(|it| {
+            Reverse((
+                it.cause.severity,
+                it.cause.id.kind == Kind::Account,
+                it.cause.since,
+            ))
+        });
         incidents
     }
 
     pub fn objects<'v>(&self, views: &[&'v View]) -> Vec<(&'v View, Kind, &'v ObjectName)> {
         let mut found = Vec::new();
         for &view in views {
-            let listed = view.snapshot.headers().map(|(kind, header)| (kind, &header.name));
-            let all = listed.chain(checked_tables(view).into_iter().map(|table| (Kind::Table, table)));
-            let wanted = all.filter(|(kind, name)| self.is_of_kind(*kind) && self.matches(name, []));
+            let listed = view
+                .snapshot
+                .headers()
+                .map(|(kind, header)| (kind, &header.name));
+            let all = listed.chain(
+                checked_tables(view)
+                    .into_iter()
+                    .map(|table| (Kind::Table, table)),
+            );
+            let wanted =
+                all.filter(|(kind, name)| self.is_of_kind(*kind) && self.matches(name, []));
             found.extend(wanted.map(|(kind, name)| (view, kind, name)));
         }
         found
     }
 
     fn wants(&self, finding: &Finding) -> bool {
-        let details = [finding.query_id.as_deref(), finding.owner.as_deref()].into_iter().flatten();
+        let details = [finding.query_id.as_deref(), finding.owner.as_deref()]
+            .into_iter()
+            .flatten();
         let labels = finding.labels.values().map(String::as_str);
-        let texts = [finding.signal.as_str(), &finding.message].into_iter().chain(details).chain(labels);
-        self.severity.is_none_or(|severity| severity == finding.severity)
+        let texts = [finding.signal.as_str(), &finding.message]
+            .into_iter()
+            .chain(details)
+            .chain(labels);
+        self.severity
+            .is_none_or(|severity| severity == finding.severity)
             && self.is_of_kind(finding.id.kind)
             && self.matches(&finding.id.name, texts)
     }
@@ -111,14 +157,27 @@ impl<'a> Search<'a> {
 }
 
 pub fn checked_tables(view: &View) -> BTreeSet<&ObjectName> {
-    view.account.checks.iter().map(|check| &check.table).collect()
+    view.account
+        .checks
+        .iter()
+        .map(|check| &check.table)
+        .collect()
 }
 
 /// A form sends its empty fields too.
 fn given<'a>(parameters: &'a Parameters, key: &str) -> Option<&'a str> {
-    parameters.get(key).map(|value| value.trim()).filter(|value| !value.is_empty())
+    parameters
+        .get(key)
+        .map(|value| value.trim())
+        .filter(|value| !value.is_empty())
 }
 
-pub fn choice<T: FromStr<Err = String>>(parameters: &Parameters, key: &str) -> Result<Option<T>, Problem> {
-    given(parameters, key).map(str::parse).transpose().map_err(|error| Problem::bad_request(format!("{key}: {error}.")))
+pub fn choice<T: FromStr<Err = String>>(
+    parameters: &Parameters,
+    key: &str,
+) -> Result<Option<T>, Problem> {
+    given(parameters, key)
+        .map(str::parse)
+        .transpose()
+        .map_err(|error| Problem::bad_request(format!("{key}: {error}.")))
 }

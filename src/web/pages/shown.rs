@@ -19,10 +19,24 @@ impl Link {
         let [database, schema, name, pipe] = id.name.parts();
         let (label, kind) = (&view.account.label, id.kind.in_words());
         if id.kind == Kind::Account {
-            return Self { href: None, kind, place: String::new(), name: label.clone() };
+            return Self {
+                href: None,
+                kind,
+                place: String::new(),
+                name: label.clone(),
+            };
         }
-        let kind = if pipe.is_empty() { kind } else { format!("{kind} of {pipe}") };
-        Self { href: Some(object_path(label, id)), kind, place: format!("{database}.{schema}."), name: name.to_owned() }
+        let kind = if pipe.is_empty() {
+            kind
+        } else {
+            format!("{kind} of {pipe}")
+        };
+        Self {
+            href: Some(object_path(label, id)),
+            kind,
+            place: format!("{database}.{schema}."),
+            name: name.to_owned(),
+        }
     }
 }
 
@@ -50,6 +64,10 @@ impl<'a> Shown<'a> {
 
     pub fn age(&self) -> String {
         let age = self.finding.as_of - self.finding.since;
-        if age < Span::MINUTE { "just seen".to_owned() } else { format!("first seen {age} ago") }
+        if age < Span::MINUTE {
+            "just seen".to_owned()
+        } else {
+            format!("first seen {age} ago")
+        }
     }
 }

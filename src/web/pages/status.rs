@@ -54,29 +54,55 @@ struct Filter {
 
 pub fn render(page: &Page, parameters: &Parameters) -> Result<Response, Problem> {
     let search = Search::read(parameters)?;
-    let views: Vec<&View> = page.views.iter().map(Arc::as_ref).filter(|view| search.covers(view)).collect();
+    let views: Vec<&View> = page
+        .views
+        .iter()
+        .map(Arc::as_ref)
+        .filter(|view| search.covers(view))
+        .collect();
     if let Some(account) = search.account.filter(|_| views.is_empty() && page.is_ready) {
-        return Err(Problem::not_found("No such account", format!("This Frostwatch watches no account {account}.")));
+        return Err(Problem::not_found(
+            "No such account",
+            format!("This Frostwatch watches no account {account}."),
+        ));
     }
     let frozen = views.iter().filter_map(|view| Banner::frozen(view));
     let banners: Vec<Banner> = Banner::first_poll(page).into_iter().chain(frozen).collect();
     let (mark, headline) = headline(&views, banners.is_empty());
-    let (alerts, notes) = search.incidents(&views).into_iter().partition(|it| it.cause.severity > Severity::Info);
-    let lists_objects = search.severity.is_none() && (search.is_narrowed() || parameters.contains_key("objects"));
+    let (alerts, notes) = search
+        .incidents(&views)
+        .into_iter()
+        .partition(|it| it.cause.severity > Severity::Info);
+    let lists_objects =
+        search.severity.is_none() && (search.is_narrowed() || parameters.contains_key("objects"));
     let objects = lists_objects.then(|| {
-        Paged::of(search.objects(&views), "objects", parameters, |(view, kind, name)| {
-            let id = ObjectId::new(kind, name);
-            (Mark::of(view, &id), Link::to(view, &id), view.account.label.as_str())
-        })
+        Paged::of(
+            search.objects(&views),
+            "objects",
+            parameters,
+            |(view, kind, name)| {
+                let id = ObjectId::new(kind, name);
+                (
+                    Mark::of(view, &id),
+                    Link::to(view, &id),
+                    view.account.label.as_str(),
+                )
+            },
+        )
     });
-    let count = |view: &&View| view.snapshot.counts().iter().map(|it| it.1).sum::<usize>() + checked_tables(view).len();
+    let count = |view: &&View| {
+        view.snapshot.counts().iter().map(|it| it.1).sum::<usize>() + checked_tables(view).len()
+    };
     Ok(html(&StatusPage {
         root: "./",
         banners,
         mark,
         headline,
         object_count: views.iter().map(count).sum(),
-        as_of: views.iter().filter_map(|view| view.snapshot.as_of.known()).min(),
+        as_of: views
+            .iter()
+            .filter_map(|view| view.snapshot.as_of.known())
+            .min(),
         filters: filters(page, &search),
         alerts: Paged::of(alerts, "findings", parameters, card),
         notes: Paged::of(notes, "notes", parameters, card),
@@ -90,14 +116,26 @@ pub fn render(page: &Page, parameters: &Parameters) -> Result<Response, Problem>
 
 /// It counts what alerts, whatever is searched for, and never calls an account fine that it cannot see.
 fn headline(views: &[&View], sees_all: bool) -> (Mark, String) {
-    let alerts = || views.iter().flat_map(|view| &view.findings).filter(|finding| finding.alerts());
-    let count = |severity| alerts().filter(|finding| finding.severity == severity).count();
+    let alerts = || {
+        views
+            .iter()
+            .flat_map(|view| &view.findings)
+            .filter(|finding| finding.alerts())
+    };
+    let count = |severity| {
+        alerts()
+            .filter(|finding| finding.severity == severity)
+            .count()
+    };
     match (count(Severity::Critical), count(Severity::Warning)) {
         (0, 0) if sees_all => (Mark::Healthy, "Nothing needs attention".into()),
         (0, 0) => (Mark::Unknown, "Not everything can be seen".into()),
         (0, warnings) => (Mark::Warning, counted(warnings, "warning")),
         (critical, 0) => (Mark::Critical, format!("{critical} critical")),
-        (critical, warnings) => (Mark::Critical, format!("{critical} critical, {}", counted(warnings, "warning"))),
+        (critical, warnings) => (
+            Mark::Critical,
+            format!("{critical} critical, {}", counted(warnings, "warning")),
+        ),
     }
 }
 
@@ -105,7 +143,13 @@ fn card(incident: Incident<'_>) -> Card<'_> {
     let show = |finding| Shown::new(incident.view, finding);
     Card {
         cause: show(incident.cause),
-        symptoms: incident.symptoms.iter().copied().take(MOST_SYMPTOMS).map(show).collect(),
+        symptoms: incident
+            .symptoms
+            .iter()
+            .copied()
+            .take(MOST_SYMPTOMS)
+            .map(show)
+            .collect(),
         symptom_count: incident.symptoms.len(),
         is_open: incident.is_found_by_symptom,
     }
@@ -114,11 +158,28 @@ fn card(incident: Incident<'_>) -> Card<'_> {
 fn filters(page: &Page, search: &Search<'_>) -> Vec<Filter> {
     let accounts = page.views.iter().map(|view| view.account.label.as_str());
     let accounts = accounts.map(|label| (label.to_owned(), Some(label) == search.account));
-    let severities = Severity::ALL.iter().rev().map(|it| (it.to_string(), Some(*it) == search.severity));
-    let kinds = Kind::ALL.iter().map(|it| (it.to_string(), Some(*it) == search.kind));
+    let severities = Severity::ALL
+        .iter()
+        .rev()
+        .map(|it| (it.to_string(), Some(*it) == search.severity));
+    let kinds = Kind::ALL
+        .iter()
+        .map(|it| (it.to_string(), Some(*it) == search.kind));
     vec![
-        Filter { key: "account", any: "Any account", options: accounts.collect() },
-        Filter { key: "severity", any: "Any severity", options: severities.collect() },
-        Filter { key: "kind", any: "Any kind", options: kinds.collect() },
+        Filter {
+            key: "account",
+            any: "Any account",
+            options: accounts.collect(),
+        },
+        Filter {
+            key: "severity",
+            any: "Any severity",
+            options: severities.collect(),
+        },
+        Filter {
+            key: "kind",
+            any: "Any kind",
+            options: kinds.collect(),
+        },
     ]
 }

@@ -36,5 +36,9 @@ fn account() -> Account {
 }
 
 fn loader() -> Task {
-    Task::new("D.S.LOAD").schedule("5 MINUTE").warehouse("WH").consumes("CHANGES").writes("OUT")
+    Task::new("D.S.LOAD")
+        .schedule("5 MINUTE")
+        .warehouse("WH")
+        .consumes("CHANGES")
+        .writes("OUT")
 }

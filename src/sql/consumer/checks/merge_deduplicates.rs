@@ -24,11 +24,29 @@ const ONE_TO_ONE: [&str; 12] = [
 ];
 
 pub fn check(write: &Write<'_>) -> Verdict {
-    let (true, Some(first)) = (write.is_merge(), write.paths().first()) else { return Verdict::Pass };
+    let (true, Some(first)) = (write.is_merge(), write.paths().first()) else {
+        return Verdict::Pass;
+    };
     // One SELECT must have deduplicated all the sides of a UNION together.
-    let by_select = |select| write.paths().iter().map(|path| is_unique(path, select)).min().unwrap_or(Possible::No);
-    let unique = first.rows.unique.iter().map(|unique| by_select(unique.select)).max().unwrap_or(Possible::No);
-    let reads_stream_rows = write.paths().iter().any(|path| !path.rows.streams.is_empty());
+    let by_select = |select| {
+        write
+            .paths()
+            .iter()
+            .map(|path| is_unique(path, select))
+            .min()
+            .unwrap_or(Possible::No)
+    };
+    let unique = first
+        .rows
+        .unique
+        .iter()
+        .map(|unique| by_select(unique.select))
+        .max()
+        .unwrap_or(Possible::No);
+    let reads_stream_rows = write
+        .paths()
+        .iter()
+        .any(|path| !path.rows.streams.is_empty());
     if unique == Possible::Yes {
         return Verdict::Pass;
     }
@@ -39,9 +57,11 @@ pub fn check(write: &Write<'_>) -> Verdict {
         ));
     }
     let has_before_image = write.paths().iter().any(|path| {
-        path.rows
-            .standard_streams()
-            .any(|stream| path.rows.can_hold(Probe::new(stream.table, Change::BeforeImage)) != Possible::No)
+        path.rows.standard_streams().any(|stream| {
+            path.rows
+                .can_hold(Probe::new(stream.table, Change::BeforeImage))
+                != Possible::No
+        })
     });
     Verdict::Fail {
         message: format!(
@@ -59,25 +79,33 @@ pub fn check(write: &Write<'_>) -> Verdict {
 
 fn is_unique(path: &Path, select: usize) -> Possible {
     let keys = path.keys();
-    let verdicts = path.rows.unique.iter().filter(|unique| unique.select == select).map(|unique| {
-        let is_covered = |part: &Term| keys.iter().any(|key| determines(key, part)) || is_fixed(path, part);
-        if unique.keys.iter().any(Term::is_unclear) {
-            Possible::Unclear
-        } else if !unique.keys.iter().all(is_covered) {
-            Possible::No
-        } else if unique.tables < path.rows.tables {
-            // A later join repeats a row for each match.
-            Possible::Unclear
-        } else {
-            Possible::Yes
-        }
-    });
+    let verdicts = path
+        .rows
+        .unique
+        .iter()
+        .filter(|unique| unique.select == select)
+        .map(|unique| {
+            let is_covered =
+                |part: &Term| keys.iter().any(|key| determines(key, part)) || is_fixed(path, part);
+            if unique.keys.iter().any(Term::is_unclear) {
+                Possible::Unclear
+            } else if !unique.keys.iter().all(is_covered) {
+                Possible::No
+            } else if unique.tables < path.rows.tables {
+                // A later join repeats a row for each match.
+                Possible::Unclear
+            } else {
+                Possible::Yes
+            }
+        });
     verdicts.max().unwrap_or(Possible::No)
 }
 
 fn determines(key: &Term, part: &Term) -> bool {
     let (function, arguments) = key.parts();
-    key == part || ONE_TO_ONE.contains(&function) && arguments.iter().any(|argument| determines(argument, part))
+    key == part
+        || ONE_TO_ONE.contains(&function)
+            && arguments.iter().any(|argument| determines(argument, part))
 }
 
 /// Whether every row that is left has the same value, as METADATA$ACTION does when only inserts are kept.
@@ -86,7 +114,10 @@ fn is_fixed(path: &Path, part: &Term) -> bool {
     matches!(part, Term::Constant(_))
         || path.rows.filters.iter().any(pins)
         || path.rows.streams.iter().any(|stream| {
-            let probes = stream.changes().iter().map(|&change| Probe::new(stream.table, change));
+            let probes = stream
+                .changes()
+                .iter()
+                .map(|&change| Probe::new(stream.table, change));
             let mut values: Vec<_> = probes
                 .filter(|&probe| path.rows.can_hold(probe) != Possible::No)
                 .map(|probe| probe.value(part))
@@ -98,10 +129,13 @@ fn is_fixed(path: &Path, part: &Term) -> bool {
 
 /// It has no clear key, or ranks its rows in a way that is not understood.
 fn is_unclear(path: &Path) -> bool {
-    let is_plain =
-        |filter: &&Term| matches!(filter.parts(), (_, [rank, Term::Constant(_)]) if rank.parts().0 == "ROW_NUMBER");
+    let is_plain = |filter: &&Term| matches!(filter.parts(), (_, [rank, Term::Constant(_)]) if rank.parts().0 == "ROW_NUMBER");
     let filters = path.rows.filters.iter().filter(|filter| !is_plain(filter));
-    let mut conditions = filters.chain([&path.on]).chain(path.clauses.iter().map(|clause| &clause.condition));
+    let mut conditions = filters
+        .chain([&path.on])
+        .chain(path.clauses.iter().map(|clause| &clause.condition));
     path.keys().is_empty()
-        || conditions.any(|condition| condition.is_unclear() || condition.has(|part| part.parts().0 == "ROW_NUMBER"))
+        || conditions.any(|condition| {
+            condition.is_unclear() || condition.has(|part| part.parts().0 == "ROW_NUMBER")
+        })
 }

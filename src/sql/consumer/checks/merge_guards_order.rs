@@ -13,10 +13,21 @@ pub fn check(write: &Write<'_>) -> Verdict {
     }
     let (mut unguarded, mut unclear) = (Vec::new(), false);
     for path in write.paths() {
-        let table = path.rows.streams.first().map_or(TARGET, |stream| stream.table);
+        let table = path
+            .rows
+            .streams
+            .first()
+            .map_or(TARGET, |stream| stream.table);
         // An update that only deletes reach marks its row as deleted, and needs a guard no more than DELETE does.
         for change in [Change::Insert, Change::AfterImage] {
-            for (number, (clause, reached)) in path.reach(Probe { table, change, is_late: true }).enumerate() {
+            for (number, (clause, reached)) in path
+                .reach(Probe {
+                    table,
+                    change,
+                    is_late: true,
+                })
+                .enumerate()
+            {
                 if clause.effect == Effect::Update && !guards_each_column(clause) {
                     unguarded.extend((reached == Possible::Yes).then_some(number));
                     unclear |= reached == Possible::Unclear;
@@ -27,8 +38,13 @@ pub fn check(write: &Write<'_>) -> Verdict {
     unguarded.sort_unstable();
     unguarded.dedup();
     // A source that reads the target may have left the late rows out already.
-    if unguarded.is_empty() && unclear || !unguarded.is_empty() && write.step.reads.contains(target(write)) {
-        return unknown(format!("Whether its MERGE into {} holds back a late row cannot be made out", target(write)));
+    if unguarded.is_empty() && unclear
+        || !unguarded.is_empty() && write.step.reads.contains(target(write))
+    {
+        return unknown(format!(
+            "Whether its MERGE into {} holds back a late row cannot be made out",
+            target(write)
+        ));
     }
     if unguarded.is_empty() {
         return Verdict::Pass;
@@ -48,10 +64,16 @@ pub fn check(write: &Write<'_>) -> Verdict {
 /// As in `SET total = IFF(s.at > t.at, s.total, t.total), at = GREATEST(s.at, t.at)`.
 fn guards_each_column(clause: &Clause) -> bool {
     let compares = |part: &Term| {
-        matches!(part.parts().0, "<" | "<=" | ">" | ">=" | "GREATEST" | "LEAST")
-            && part.reads_source()
+        matches!(
+            part.parts().0,
+            "<" | "<=" | ">" | ">=" | "GREATEST" | "LEAST"
+        ) && part.reads_source()
             && part.reads_target()
     };
-    let mut incoming = clause.values.iter().filter(|value| value.reads_source()).peekable();
+    let mut incoming = clause
+        .values
+        .iter()
+        .filter(|value| value.reads_source())
+        .peekable();
     incoming.peek().is_some() && incoming.all(|value| value.has(compares))
 }

@@ -34,7 +34,11 @@ pub fn check(consumer: &Consumer<'_>, write: &Write<'_>) -> Verdict {
     }
     // Reading the target is how an INSERT skips the rows that it already has.
     let is_plain = write.is_insert() && !write.step.reads.contains(target(write));
-    if !is_plain || write.logs_changes() || consumer.replaces_rows(write) || consumer.is_followed_by_gap(write) {
+    if !is_plain
+        || write.logs_changes()
+        || consumer.replaces_rows(write)
+        || consumer.is_followed_by_gap(write)
+    {
         return Verdict::Pass;
     }
     let copied = write.paths().iter().find_map(|path| {
@@ -56,14 +60,25 @@ pub fn check(consumer: &Consumer<'_>, write: &Write<'_>) -> Verdict {
 fn check_key(write: &Write<'_>, path: &Path) -> Verdict {
     let keys = path.keys();
     let fail = |how: String| Verdict::Fail {
-        message: format!("Its MERGE into {} {how}, so a row that comes again is added twice", target(write)),
-        fix: "Match on the columns that identify the row at its source, such as its primary key.".to_owned(),
+        message: format!(
+            "Its MERGE into {} {how}, so a row that comes again is added twice",
+            target(write)
+        ),
+        fix: "Match on the columns that identify the row at its source, such as its primary key."
+            .to_owned(),
     };
     if let Some(part) = keys.iter().find_map(|key| key.find(&is_volatile)) {
-        let name = if let Term::Column { name, .. } = part { name } else { part.parts().0 };
+        let name = if let Term::Column { name, .. } = part {
+            name
+        } else {
+            part.parts().0
+        };
         fail(format!("matches on {name}, which can change between runs"))
     } else if path.on.is_unclear() || keys.is_empty() && path.on.reads_target() {
-        unknown(format!("The key of its MERGE into {} cannot be made out", target(write)))
+        unknown(format!(
+            "The key of its MERGE into {} cannot be made out",
+            target(write)
+        ))
     } else if keys.is_empty() {
         fail("matches on no key".to_owned())
     } else {
@@ -77,7 +92,8 @@ fn is_volatile(part: &Term) -> bool {
         ("UUID_STRING", arguments) => arguments.is_empty(),
         // A row that is loaded again, or whose table is rebuilt, gets a new row id.
         (name, _) => {
-            VOLATILE.contains(&name) || matches!(part, Term::Column { name, .. } if &**name == "METADATA$ROW_ID")
+            VOLATILE.contains(&name)
+                || matches!(part, Term::Column { name, .. } if &**name == "METADATA$ROW_ID")
         }
     }
 }

@@ -27,7 +27,11 @@ pub struct Consumer<'a> {
 impl Consumer<'_> {
     pub fn review(&self) -> Review {
         let streams = self.streams.iter().map(|stream| {
-            let consumes = self.plan.steps.iter().any(|step| step.consumes() && step.reads.contains(stream));
+            let consumes = self
+                .plan
+                .steps
+                .iter()
+                .any(|step| step.consumes() && step.reads.contains(stream));
             StreamUse {
                 stream: stream.clone(),
                 consumed: (consumes || self.plan.gap.is_none()).then_some(consumes),
@@ -38,7 +42,8 @@ impl Consumer<'_> {
             merge_on_stable_key: self.each_write(|write| merge_on_stable_key::check(self, write)),
             merge_deduplicates: self.each_write(merge_deduplicates::check),
             merge_guards_order: self.each_write(merge_guards_order::check),
-            merge_filters_before_image: self.each_write(|write| merge_filters_before_image::check(self, write)),
+            merge_filters_before_image: self
+                .each_write(|write| merge_filters_before_image::check(self, write)),
             stream_read_in_transaction: stream_read_in_transaction::check(self),
             streams: streams.collect(),
         }
@@ -52,12 +57,26 @@ impl Consumer<'_> {
 
     /// Unknown if some of what the task does with its streams cannot be seen.
     fn blind_spot(&self) -> Verdict {
-        let merges = self.plan.steps.iter().any(|step| matches!(step.statement(), Some(Statement::Merge(_))));
+        let merges = self
+            .plan
+            .steps
+            .iter()
+            .any(|step| matches!(step.statement(), Some(Statement::Merge(_))));
         if let Some(gap) = &self.plan.gap {
             unknown(gap)
-        } else if let Some(stream) = self.streams.iter().find(|stream| (self.lookups.stream_mode)(stream).is_none()) {
-            unknown(format!("It waits for {stream}, which is missing or hidden from this role"))
-        } else if self.streams.iter().any(|stream| (self.lookups.stream_mode)(stream) == Some(StreamMode::Unknown)) {
+        } else if let Some(stream) = self
+            .streams
+            .iter()
+            .find(|stream| (self.lookups.stream_mode)(stream).is_none())
+        {
+            unknown(format!(
+                "It waits for {stream}, which is missing or hidden from this role"
+            ))
+        } else if self
+            .streams
+            .iter()
+            .any(|stream| (self.lookups.stream_mode)(stream) == Some(StreamMode::Unknown))
+        {
             unknown("Its stream has a mode that Frostwatch does not know")
         } else if self.writes.iter().any(|write| write.paths.is_none()) {
             unknown("A query on its stream is too intricate to follow")
@@ -71,14 +90,24 @@ impl Consumer<'_> {
     /// Whether another statement removes the old versions of the rows that `insert` adds.
     fn replaces_rows(&self, insert: &Write<'_>) -> bool {
         let removes = |write: &Write<'_>| {
-            write.paths().iter().flat_map(|path| &path.clauses).any(|clause| clause.effect != Effect::Insert)
+            write
+                .paths()
+                .iter()
+                .flat_map(|path| &path.clauses)
+                .any(|clause| clause.effect != Effect::Insert)
         };
-        self.writes.iter().any(|other| other.step.writes == insert.step.writes && removes(other))
+        self.writes
+            .iter()
+            .any(|other| other.step.writes == insert.step.writes && removes(other))
     }
 
     /// Whether SQL that cannot be read runs later, and so might treat the table of `insert` as a staging table.
     fn is_followed_by_gap(&self, insert: &Write<'_>) -> bool {
-        let mut later = self.plan.steps.iter().skip_while(|step| !std::ptr::eq(*step, insert.step));
+        let mut later = self
+            .plan
+            .steps
+            .iter()
+            .skip_while(|step| !std::ptr::eq(*step, insert.step));
         later.any(|step| matches!(step.action, Action::Call(_) | Action::Unreadable))
     }
 }
@@ -90,7 +119,10 @@ fn worst(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
         Verdict::Unknown { .. } => 1,
         Verdict::Pass => 2,
     };
-    verdicts.into_iter().min_by_key(rank).unwrap_or(Verdict::Pass)
+    verdicts
+        .into_iter()
+        .min_by_key(rank)
+        .unwrap_or(Verdict::Pass)
 }
 
 fn target<'a>(write: &'a Write<'_>) -> &'a ObjectName {

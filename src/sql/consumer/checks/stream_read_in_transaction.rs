@@ -10,7 +10,11 @@ type Placed<'a> = (&'a Step, Option<usize>);
 
 pub fn check(consumer: &Consumer<'_>) -> Verdict {
     let placed = place(&consumer.plan.steps);
-    if let Some(stream) = consumer.streams.iter().find(|stream| is_read_apart(stream, &placed)) {
+    if let Some(stream) = consumer
+        .streams
+        .iter()
+        .find(|stream| is_read_apart(stream, &placed))
+    {
         return Verdict::Fail {
             message: format!(
                 "Several statements read {stream} outside one transaction, so they see different rows: the first to \
@@ -26,27 +30,40 @@ pub fn check(consumer: &Consumer<'_>) -> Verdict {
 
 fn place(steps: &[Step]) -> Vec<Placed<'_>> {
     let mut open: Option<(usize, &Step)> = None;
-    let placed = steps.iter().enumerate().filter(|(_, step)| !step.in_handler).map(|(number, step)| {
-        match step.action {
-            Action::Begin => open = open.or(Some((number, step))),
-            // A rollback under a condition is a way out, not the way on.
-            Action::Rollback if open.is_some_and(|(_, begin)| step.arms.len() > begin.arms.len()) => {}
-            Action::Commit | Action::Rollback | Action::Define | Action::CreateTable { .. } => open = None,
-            _ => {}
-        }
-        (step, open.map(|(number, _)| number))
-    });
+    let placed = steps
+        .iter()
+        .enumerate()
+        .filter(|(_, step)| !step.in_handler)
+        .map(|(number, step)| {
+            match step.action {
+                Action::Begin => open = open.or(Some((number, step))),
+                // A rollback under a condition is a way out, not the way on.
+                Action::Rollback
+                    if open.is_some_and(|(_, begin)| step.arms.len() > begin.arms.len()) => {}
+                Action::Commit | Action::Rollback | Action::Define | Action::CreateTable { .. } => {
+                    open = None
+                }
+                _ => {}
+            }
+            (step, open.map(|(number, _)| number))
+        });
     placed.collect()
 }
 
 fn is_read_apart(stream: &ObjectName, placed: &[Placed<'_>]) -> bool {
-    let reads: Vec<_> = placed.iter().filter(|(step, _)| step.reads.contains(stream)).collect();
-    reads.iter().enumerate().any(|(index, (later, transaction))| {
-        let is_apart = |(earlier, other): &&Placed<'_>| {
-            (transaction.is_none() || other != transaction) && can_both_run(earlier, later)
-        };
-        reads[..index].iter().any(is_apart)
-    })
+    let reads: Vec<_> = placed
+        .iter()
+        .filter(|(step, _)| step.reads.contains(stream))
+        .collect();
+    reads
+        .iter()
+        .enumerate()
+        .any(|(index, (later, transaction))| {
+            let is_apart = |(earlier, other): &&Placed<'_>| {
+                (transaction.is_none() || other != transaction) && can_both_run(earlier, later)
+            };
+            reads[..index].iter().any(is_apart)
+        })
 }
 
 fn can_both_run(first: &Step, second: &Step) -> bool {

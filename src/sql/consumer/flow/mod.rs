@@ -7,8 +7,8 @@ use std::collections::HashMap;
 
 pub use rows::{Flow, Rows, Shape, StreamRead};
 use sqlparser::ast::{
-    JoinConstraint, JoinOperator, Query, Select, SetExpr, SetOperator, SetQuantifier, TableAlias, TableFactor,
-    TableWithJoins,
+    JoinConstraint, JoinOperator, Query, Select, SetExpr, SetOperator, SetQuantifier, TableAlias,
+    TableFactor, TableWithJoins,
 };
 
 use super::Lookups;
@@ -48,11 +48,15 @@ impl<'a> Tracer<'a> {
 
     pub fn query(&mut self, query: &Query) -> Option<Vec<Flow>> {
         let outer = self.ctes.len();
-        let ctes = query.with.iter().flat_map(|with| &with.cte_tables).try_for_each(|cte| {
-            let flows = renamed(self.query(&cte.query)?, Some(&cte.alias));
-            self.ctes.push((fold(&cte.alias.name), flows));
-            Some(())
-        });
+        let ctes = query
+            .with
+            .iter()
+            .flat_map(|with| &with.cte_tables)
+            .try_for_each(|cte| {
+                let flows = renamed(self.query(&cte.query)?, Some(&cte.alias));
+                self.ctes.push((fold(&cte.alias.name), flows));
+                Some(())
+            });
         let flows = ctes.and_then(|()| self.body(&query.body));
         self.ctes.truncate(outer);
         flows
@@ -66,9 +70,19 @@ impl<'a> Tracer<'a> {
         let flows = match body {
             SetExpr::Select(select) => self.select(select),
             SetExpr::Query(query) => self.query(query),
-            SetExpr::SetOperation { left, op: SetOperator::Union, right, set_quantifier } => {
-                self.union(left, right, matches!(set_quantifier, SetQuantifier::ByName | SetQuantifier::AllByName))
-            }
+            SetExpr::SetOperation {
+                left,
+                op: SetOperator::Union,
+                right,
+                set_quantifier,
+            } => self.union(
+                left,
+                right,
+                matches!(
+                    set_quantifier,
+                    SetQuantifier::ByName | SetQuantifier::AllByName
+                ),
+            ),
             // The others only take rows away from the left side.
             SetExpr::SetOperation { left, .. } => self.body(left),
             _ => self.plain_table(None),
@@ -94,7 +108,18 @@ impl<'a> Tracer<'a> {
     fn select(&mut self, select: &Select) -> Option<Vec<Flow>> {
         let number = self.number()?;
         let scopes = self.from(&select.from)?;
-        scopes.into_iter().map(|scope| select::project(select, Scope { select: number, ..scope })).collect()
+        scopes
+            .into_iter()
+            .map(|scope| {
+                select::project(
+                    select,
+                    Scope {
+                        select: number,
+                        ..scope
+                    },
+                )
+            })
+            .collect()
     }
 
     pub fn from(&mut self, tables: &[TableWithJoins]) -> Option<Vec<Scope>> {
@@ -103,8 +128,8 @@ impl<'a> Tracer<'a> {
             scopes = self.join(&scopes, &table.relation)?;
             for join in &table.joins {
                 scopes = self.join(&scopes, &join.relation)?;
-                if let JoinOperator::Join(JoinConstraint::On(on)) | JoinOperator::Inner(JoinConstraint::On(on)) =
-                    &join.join_operator
+                if let JoinOperator::Join(JoinConstraint::On(on))
+                | JoinOperator::Inner(JoinConstraint::On(on)) = &join.join_operator
                 {
                     for scope in &mut scopes {
                         scope.rows.keep(&scope.term(on));
@@ -118,12 +143,21 @@ impl<'a> Tracer<'a> {
     pub fn join(&mut self, scopes: &[Scope], factor: &TableFactor) -> Option<Vec<Scope>> {
         let flows = self.table(factor)?;
         let mut joined = Vec::new();
-        for (scope, flow) in scopes.iter().flat_map(|scope| flows.iter().map(move |flow| (scope, flow))) {
+        for (scope, flow) in scopes
+            .iter()
+            .flat_map(|scope| flows.iter().map(move |flow| (scope, flow)))
+        {
             let mut scope = scope.clone();
             scope.rows.join(&flow.rows);
             scope.tables.push((alias_of(factor), flow.shape.clone()));
-            let columns: usize = scope.tables.iter().map(|(_, shape)| shape.columns.len() + shape.open.len()).sum();
-            if joined.len() == MOST_FLOWS || columns + scope.rows.filters.len() + scope.rows.tables > MOST_TERMS {
+            let columns: usize = scope
+                .tables
+                .iter()
+                .map(|(_, shape)| shape.columns.len() + shape.open.len())
+                .sum();
+            if joined.len() == MOST_FLOWS
+                || columns + scope.rows.filters.len() + scope.rows.tables > MOST_TERMS
+            {
                 return None;
             }
             joined.push(scope);
@@ -134,9 +168,19 @@ impl<'a> Tracer<'a> {
     fn table(&mut self, factor: &TableFactor) -> Option<Vec<Flow>> {
         self.number()?;
         match factor {
-            TableFactor::Table { name, alias, args: None, .. } => {
+            TableFactor::Table {
+                name,
+                alias,
+                args: None,
+                ..
+            } => {
                 let parts = parts(name);
-                let cte = self.ctes.iter().rev().find(|(cte, _)| parts == [cte.as_str()]).map(|(_, flows)| flows);
+                let cte = self
+                    .ctes
+                    .iter()
+                    .rev()
+                    .find(|(cte, _)| parts == [cte.as_str()])
+                    .map(|(_, flows)| flows);
                 let name = self.home.resolve(&parts)?;
                 let flows = match cte.or_else(|| self.staged.get(&name)) {
                     Some(flows) => flows.clone(),
@@ -144,19 +188,34 @@ impl<'a> Tracer<'a> {
                 };
                 Some(renamed(flows, alias.as_ref()))
             }
-            TableFactor::Derived { subquery, alias, .. } => Some(renamed(self.query(subquery)?, alias.as_ref())),
-            TableFactor::Table { .. } | TableFactor::Function { .. } | TableFactor::TableFunction { .. } => {
-                self.plain_table(None)
-            }
+            TableFactor::Derived {
+                subquery, alias, ..
+            } => Some(renamed(self.query(subquery)?, alias.as_ref())),
+            TableFactor::Table { .. }
+            | TableFactor::Function { .. }
+            | TableFactor::TableFunction { .. } => self.plain_table(None),
             _ => None,
         }
     }
 
     fn plain_table(&mut self, name: Option<ObjectName>) -> Option<Vec<Flow>> {
         let table = self.number()?;
-        let stream = name.and_then(|name| Some(StreamRead { table, mode: (self.lookups.stream_mode)(&name)?, name }));
-        let rows = Rows { streams: stream.into_iter().collect(), tables: 1, ..Rows::default() };
-        Some(vec![Flow { shape: Shape::of_table(table), rows }])
+        let stream = name.and_then(|name| {
+            Some(StreamRead {
+                table,
+                mode: (self.lookups.stream_mode)(&name)?,
+                name,
+            })
+        });
+        let rows = Rows {
+            streams: stream.into_iter().collect(),
+            tables: 1,
+            ..Rows::default()
+        };
+        Some(vec![Flow {
+            shape: Shape::of_table(table),
+            rows,
+        }])
     }
 
     fn number(&mut self) -> Option<usize> {
@@ -168,17 +227,29 @@ impl<'a> Tracer<'a> {
 /// The name by which the rest of a statement refers to a table.
 pub fn alias_of(factor: &TableFactor) -> String {
     match factor {
-        TableFactor::Table { alias: Some(alias), .. }
-        | TableFactor::Derived { alias: Some(alias), .. }
-        | TableFactor::Function { alias: Some(alias), .. }
-        | TableFactor::TableFunction { alias: Some(alias), .. } => fold(&alias.name),
+        TableFactor::Table {
+            alias: Some(alias), ..
+        }
+        | TableFactor::Derived {
+            alias: Some(alias), ..
+        }
+        | TableFactor::Function {
+            alias: Some(alias), ..
+        }
+        | TableFactor::TableFunction {
+            alias: Some(alias), ..
+        } => fold(&alias.name),
         TableFactor::Table { name, .. } => parts(name).pop().unwrap_or_default(),
         _ => String::new(),
     }
 }
 
 fn renamed(mut flows: Vec<Flow>, alias: Option<&TableAlias>) -> Vec<Flow> {
-    let names: Vec<_> = alias.iter().flat_map(|alias| &alias.columns).map(|column| fold(&column.name)).collect();
+    let names: Vec<_> = alias
+        .iter()
+        .flat_map(|alias| &alias.columns)
+        .map(|column| fold(&column.name))
+        .collect();
     flows.iter_mut().for_each(|flow| flow.shape.rename(&names));
     flows
 }

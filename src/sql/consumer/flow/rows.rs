@@ -45,7 +45,10 @@ pub struct Unique {
 
 impl Shape {
     pub fn of_table(table: usize) -> Self {
-        Self { columns: Vec::new(), open: vec![table] }
+        Self {
+            columns: Vec::new(),
+            open: vec![table],
+        }
     }
 
     /// Names the columns by position. Behind a `*` the positions are not known.
@@ -53,26 +56,39 @@ impl Shape {
         if !self.open.is_empty() && !names.is_empty() {
             *self = Self::default();
         }
-        self.columns.iter_mut().zip(names).for_each(|((name, _), new)| name.clone_from(new));
+        self.columns
+            .iter_mut()
+            .zip(names)
+            .for_each(|((name, _), new)| name.clone_from(new));
     }
 }
 
 impl StreamRead {
     pub fn changes(&self) -> &'static [Change] {
-        if self.mode == StreamMode::Standard { &Change::ALL } else { &[Change::Insert] }
+        if self.mode == StreamMode::Standard {
+            &Change::ALL
+        } else {
+            &[Change::Insert]
+        }
     }
 }
 
 impl Rows {
     pub fn standard_streams(&self) -> impl Iterator<Item = &StreamRead> {
-        self.streams.iter().filter(|stream| stream.mode == StreamMode::Standard)
+        self.streams
+            .iter()
+            .filter(|stream| stream.mode == StreamMode::Standard)
     }
 
     pub fn can_hold(&self, probe: Probe) -> Possible {
         if probe.change == Change::BeforeImage && self.before_image == BeforeImage::Loses {
             return Possible::No;
         }
-        self.filters.iter().map(|filter| probe.can_pass(filter)).min().unwrap_or(Possible::Yes)
+        self.filters
+            .iter()
+            .map(|filter| probe.can_pass(filter))
+            .min()
+            .unwrap_or(Possible::Yes)
     }
 
     pub fn join(&mut self, other: &Self) {
@@ -89,8 +105,16 @@ impl Rows {
     pub fn keep(&mut self, condition: &Term) {
         for filter in condition.conjuncts() {
             match first_row_of(filter) {
-                Some(Call { arguments, window: Some(window), .. }) => {
-                    self.unique.push(Unique { keys: arguments.clone(), select: window.select, tables: window.tables });
+                Some(Call {
+                    arguments,
+                    window: Some(window),
+                    ..
+                }) => {
+                    self.unique.push(Unique {
+                        keys: arguments.clone(),
+                        select: window.select,
+                        tables: window.tables,
+                    });
                     self.before_image = self.before_image.max(window.before_image);
                 }
                 _ => self.filters.push(filter.clone()),
@@ -105,7 +129,9 @@ impl Rows {
         }
         let effect = match self.before_image_among(&keys, &[]) {
             // Aggregates can net the two halves against each other.
-            BeforeImage::Competes if outputs.iter().any(|term| term.has_column(ACTION)) => BeforeImage::Unclear,
+            BeforeImage::Competes if outputs.iter().any(|term| term.has_column(ACTION)) => {
+                BeforeImage::Unclear
+            }
             effect => effect,
         };
         self.before_image = self.before_image.max(effect);
@@ -113,18 +139,26 @@ impl Rows {
     }
 
     pub fn make_unique(&mut self, keys: Vec<Term>, select: usize) {
-        self.unique.push(Unique { keys, select, tables: self.tables });
+        self.unique.push(Unique {
+            keys,
+            select,
+            tables: self.tables,
+        });
     }
 
     /// What happens to a before image when one row is taken of each `partition`. `order` tells of each key whether
     /// it is descending.
     pub fn before_image_among(&self, partition: &[Term], order: &[(Term, bool)]) -> BeforeImage {
         let effects = self.standard_streams().map(|stream| {
-            let [before, after] =
-                [Change::BeforeImage, Change::AfterImage].map(|change| Probe::new(stream.table, change));
-            let rank =
-                |key| compare(before.value(key).known()?, after.value(key).known()?).filter(|order| order.is_ne());
-            let loses = order.iter().find_map(|(key, descending)| Some(rank(key)?.is_lt() == *descending));
+            let [before, after] = [Change::BeforeImage, Change::AfterImage]
+                .map(|change| Probe::new(stream.table, change));
+            let rank = |key| {
+                compare(before.value(key).known()?, after.value(key).known()?)
+                    .filter(|order| order.is_ne())
+            };
+            let loses = order
+                .iter()
+                .find_map(|(key, descending)| Some(rank(key)?.is_lt() == *descending));
             match self.can_hold(before) {
                 Possible::No => BeforeImage::Untouched,
                 _ if partition.iter().any(|key| rank(key).is_some()) => BeforeImage::Untouched,
@@ -139,8 +173,16 @@ impl Rows {
 
 /// The ROW_NUMBER that `filter` holds to 1. RANK does not count: it keeps ties.
 fn first_row_of(filter: &Term) -> Option<&Call> {
-    let number = |term: &Term| if let Term::Constant(Constant::Number(number)) = term { Some(*number) } else { None };
-    let (operator, [left, right]) = filter.parts() else { return None };
+    let number = |term: &Term| {
+        if let Term::Constant(Constant::Number(number)) = term {
+            Some(*number)
+        } else {
+            None
+        }
+    };
+    let (operator, [left, right]) = filter.parts() else {
+        return None;
+    };
     let rank = match (operator, number(left), number(right)) {
         ("=" | "<=", _, Some(1)) | ("<", _, Some(2)) => left,
         ("=" | ">=", Some(1), _) | (">", Some(2), _) => right,

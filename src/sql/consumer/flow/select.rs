@@ -10,8 +10,19 @@ use crate::sql::consumer::scope::Scope;
 use crate::sql::consumer::term::{Constant, Term};
 use crate::sql::tables::{dotted, fold, parts};
 
-const AGGREGATES: [&str; 11] =
-    ["COUNT", "COUNT_IF", "SUM", "AVG", "MIN", "MAX", "MIN_BY", "MAX_BY", "ANY_VALUE", "ARRAY_AGG", "LISTAGG"];
+const AGGREGATES: [&str; 11] = [
+    "COUNT",
+    "COUNT_IF",
+    "SUM",
+    "AVG",
+    "MIN",
+    "MAX",
+    "MIN_BY",
+    "MAX_BY",
+    "ANY_VALUE",
+    "ARRAY_AGG",
+    "LISTAGG",
+];
 
 pub fn project(select: &Select, mut scope: Scope) -> Option<Flow> {
     // Windows in the items see only the rows that WHERE leaves, while WHERE can use the items' aliases.
@@ -23,14 +34,27 @@ pub fn project(select: &Select, mut scope: Scope) -> Option<Flow> {
     let shape = items(select, &mut scope)?;
     let outputs: Vec<_> = shape.columns.iter().map(|(_, term)| term.clone()).collect();
     let aggregates = |term: &Term| {
-        term.has(|part| part.as_call().is_some_and(|call| call.window.is_none() && AGGREGATES.contains(&&*call.name)))
+        term.has(|part| {
+            part.as_call()
+                .is_some_and(|call| call.window.is_none() && AGGREGATES.contains(&&*call.name))
+        })
     };
     let keys = match &select.group_by {
-        GroupByExpr::All(_) => Some(outputs.iter().filter(|term| !aggregates(term)).cloned().collect()),
-        GroupByExpr::Expressions(keys, _) if keys.is_empty() => outputs.iter().any(aggregates).then(Vec::new),
-        GroupByExpr::Expressions(keys, _) => {
-            Some(keys.iter().map(|key| by_position(scope.term(key), &outputs)).collect())
+        GroupByExpr::All(_) => Some(
+            outputs
+                .iter()
+                .filter(|term| !aggregates(term))
+                .cloned()
+                .collect(),
+        ),
+        GroupByExpr::Expressions(keys, _) if keys.is_empty() => {
+            outputs.iter().any(aggregates).then(Vec::new)
         }
+        GroupByExpr::Expressions(keys, _) => Some(
+            keys.iter()
+                .map(|key| by_position(scope.term(key), &outputs))
+                .collect(),
+        ),
     };
     if let Some(keys) = keys {
         scope.rows.group(keys, &outputs, scope.select);
@@ -41,12 +65,21 @@ pub fn project(select: &Select, mut scope: Scope) -> Option<Flow> {
     if select.distinct == Some(Distinct::Distinct) && shape.open.is_empty() {
         scope.rows.make_unique(outputs, scope.select);
     }
-    Some(Flow { shape, rows: scope.rows })
+    Some(Flow {
+        shape,
+        rows: scope.rows,
+    })
 }
 
 fn by_position(key: Term, outputs: &[Term]) -> Term {
-    let Term::Constant(Constant::Number(position)) = key else { return key };
-    usize::try_from(position - 1).ok().and_then(|index| outputs.get(index)).cloned().unwrap_or(Term::Unresolved)
+    let Term::Constant(Constant::Number(position)) = key else {
+        return key;
+    };
+    usize::try_from(position - 1)
+        .ok()
+        .and_then(|index| outputs.get(index))
+        .cloned()
+        .unwrap_or(Term::Unresolved)
 }
 
 fn items(select: &Select, scope: &mut Scope) -> Option<Shape> {
@@ -54,7 +87,9 @@ fn items(select: &Select, scope: &mut Scope) -> Option<Shape> {
     for item in &select.projection {
         match item {
             SelectItem::UnnamedExpr(expr) => {
-                let name = dotted(expr).and_then(|mut parts| parts.pop()).unwrap_or_default();
+                let name = dotted(expr)
+                    .and_then(|mut parts| parts.pop())
+                    .unwrap_or_default();
                 shape.columns.push((name, scope.term(expr)));
             }
             SelectItem::ExprWithAlias { expr, alias } => {
@@ -63,7 +98,10 @@ fn items(select: &Select, scope: &mut Scope) -> Option<Shape> {
                 shape.columns.push(column);
             }
             SelectItem::Wildcard(options) => expand(&mut shape, scope, None, options),
-            SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(table), options) => {
+            SelectItem::QualifiedWildcard(
+                SelectItemQualifiedWildcardKind::ObjectName(table),
+                options,
+            ) => {
                 expand(&mut shape, scope, parts(table).last(), options);
             }
             _ => return None,
@@ -75,18 +113,37 @@ fn items(select: &Select, scope: &mut Scope) -> Option<Shape> {
     Some(shape)
 }
 
-fn expand(shape: &mut Shape, scope: &Scope, table: Option<&String>, options: &WildcardAdditionalOptions) {
+fn expand(
+    shape: &mut Shape,
+    scope: &Scope,
+    table: Option<&String>,
+    options: &WildcardAdditionalOptions,
+) {
     // These come first, and so hide the columns that they replace.
-    for item in options.opt_replace.iter().flat_map(|replace| &replace.items) {
-        shape.columns.push((fold(&item.column_name), scope.term(&item.expr)));
+    for item in options
+        .opt_replace
+        .iter()
+        .flat_map(|replace| &replace.items)
+    {
+        shape
+            .columns
+            .push((fold(&item.column_name), scope.term(&item.expr)));
     }
     let renames = match &options.opt_rename {
         Some(RenameSelectItem::Single(rename)) => std::slice::from_ref(rename),
         Some(RenameSelectItem::Multiple(renames)) => renames,
         None => &[],
     };
-    shape.columns.extend(renames.iter().map(|rename| (fold(&rename.alias), scope.column(&[fold(&rename.ident)]))));
-    for (_, input) in scope.tables.iter().filter(|(alias, _)| table.is_none_or(|table| table == alias)) {
+    shape.columns.extend(
+        renames
+            .iter()
+            .map(|rename| (fold(&rename.alias), scope.column(&[fold(&rename.ident)]))),
+    );
+    for (_, input) in scope
+        .tables
+        .iter()
+        .filter(|(alias, _)| table.is_none_or(|table| table == alias))
+    {
         shape.columns.extend(input.columns.iter().cloned());
         shape.open.extend(&input.open);
     }

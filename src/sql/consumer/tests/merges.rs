@@ -14,13 +14,28 @@ fn key_must_not_change_between_runs() {
         "ROW_NUMBER() OVER (ORDER BY a)",
     ];
     assert_all(STABLE_KEY, "fail", volatile.map(keyed));
-    assert_all(STABLE_KEY, "fail", ["t.id = s.metadata$row_id", "FALSE"].map(|on| merge("changes", on, UPSERT)));
+    assert_all(
+        STABLE_KEY,
+        "fail",
+        ["t.id = s.metadata$row_id", "FALSE"].map(|on| merge("changes", on, UPSERT)),
+    );
     assert_all(
         STABLE_KEY,
         "pass",
-        ["a", "v:id::int", "MD5(a || b)", "UUID_STRING('ns', a)", "UUID_STRING() AS other, a"].map(keyed),
+        [
+            "a",
+            "v:id::int",
+            "MD5(a || b)",
+            "UUID_STRING('ns', a)",
+            "UUID_STRING() AS other, a",
+        ]
+        .map(keyed),
     );
-    assert_all(STABLE_KEY, "unknown", [merge("changes", "t.id = s.id OR t.mail = s.mail", UPSERT)]);
+    assert_all(
+        STABLE_KEY,
+        "unknown",
+        [merge("changes", "t.id = s.id OR t.mail = s.mail", UPSERT)],
+    );
 }
 
 #[test]
@@ -46,14 +61,22 @@ fn plain_insert_suits_only_an_append_only_stream() {
             "DELETE FROM orders WHERE id IN (SELECT id FROM changes); INSERT INTO orders SELECT id FROM changes",
         ],
     );
-    assert_all(STABLE_KEY, "unknown", ["INSERT INTO w SELECT * FROM changes; CALL hidden()"]);
+    assert_all(
+        STABLE_KEY,
+        "unknown",
+        ["INSERT INTO w SELECT * FROM changes; CALL hidden()"],
+    );
 }
 
 #[test]
 fn deduplication_must_cover_the_key() {
-    let ranked = "SELECT *, ROW_NUMBER() OVER (PARTITION BY c.id ORDER BY at DESC) AS n FROM changes c";
-    let by =
-        |keys: &str| format!("SELECT * FROM changes QUALIFY ROW_NUMBER() OVER (PARTITION BY {keys} ORDER BY at) = 1");
+    let ranked =
+        "SELECT *, ROW_NUMBER() OVER (PARTITION BY c.id ORDER BY at DESC) AS n FROM changes c";
+    let by = |keys: &str| {
+        format!(
+            "SELECT * FROM changes QUALIFY ROW_NUMBER() OVER (PARTITION BY {keys} ORDER BY at) = 1"
+        )
+    };
     let passing = [
         format!("{ranked} QUALIFY n = 1"),
         format!("SELECT * EXCLUDE n FROM ({ranked}) WHERE x > 0 AND 1 = n"),
@@ -70,9 +93,16 @@ fn deduplication_must_cover_the_key() {
         by("id, METADATA$ACTION").replace("QUALIFY", "WHERE METADATA$ACTION <> 'DELETE' QUALIFY"),
     ];
     assert_all(DEDUPLICATES, "pass", passing.map(|query| upsert(&query)));
-    let wider_keys =
-        ["(t.id = s.id AND t.b = s.b)", "EQUAL_NULL(s.id, t.id)", "t.id = s.id OR (t.id IS NULL AND s.id IS NULL)"];
-    assert_all(DEDUPLICATES, "pass", wider_keys.map(|on| merge(&format!("({})", by("id")), on, UPSERT)));
+    let wider_keys = [
+        "(t.id = s.id AND t.b = s.b)",
+        "EQUAL_NULL(s.id, t.id)",
+        "t.id = s.id OR (t.id IS NULL AND s.id IS NULL)",
+    ];
+    assert_all(
+        DEDUPLICATES,
+        "pass",
+        wider_keys.map(|on| merge(&format!("({})", by("id")), on, UPSERT)),
+    );
     let failing = [
         format!("SELECT * FROM events /* {LATEST} */ WHERE note <> '{LATEST}'"),
         ranked.into(),
@@ -88,7 +118,10 @@ fn deduplication_must_cover_the_key() {
     ];
     assert_all(DEDUPLICATES, "fail", failing.map(|query| upsert(&query)));
     let unclear = [
-        format!("SELECT c.* FROM ({}) c JOIN regions r ON r.code = c.code", by("id")),
+        format!(
+            "SELECT c.* FROM ({}) c JOIN regions r ON r.code = c.code",
+            by("id")
+        ),
         "SELECT * FROM source WHERE id IN (SELECT id FROM changes)".into(),
     ];
     assert_all(DEDUPLICATES, "unknown", unclear.map(|query| upsert(&query)));
@@ -97,7 +130,11 @@ fn deduplication_must_cover_the_key() {
 #[test]
 fn update_must_hold_back_a_late_row() {
     let when = |condition: &str| {
-        merge("changes", "t.id = s.id", &format!("WHEN MATCHED AND {condition} THEN UPDATE SET x = s.x"))
+        merge(
+            "changes",
+            "t.id = s.id",
+            &format!("WHEN MATCHED AND {condition} THEN UPDATE SET x = s.x"),
+        )
     };
     let guards = [
         "s.at >= t.at",
@@ -117,9 +154,20 @@ fn update_must_hold_back_a_late_row() {
     assert_all(
         GUARDS_ORDER,
         "fail",
-        ["TRUE", "s.x <> t.x", "s.x > 0", "s.at < t.at", "(s.at > t.at OR s.x <> t.x)"].map(when),
+        [
+            "TRUE",
+            "s.x <> t.x",
+            "s.x > 0",
+            "s.at < t.at",
+            "(s.at > t.at OR s.x <> t.x)",
+        ]
+        .map(when),
     );
-    assert_all(GUARDS_ORDER, "fail", [upsert(&format!("SELECT * FROM changes {LATEST}"))]);
+    assert_all(
+        GUARDS_ORDER,
+        "fail",
+        [upsert(&format!("SELECT * FROM changes {LATEST}"))],
+    );
     assert_all(
         GUARDS_ORDER,
         "unknown",
@@ -132,8 +180,12 @@ fn update_must_hold_back_a_late_row() {
 
 #[test]
 fn before_image_filter_is_judged_by_its_logic() {
-    let filtered =
-        |filter: &str| upsert(&format!("SELECT * FROM changes c WHERE {}", filter.replace('$', "metadata$")));
+    let filtered = |filter: &str| {
+        upsert(&format!(
+            "SELECT * FROM changes c WHERE {}",
+            filter.replace('$', "metadata$")
+        ))
+    };
     let sound = [
         "$action = 'INSERT'",
         "c.$action != 'DELETE' OR c.$isupdate = 'FALSE'",
@@ -152,7 +204,11 @@ fn before_image_filter_is_judged_by_its_logic() {
         "NOT ($action = 'DELETE' AND NOT $isupdate)",
     ];
     assert_all(BEFORE_IMAGE, "fail", leaky.map(filtered));
-    assert_all(BEFORE_IMAGE, "unknown", ["is_wanted($action)", "LEFT($action, 1) = 'I'"].map(filtered));
+    assert_all(
+        BEFORE_IMAGE,
+        "unknown",
+        ["is_wanted($action)", "LEFT($action, 1) = 'I'"].map(filtered),
+    );
 }
 
 #[test]
@@ -168,13 +224,20 @@ fn before_image_must_neither_act_nor_win_the_deduplication() {
         [
             merge("changes", "t.id = s.id", &exact),
             upsert("SELECT * FROM events"),
-            upsert(&format!("SELECT * FROM ({ranked} WHERE {KEEP}) WHERE n = 1")),
-            upsert(&format!("SELECT * FROM changes {}", LATEST.replace("DESC", "DESC, METADATA$ACTION DESC"))),
+            upsert(&format!(
+                "SELECT * FROM ({ranked} WHERE {KEEP}) WHERE n = 1"
+            )),
+            upsert(&format!(
+                "SELECT * FROM changes {}",
+                LATEST.replace("DESC", "DESC, METADATA$ACTION DESC")
+            )),
             format!(
                 "CREATE TABLE w AS SELECT * FROM changes; DELETE FROM w WHERE NOT ({KEEP}); {}",
                 upsert("SELECT * FROM w")
             ),
-            format!("{delete}; INSERT INTO orders SELECT id FROM changes WHERE METADATA$ACTION = 'INSERT'"),
+            format!(
+                "{delete}; INSERT INTO orders SELECT id FROM changes WHERE METADATA$ACTION = 'INSERT'"
+            ),
         ],
     );
     assert_all(
@@ -182,9 +245,16 @@ fn before_image_must_neither_act_nor_win_the_deduplication() {
         "fail",
         [
             merge("changes", "t.id = s.id", APPLY),
-            merge(&format!("(SELECT * FROM changes {LATEST})"), "t.id = s.id", &exact),
+            merge(
+                &format!("(SELECT * FROM changes {LATEST})"),
+                "t.id = s.id",
+                &exact,
+            ),
             upsert(&format!("SELECT * FROM ({ranked}) WHERE n = 1 AND {KEEP}")),
-            upsert(&format!("SELECT * FROM changes {}", LATEST.replace("DESC", "DESC, METADATA$ACTION"))),
+            upsert(&format!(
+                "SELECT * FROM changes {}",
+                LATEST.replace("DESC", "DESC, METADATA$ACTION")
+            )),
             "UPDATE orders SET x = c.x FROM changes c WHERE orders.id = c.id".into(),
             "INSERT INTO orders SELECT id FROM changes".into(),
             delete.into(),

@@ -29,11 +29,27 @@ fn review_of(body: &str, waits_for: &[ObjectName]) -> Option<Review> {
         "ENDLESS" => Some("BEGIN CALL endless(); CALL endless(); END".to_owned()),
         _ => None,
     };
-    review(&name("TASK"), body, waits_for, &Lookups { stream_mode: &stream_mode, procedure_body: &procedure_body })
+    review(
+        &name("TASK"),
+        body,
+        waits_for,
+        &Lookups {
+            stream_mode: &stream_mode,
+            procedure_body: &procedure_body,
+        },
+    )
 }
 
 fn reviewed(body: &str) -> Review {
-    review_of(body, &[name(if body.contains("events") { "EVENTS" } else { "CHANGES" })]).unwrap()
+    review_of(
+        body,
+        &[name(if body.contains("events") {
+            "EVENTS"
+        } else {
+            "CHANGES"
+        })],
+    )
+    .unwrap()
 }
 
 fn merge(source: &str, on: &str, clauses: &str) -> String {
@@ -45,7 +61,11 @@ fn upsert(query: &str) -> String {
 }
 
 fn sound() -> String {
-    merge(&format!("(SELECT * FROM changes WHERE {KEEP} {LATEST})"), "t.id = s.id", APPLY)
+    merge(
+        &format!("(SELECT * FROM changes WHERE {KEEP} {LATEST})"),
+        "t.id = s.id",
+        APPLY,
+    )
 }
 
 fn status(verdict: &Verdict) -> &'static str {
@@ -79,13 +99,20 @@ const TYPE_FITS: Check = |mut review| review.streams.remove(0).type_fits;
 
 #[track_caller]
 fn assert_all(check: Check, expected: &str, bodies: impl IntoIterator<Item = impl AsRef<str>>) {
-    let found = bodies.into_iter().map(|body| (status(&check(reviewed(body.as_ref()))), body.as_ref().to_owned()));
+    let found = bodies.into_iter().map(|body| {
+        (
+            status(&check(reviewed(body.as_ref()))),
+            body.as_ref().to_owned(),
+        )
+    });
     let wrong: Vec<_> = found.filter(|(status, _)| *status != expected).collect();
     assert!(wrong.is_empty(), "expected {expected}: {wrong:#?}");
 }
 
 fn fix(check: Check, body: &str) -> String {
-    let Verdict::Fail { fix, .. } = check(reviewed(body)) else { panic!("{body} does not fail") };
+    let Verdict::Fail { fix, .. } = check(reviewed(body)) else {
+        panic!("{body} does not fail")
+    };
     fix
 }
 
@@ -112,13 +139,38 @@ fn sound_merge_passes_however_it_is_wrapped() {
 #[test]
 fn what_cannot_be_read_is_unknown() {
     let partly = format!("{}; CALL hidden()", sound());
-    for body in ["CALL hidden()", "CALL endless()", "MERGE INTO", "EXECUTE IMMEDIATE :sql", "", &partly] {
+    for body in [
+        "CALL hidden()",
+        "CALL endless()",
+        "MERGE INTO",
+        "EXECUTE IMMEDIATE :sql",
+        "",
+        &partly,
+    ] {
         assert_eq!(statuses(body), ["unknown"; 6], "{body}");
     }
-    let staged = format!("CREATE TABLE w AS SELECT * FROM (changes JOIN b USING (id)); {}", upsert("SELECT * FROM w"));
-    assert_all(DEDUPLICATES, "unknown", [staged, merge("a_view", "t.id = s.id", UPSERT)]);
-    assert_all(DEDUPLICATES, "fail", [upsert("SELECT * FROM changes") + "; CALL hidden()"]);
-    assert_eq!(status(&review_of("SELECT 1", &[name("HIDDEN")]).unwrap().merge_deduplicates), "unknown");
+    let staged = format!(
+        "CREATE TABLE w AS SELECT * FROM (changes JOIN b USING (id)); {}",
+        upsert("SELECT * FROM w")
+    );
+    assert_all(
+        DEDUPLICATES,
+        "unknown",
+        [staged, merge("a_view", "t.id = s.id", UPSERT)],
+    );
+    assert_all(
+        DEDUPLICATES,
+        "fail",
+        [upsert("SELECT * FROM changes") + "; CALL hidden()"],
+    );
+    assert_eq!(
+        status(
+            &review_of("SELECT 1", &[name("HIDDEN")])
+                .unwrap()
+                .merge_deduplicates
+        ),
+        "unknown"
+    );
 }
 
 #[test]
@@ -134,27 +186,51 @@ fn fixes_are_the_users_own_statement_and_pass() {
              updated_at = s.updated_at WHEN NOT MATCHED THEN INSERT ALL BY NAME;"
         )
     );
-    assert_eq!(statuses(&fix(GUARDS_ORDER, &fix(DEDUPLICATES, naive))), ["pass"; 6]);
-    assert_all(BEFORE_IMAGE, "pass", [fix(BEFORE_IMAGE, &upsert(&format!("SELECT * FROM changes {LATEST}")))]);
-    assert_eq!(statuses(&fix(STABLE_KEY, "INSERT INTO orders SELECT * FROM changes")), ["pass"; 6]);
+    assert_eq!(
+        statuses(&fix(GUARDS_ORDER, &fix(DEDUPLICATES, naive))),
+        ["pass"; 6]
+    );
+    assert_all(
+        BEFORE_IMAGE,
+        "pass",
+        [fix(
+            BEFORE_IMAGE,
+            &upsert(&format!("SELECT * FROM changes {LATEST}")),
+        )],
+    );
+    assert_eq!(
+        statuses(&fix(STABLE_KEY, "INSERT INTO orders SELECT * FROM changes")),
+        ["pass"; 6]
+    );
 }
 
 #[test]
 fn huge_and_deep_queries_fit_a_small_stack() {
     let work = || {
         let doubling = |item: &str, from: &str| {
-            let ctes = (1..200)
-                .map(|n| format!(", c{n} AS (SELECT {item} FROM {})", from.replace('#', &format!("c{}", n - 1))));
-            format!("WITH c0 AS (SELECT id FROM changes){} SELECT * FROM c199", ctes.collect::<String>())
+            let ctes = (1..200).map(|n| {
+                format!(
+                    ", c{n} AS (SELECT {item} FROM {})",
+                    from.replace('#', &format!("c{}", n - 1))
+                )
+            });
+            format!(
+                "WITH c0 AS (SELECT id FROM changes){} SELECT * FROM c199",
+                ctes.collect::<String>()
+            )
         };
         for query in [
             format!("SELECT * FROM changes WHERE x{}", " + 1".repeat(1900)),
             format!("SELECT * FROM changes WHERE x{}", " OR x".repeat(1900)),
-            format!("SELECT * FROM changes WHERE x IN (SELECT 1{})", " UNION SELECT 1".repeat(3900)),
+            format!(
+                "SELECT * FROM changes WHERE x IN (SELECT 1{})",
+                " UNION SELECT 1".repeat(3900)
+            ),
             format!("SELECT * FROM changes{}", " UNION SELECT 1".repeat(3900)),
             format!(
                 "{}changes{}",
-                "SELECT * FROM (".repeat(38) + &format!("SELECT {}1 AS id FROM ", "1 + ".repeat(100)),
+                "SELECT * FROM (".repeat(38)
+                    + &format!("SELECT {}1 AS id FROM ", "1 + ".repeat(100)),
                 ")".repeat(38)
             ),
             doubling("id + id AS id", "#"),
@@ -164,7 +240,12 @@ fn huge_and_deep_queries_fit_a_small_stack() {
             assert_ne!(statuses(&upsert(&query))[1], "pass");
         }
     };
-    std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(2 << 20)
+        .spawn(work)
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 proptest! {

@@ -9,8 +9,17 @@ fn only_dml_consumes_a_stream() {
         ["CALL sound()", "SELECT * FROM changes", "CALL hidden()"].map(consumed),
         [Some(true), Some(false), None]
     );
-    assert_eq!(review_of("INSERT INTO log SELECT 'changes' FROM other -- changes", &[]), None);
-    assert_eq!(review_of(&sound(), &[]).unwrap().streams[0].stream, name("CHANGES"));
+    assert_eq!(
+        review_of(
+            "INSERT INTO log SELECT 'changes' FROM other -- changes",
+            &[]
+        ),
+        None
+    );
+    assert_eq!(
+        review_of(&sound(), &[]).unwrap().streams[0].stream,
+        name("CHANGES")
+    );
 }
 
 #[test]
