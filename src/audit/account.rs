@@ -40,10 +40,10 @@ pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
     sink(
         Check::FreshnessWatched,
         account,
-        if subject.checks_freshness {
-            Verdict::Pass
-        } else {
+        if subject.freshness.is_empty() {
             no_freshness
+        } else {
+            Verdict::Pass
         },
     );
 

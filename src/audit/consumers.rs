@@ -18,9 +18,11 @@ pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
     let snapshot = subject.snapshot;
     let lookups = consumer::Lookups {
         stream_mode: &|name| snapshot.streams.get(name).map(|stream| stream.mode),
-        procedure_body: &|name| subject.catalog.procedure_body(name).map(str::to_owned),
+        routine: &|name| subject.catalog.routine(name),
+        view_texts: &subject.catalog.view_texts,
     };
     let mut consumers = HashMap::<ObjectName, Vec<Consumer<'_>>>::default();
+    let mut waiting = Vec::new();
     for task in snapshot.tasks.iter() {
         let Some(review) =
             consumer::review(task.name(), &task.code.body, &task.code.waits_for, &lookups)
@@ -61,13 +63,10 @@ pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
         );
         let mut used = review.streams;
         used.retain(|used| used.consumed != Some(false));
-        if !used.is_empty() {
-            sink(
-                Check::TaskWaitsForData,
-                task.id(),
-                waits_for_data(subject, task, &used),
-            );
-        }
+        waiting.push((
+            task,
+            (!used.is_empty()).then(|| waits_for_data(subject, task, &used)),
+        ));
         for StreamUse {
             stream,
             consumed,
@@ -80,6 +79,18 @@ pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
                 type_fits,
             });
         }
+    }
+    for (task, as_consumer) in waiting {
+        let is_left = |stream: &&ObjectName| {
+            snapshot.streams.get(stream).is_some() && !consumers.contains_key(*stream)
+        };
+        let left = task.code.waits_for.iter().find(is_left);
+        let verdict = match (as_consumer, left) {
+            (None | Some(Verdict::Pass), Some(stream)) => waits_in_vain(subject, task, stream),
+            (Some(verdict), _) => verdict,
+            (None, None) => continue,
+        };
+        sink(Check::TaskWaitsForData, task.id(), verdict);
     }
     for stream in snapshot.streams.iter() {
         let consumers = consumers.get(stream.name()).map_or(&[][..], Vec::as_slice);
@@ -107,8 +118,54 @@ fn is_opaque(subject: &Subject<'_>, task: &Task) -> bool {
             || references
                 .calls
                 .iter()
-                .any(|name| subject.catalog.procedure_body(name).is_none())
+                .any(|name| !subject.snapshot.definitions.procedures.contains_key(name))
     })
+}
+
+fn reads_unreadable_view(subject: &Subject<'_>, task: &Task) -> bool {
+    let references = subject.snapshot.references(task);
+    let mut consumed = references
+        .iter()
+        .flat_map(|references| &references.consumes);
+    consumed.any(|name| {
+        let mut reached = subject
+            .snapshot
+            .definitions
+            .behind_view(name)
+            .into_iter()
+            .chain([name]);
+        reached.any(|name| subject.catalog.unreadable_views.contains(name))
+    })
+}
+
+/// For a task whose condition tests a stream that no task is known to consume.
+fn waits_in_vain(subject: &Subject<'_>, task: &Task, stream: &ObjectName) -> Verdict {
+    let tasks = &subject.snapshot.tasks;
+    let root = subject.lineage.root(task.name());
+    let graph = subject.lineage.members(root).iter().chain([root]);
+    let hiding = graph
+        .filter_map(|name| tasks.get(name))
+        .find(|task| is_opaque(subject, task) || reads_unreadable_view(subject, task));
+    if let Some(hiding) = hiding {
+        unknown(format!(
+            "It waits for {stream}, which {} may consume in SQL that cannot be read",
+            hiding.name()
+        ))
+    } else if !tasks.is_whole() {
+        unknown(format!(
+            "It waits for {stream}, which a task that could not be listed may consume"
+        ))
+    } else {
+        fail(
+            format!(
+                "It waits for {stream}, which no task consumes, so after the first change the condition is always true, until the stream goes stale"
+            ),
+            format!(
+                "-- Add this to the task's body. It moves the stream on, and keeps none of its rows.\n\
+                 CREATE OR REPLACE TEMPORARY TABLE consumed AS SELECT * FROM {stream} WHERE FALSE;"
+            ),
+        )
+    }
 }
 
 /// A root that waits holds back its whole graph.
@@ -170,6 +227,8 @@ fn type_fits(stream: &Stream, consumers: &[Consumer<'_>]) -> Verdict {
         _ if stream.mode == StreamMode::Unknown => {
             unknown("Its mode is one that Frostwatch does not know")
         }
+        // All that can be wrong with a standard stream is that it could have been append-only.
+        _ if stream.mode == StreamMode::Standard && !stream.can_be_append_only() => Verdict::Pass,
         Some(verdict) => verdict.clone(),
         None if consumers.is_empty() => {
             unknown("No task consumes it, so what is wanted of it is not known")

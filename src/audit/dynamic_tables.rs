@@ -3,7 +3,9 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{Check, Sink, Subject};
-use crate::model::{DynamicTable, Kind, Object, ObjectName, RefreshMode, Span, TargetLag};
+use crate::model::{
+    DynamicTable, Kind, Object, ObjectId, ObjectName, RefreshMode, Span, TargetLag,
+};
 use crate::sql::consumer::{Verdict, fail, unknown};
 
 const DEEPEST_CHAIN: usize = 5;
@@ -44,7 +46,7 @@ pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
             sink(
                 Check::DownstreamHasConsumer,
                 table.id(),
-                has_consumer(table, consumers, blind_spot.as_deref()),
+                has_consumer(subject, table, consumers, blind_spot.as_deref()),
             );
         }
         if !consumers.is_empty() {
@@ -217,6 +219,7 @@ fn set_target(table: &DynamicTable, target: Span) -> String {
 }
 
 fn has_consumer(
+    subject: &Subject<'_>,
     table: &DynamicTable,
     consumers: &[&DynamicTable],
     blind_spot: Option<&str>,
@@ -228,7 +231,10 @@ fn has_consumer(
             "Its target is DOWNSTREAM, but no dynamic table that Frostwatch sees reads it, so it never refreshes",
             format!(
                 "-- Choose the lag that its readers need.\n{}",
-                set_target(table, Span::HOUR)
+                set_target(
+                    table,
+                    tolerated_lag(subject, table).map_or(Span::HOUR, |lag| lag.min(Span::HOUR))
+                )
             ),
         ),
     }
@@ -250,6 +256,9 @@ fn intermediate(
         .min()
     {
         None => unknown("None of its consumers has a target to compare with"),
+        Some(needed) if tolerated_lag(subject, table).is_some_and(|lag| lag < needed) => {
+            Verdict::Pass
+        }
         Some(needed) if own < needed => fail(
             format!(
                 "Its target lag is {own}, but no consumer needs less than {needed}, so the extra refreshes only cost credits"
@@ -261,6 +270,50 @@ fn intermediate(
         ),
         Some(_) => Verdict::Pass,
     }
+}
+
+/// The longest target that keeps the stated limits of this table, the views on it, and the tables that follow its target.
+fn tolerated_lag(subject: &Subject<'_>, table: &DynamicTable) -> Option<Span> {
+    let (lineage, tables) = (subject.lineage, &subject.snapshot.dynamic_tables);
+    let is_view = |id: &ObjectId| id.kind == Kind::Table;
+    let follows = |id: &ObjectId| {
+        is_view(id)
+            || tables
+                .get(&id.name)
+                .is_some_and(|input| input.target_lag == TargetLag::Downstream)
+    };
+    let readers = reachable(table.id(), |id| {
+        lineage.consumers(id).filter(|id| is_view(id))
+    });
+    let followers = reachable(table.id(), |id| lineage.inputs(id).filter(|id| follows(id)));
+    let tied = readers
+        .iter()
+        .chain(followers.iter().filter(|id| !is_view(id)));
+    let limits = tied.flat_map(|id| {
+        let checks = subject
+            .freshness
+            .iter()
+            .filter(|check| check.table == id.name);
+        // A table that lags by a check's whole limit fails it.
+        let by_checks =
+            checks.filter_map(|check| Some(check.warn_after.or(check.error_after)? - Span::MINUTE));
+        let max_lag = subject.policy.settings(id.kind, &id.name).limits.max_lag;
+        by_checks.chain(max_lag.filter(|_| !is_view(id)))
+    });
+    limits.min()
+}
+
+fn reachable<'a, Next: Iterator<Item = &'a ObjectId>>(
+    start: ObjectId,
+    next: impl Fn(&ObjectId) -> Next,
+) -> HashSet<ObjectId> {
+    let (mut found, mut pending) = (HashSet::default(), vec![start]);
+    while let Some(id) = pending.pop() {
+        if found.insert(id.clone()) {
+            pending.extend(next(&id).cloned());
+        }
+    }
+    found
 }
 
 fn chain_depth(depth: Depth) -> Verdict {

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 pub use check::Check;
 
-use crate::model::{Catalog, Kind, Lineage, ObjectId, Policy, Snapshot, spelled};
+use crate::model::{Catalog, FreshnessCheck, Kind, Lineage, ObjectId, Policy, Snapshot, spelled};
 use crate::sql::consumer::Verdict;
 
 /// What is audited.
@@ -25,7 +25,7 @@ pub struct Subject<'a> {
     /// The monitor's own.
     pub warehouse: Option<&'a str>,
     pub reads_history: bool,
-    pub checks_freshness: bool,
+    pub freshness: &'a [FreshnessCheck],
 }
 
 spelled! {

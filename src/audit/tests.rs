@@ -34,6 +34,8 @@ struct World {
     catalog: Catalog,
     rules: Vec<Rule>,
     is_watched: bool,
+    freshness: Vec<FreshnessCheck>,
+    source_type: Option<Text>,
 }
 
 impl World {
@@ -99,6 +101,7 @@ impl World {
             streams: Arc::new(Listing::new(
                 vec![Stream {
                     header: header("CHANGES"),
+                    source_type: self.source_type.clone(),
                     ..Stream::default()
                 }],
                 Vec::new(),
@@ -125,7 +128,7 @@ impl World {
             policy: &Policy::new(Thresholds::default(), self.rules.clone()).unwrap(),
             warehouse: Some("OWN"),
             reads_history: self.is_watched,
-            checks_freshness: self.is_watched,
+            freshness: &self.freshness,
         });
         all.retain(|outcome| outcome.check == check);
         all
@@ -387,6 +390,7 @@ fn the_account_must_be_watched_or_the_check_waived() {
         assert_eq!(
             World {
                 is_watched: true,
+                freshness: vec![FreshnessCheck::default()],
                 ..World::default()
             }
             .grades(check),
@@ -415,4 +419,63 @@ fn the_manual_lists_every_check() {
             .iter()
             .all(|check| manual.contains(&format!("| `{check}` |")))
     );
+}
+
+#[test]
+fn a_stream_that_cannot_be_append_only_is_not_asked_to_be() {
+    for (source_type, grade) in [("Table", Fail), ("Stage", Pass), ("Dynamic Table", Pass)] {
+        let mut world = World::consuming(COPY);
+        world.source_type = Some(source_type.into());
+        assert_eq!(
+            world.grades(Check::StreamTypeFits),
+            [grade],
+            "{source_type}"
+        );
+    }
+}
+
+#[test]
+fn waiting_for_a_stream_that_nothing_consumes_fails() {
+    let mut world = World::consuming("INSERT INTO target SELECT * FROM base");
+    assert_eq!(world.grades(Check::TaskWaitsForData), [Fail]);
+    world.catalog.unreadable_views.insert(name("BASE"));
+    assert_eq!(world.grades(Check::TaskWaitsForData), [Unknown]);
+    for (child, grades) in [(SOUND, [Pass].as_slice()), (HIDDEN, &[Unknown, Unknown])] {
+        let mut world = World::consuming("SELECT 1");
+        let task = world.task("U", child);
+        task.predecessors = vec![name("T")];
+        Arc::make_mut(&mut task.code).waits_for.clear();
+        assert_eq!(world.grades(Check::TaskWaitsForData), grades);
+    }
+}
+
+#[test]
+fn downstream_is_not_advised_against_a_stated_limit() {
+    let chain = || {
+        let mut world = World::default();
+        world.table("A", "base", None);
+        world.table("B", "a", Some(10));
+        world.table("C", "b", Some(120));
+        world
+    };
+    let of_b = |world: &World| world.grades(Check::IntermediateIsDownstream)[1];
+    for (table, hours, grade) in [
+        ("B", 1, Pass),
+        ("A", 2, Pass),
+        ("B", 3, Fail),
+        ("BASE", 1, Fail),
+    ] {
+        let mut world = chain();
+        world.freshness.push(FreshnessCheck {
+            table: name(table),
+            warn_after: Some(Span::hours(hours)),
+            ..FreshnessCheck::default()
+        });
+        assert_eq!(of_b(&world), grade, "{table} {hours}");
+    }
+    for (minutes, grade) in [(119, Pass), (120, Fail)] {
+        let mut world = chain();
+        world.rule("B").max_lag = Some(Span::minutes(minutes));
+        assert_eq!(of_b(&world), grade, "{minutes}");
+    }
 }

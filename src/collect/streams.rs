@@ -44,7 +44,7 @@ pub async fn poll(
                 .filled(invalid)
                 .map(str::trim)
                 .filter(|why| !why.is_empty() && !why.eq_ignore_ascii_case("N/A"));
-            Some(Stream {
+            let mut stream = Stream {
                 source: row.filled(table).and_then(ObjectName::parse),
                 source_type: texts.get(row.filled(source_type)),
                 base_tables: base_tables.map(names_in).unwrap_or_default(),
@@ -57,10 +57,21 @@ pub async fn poll(
                 stale_after: row.timestamp(stale_after).map(Time::from),
                 invalid_reason: invalid_reason.map(clipped),
                 header,
-            })
+            };
+            if stream.is_on_stage() {
+                stream.source = row
+                    .filled(table)
+                    .and_then(|text| stage_name(text, &stream.header.name));
+            }
+            Some(stream)
         }
     })
     .await
+}
+
+/// Some releases name a stage without its database and schema. It is then taken to lie beside the stream.
+fn stage_name(text: &str, stream: &ObjectName) -> Option<ObjectName> {
+    stream.resolve(&ident::split(text)?)
 }
 
 /// Reads a list of qualified names, up to the first thing that is none.
@@ -79,6 +90,15 @@ fn names_in(mut list: &str) -> Vec<ObjectName> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn stage_may_be_bare_qualified_or_hidden() {
+        let stream = ObjectName::new("D", "S", "NEW_FILES");
+        let source = |text| stage_name(text, &stream);
+        assert_eq!(source("DOCS"), Some(stream.sibling("DOCS")));
+        assert_eq!(source("A.B.C"), ObjectName::parse("A.B.C"));
+        assert_eq!(source("No privilege or table dropped"), None);
+    }
 
     #[test]
     fn base_tables_may_hold_commas_or_be_hidden() {

@@ -115,6 +115,6 @@ pub fn subject<'a>(
         policy: &account.policy,
         warehouse: account.warehouse.as_deref(),
         reads_history: account.can_read_history(),
-        checks_freshness: !account.checks.is_empty(),
+        freshness: &account.checks,
     }
 }

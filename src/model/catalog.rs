@@ -1,12 +1,13 @@
 //! What costs a statement an object, and is therefore kept and only read again when it may have changed.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Definitions, ObjectName, Span, Time};
-use crate::sql::{Input, References};
+use super::{Definitions, Object, ObjectName, Span, Task, Time};
+use crate::sql::{Input, References, Routine};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,8 +20,12 @@ pub struct Catalog {
     pub draft: Option<(ObjectName, TaskParameters)>,
     /// Those that tasks call, directly or not.
     pub procedures: BTreeMap<ObjectName, Arc<Procedure>>,
-    /// Those that a dynamic table or a freshness check reads, directly or not.
+    /// Those that a task, a dynamic table or a freshness check reads, directly or not.
     pub views: BTreeMap<ObjectName, Vec<Input>>,
+    /// The CREATE statements of the views that lead to a stream, whose rows the audit follows through them.
+    pub view_texts: BTreeMap<ObjectName, String>,
+    /// Views that are read, but whose text is hidden or cannot be parsed.
+    pub unreadable_views: BTreeSet<ObjectName>,
 }
 
 /// When something was read, and what SHOW told of it then.
@@ -81,8 +86,25 @@ impl Catalog {
             .get(task)?
     }
 
-    pub fn procedure_body(&self, procedure: &ObjectName) -> Option<&str> {
-        self.procedures.get(procedure)?.body.as_deref()
+    /// Nothing for a procedure whose code cannot be read.
+    pub fn routine(&self, name: &ObjectName) -> Option<Routine> {
+        let procedure = self.procedures.get(name)?;
+        Some(Routine {
+            body: procedure.body.clone()?,
+            runs_as_caller: procedure.references.depends_on_caller,
+        })
+    }
+
+    /// What a task's body and the procedures read so far refer to.
+    pub fn references<'a>(&'a self, task: &'a Task) -> Vec<Cow<'a, References>> {
+        let procedure = |name: &ObjectName| Some(&self.procedures.get(name)?.references);
+        task.code.references.with_calls(task.name(), procedure)
+    }
+
+    pub fn keep_only_texts_that_lead_to(&mut self, is_stream: impl Fn(&ObjectName) -> bool) {
+        let definitions = self.definitions();
+        self.view_texts
+            .retain(|view, _| definitions.behind_view(view).into_iter().any(&is_stream));
     }
 
     pub fn definitions(&self) -> Definitions {

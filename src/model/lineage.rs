@@ -267,7 +267,7 @@ impl Lineage {
     }
 }
 
-fn each_edge<'a>(snapshot: &'a Snapshot, mut edge: impl FnMut(End<'a>, End<'a>, bool)) {
+fn each_edge(snapshot: &Snapshot, mut edge: impl FnMut(End<'_>, End<'_>, bool)) {
     for channel in snapshot.channels.iter() {
         let pipe = channel
             .name()
@@ -298,19 +298,21 @@ fn each_edge<'a>(snapshot: &'a Snapshot, mut edge: impl FnMut(End<'a>, End<'a>, 
             .waits_for
             .iter()
             .for_each(|stream| edge((Kind::Stream, stream), this, false));
-        for references in snapshot.references(task) {
-            let read = references
-                .reads
-                .iter()
-                .filter(|name| !task.code.waits_for.contains(name));
-            for stream in read.filter(|name| snapshot.streams.get(name).is_some()) {
-                edge((Kind::Stream, stream), this, false);
+        let references = snapshot.references(task);
+        let writes = || references.iter().flat_map(|references| &references.writes);
+        for name in references.iter().flat_map(|references| &references.reads) {
+            // A table that is all that the task writes cannot be where its data comes from.
+            if writes().next().is_none() || writes().any(|written| written != name) {
+                edge((Kind::Table, name), this, false);
             }
-            references
-                .writes
-                .iter()
-                .for_each(|table| edge(this, (Kind::Table, table), false));
+            // Reading a view consumes the streams behind it, as if the task had named them.
+            for behind in snapshot.definitions.behind_view(name) {
+                if snapshot.streams.get(behind).is_some() {
+                    edge((Kind::Stream, behind), this, false);
+                }
+            }
         }
+        writes().for_each(|table| edge(this, (Kind::Table, table), false));
     }
     for table in snapshot.dynamic_tables.iter() {
         for input in snapshot.inputs(table).unwrap_or_default() {

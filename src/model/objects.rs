@@ -86,9 +86,27 @@ pub struct Stream {
 }
 
 impl Stream {
+    pub fn is_on_stage(&self) -> bool {
+        self.is_on(&["stage", "directory table"])
+    }
+
+    /// Snowflake has append-only streams on neither stages nor dynamic tables.
+    pub fn can_be_append_only(&self) -> bool {
+        !self.is_on_stage() && !self.is_on(&["dynamic table"])
+    }
+
+    fn is_on(&self, source_types: &[&str]) -> bool {
+        let own = self.source_type.as_deref().unwrap_or_default();
+        source_types
+            .iter()
+            .any(|kind| own.eq_ignore_ascii_case(kind))
+    }
+
     /// The tables whose retention decides when it goes stale.
     pub fn tables(&self) -> &[ObjectName] {
-        if self.base_tables.is_empty() {
+        if self.is_on_stage() {
+            &[]
+        } else if self.base_tables.is_empty() {
             self.source.as_slice()
         } else {
             &self.base_tables

@@ -1,9 +1,10 @@
 //! Everything that is known about one account. Its parts are shared, so a copy is cheap.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::*;
@@ -160,21 +161,23 @@ impl Snapshot {
     }
 
     /// What a task's body and the procedures that it calls refer to.
-    pub fn references<'a>(&'a self, task: &'a Task) -> Vec<&'a References> {
-        let mut all = vec![&task.code.references];
-        let mut next = 0;
-        while let Some(caller) = all.get(next).copied() {
-            for called in caller
-                .calls
-                .iter()
-                .filter_map(|name| self.definitions.procedures.get(name))
-            {
-                if !all.iter().any(|known| std::ptr::eq(*known, called)) {
-                    all.push(called);
-                }
+    pub fn references<'a>(&'a self, task: &'a Task) -> Vec<Cow<'a, References>> {
+        let procedure = |name: &ObjectName| self.definitions.procedures.get(name);
+        task.code.references.with_calls(task.name(), procedure)
+    }
+}
+
+impl Definitions {
+    /// What `name` reads, through any number of views. Nothing if it is no view.
+    pub fn behind_view(&self, name: &ObjectName) -> Vec<&ObjectName> {
+        let (mut found, mut seen) = (Vec::new(), HashSet::default());
+        let mut pending = Vec::from_iter(self.views.get(name));
+        while let Some(inputs) = pending.pop() {
+            for input in inputs.iter().filter(|input| seen.insert(&input.name)) {
+                found.push(&input.name);
+                pending.extend(self.views.get(&input.name));
             }
-            next += 1;
         }
-        all
+        found
     }
 }

@@ -1,5 +1,6 @@
 //! Facts from the definitions that SHOW and GET_DDL give. Headers are read as tokens, since new options keep coming.
 
+use sqlparser::ast::Query;
 use sqlparser::tokenizer::Token;
 
 use super::tokens::{self, after, is_any, split_at_any, split_definition, tokenize};
@@ -25,14 +26,41 @@ pub fn condition_streams(condition: &str, home: &ObjectName) -> Vec<ObjectName> 
 
 /// What the query of a dynamic table or view reads, unless it cannot be parsed.
 pub fn query_inputs(create_text: &str, home: &ObjectName) -> Option<Vec<Input>> {
+    Some(tables::inputs(
+        &defining_query(create_text)?.query,
+        home,
+        None,
+    ))
+}
+
+pub(super) struct DefiningQuery {
+    pub query: Box<Query>,
+    /// The names that the header gives to the query's columns, if it gives any.
+    pub columns: Vec<String>,
+}
+
+pub(super) fn defining_query(create_text: &str) -> Option<DefiningQuery> {
     let tokens = tokenize(create_text)?;
     let statement = tokens.split(|token| *token == Token::SemiColon).next()?;
-    let query = if tokens::is_query(statement) {
-        statement
+    let (header, query) = if tokens::is_query(statement) {
+        (&[][..], Some(statement))
     } else {
-        split_definition(statement).1?
+        split_definition(statement)
     };
-    Some(tables::inputs(&parse::query(query)?, home, None))
+    Some(DefiningQuery {
+        query: parse::query(query?)?,
+        columns: column_names(header).unwrap_or_default(),
+    })
+}
+
+fn column_names(header: &[Token]) -> Option<Vec<String>> {
+    let (_, rest) = split_at_any(header, &["VIEW", "TABLE"])?;
+    let (_, rest) = tokens::name_parts(after(rest, &["IF", "NOT", "EXISTS"]).unwrap_or(rest))?;
+    let (list, _) = tokens::parenthesized(rest)?;
+    tokens::items(list)
+        .into_iter()
+        .map(|column| tokens::name_parts(column)?.0.pop())
+        .collect()
 }
 
 /// The header's REFRESH_MODE, in upper case.
@@ -59,8 +87,16 @@ pub fn copy_target(definition: &str, home: &ObjectName) -> Option<ObjectName> {
     Some(tokens::name(table, home)?.0)
 }
 
-/// The body in a procedure's DDL, if its language is SQL and the role may read it.
-pub fn procedure_body(ddl: &str) -> Option<String> {
+/// The code of a procedure.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Routine {
+    pub body: String,
+    /// With caller's rights, short names resolve in the schema of the caller.
+    pub runs_as_caller: bool,
+}
+
+/// The code in a procedure's DDL, if its language is SQL and the role may read it.
+pub fn routine(ddl: &str) -> Option<Routine> {
     let tokens = tokenize(ddl)?;
     let (_, signature) = split_at_any(&tokens, &["PROCEDURE"])?;
     let (_, rest) = tokens::name_parts(signature)?;
@@ -77,7 +113,15 @@ pub fn procedure_body(ddl: &str) -> Option<String> {
     {
         return None;
     }
-    let body = &body[1..];
+    let rights = split_at_any(header, &["EXECUTE"]).and_then(|(_, rest)| after(rest, &["AS"]));
+    Some(Routine {
+        body: body_text(&body[1..])?,
+        runs_as_caller: rights
+            .is_some_and(|rights| tokens::starts_with_any(rights, &["CALLER", "RESTRICTED"])),
+    })
+}
+
+fn body_text(body: &[Token]) -> Option<String> {
     if tokens::starts_with_any(body, &["BEGIN", "DECLARE"]) {
         return Some(
             body.iter()
@@ -158,11 +202,27 @@ mod tests {
     }
 
     #[test]
+    fn rights_are_the_owners_unless_stated() {
+        let rights = [
+            "",
+            "EXECUTE AS OWNER",
+            "execute as caller",
+            "EXECUTE AS RESTRICTED CALLER",
+        ];
+        let runs_as_caller = rights.map(|rights| {
+            let ddl = format!("CREATE PROCEDURE p() RETURNS INT {rights} AS 'SELECT 1'");
+            routine(&ddl).unwrap().runs_as_caller
+        });
+        assert_eq!(runs_as_caller, [false, false, true, true]);
+    }
+
+    #[test]
     fn only_a_visible_sql_body_is_given() {
         let body = |rest| {
-            procedure_body(&format!(
+            routine(&format!(
                 "CREATE OR REPLACE PROCEDURE \"P\"(language VARCHAR) RETURNS VARCHAR {rest}"
             ))
+            .map(|routine| routine.body)
         };
         assert_eq!(
             body("LANGUAGE SQL EXECUTE AS OWNER AS 'BEGIN RETURN ''a''; END';").unwrap(),

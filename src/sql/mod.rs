@@ -11,8 +11,8 @@ mod tables;
 mod tokens;
 
 pub use definition::{
-    condition_streams, copy_target, declared_refresh_mode, procedure_body, query_inputs,
+    Routine, condition_streams, copy_target, declared_refresh_mode, query_inputs, routine,
 };
 pub use filter::check_filter;
-pub use references::{References, references};
+pub use references::{References, references, routine_references};
 pub use tables::Input;

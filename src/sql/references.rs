@@ -1,9 +1,11 @@
 //! The objects that the body of a task or procedure touches.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::definition::Routine;
 use super::script;
 use super::step::{Action, Step};
 use crate::model::{ObjectName, without_spare_room};
@@ -11,6 +13,7 @@ use crate::model::{ObjectName, without_spare_room};
 /// Each list names an object once, in the order of the text. The body's own temporary tables are left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct References {
+    /// Without a statement's look at the table that it writes, which brings in no data.
     pub reads: Vec<ObjectName>,
     /// The reads by DML or CREATE TABLE AS, which advance a stream.
     pub consumes: Vec<ObjectName>,
@@ -19,10 +22,82 @@ pub struct References {
     pub calls: Vec<ObjectName>,
     /// False when some statement could not be parsed, or is dynamic SQL.
     pub complete: bool,
+    /// Of a procedure with caller's rights. The parts of a name that its caller decides are empty.
+    #[serde(default)]
+    pub depends_on_caller: bool,
+}
+
+impl References {
+    /// These, which belong to `owner`, and those of every procedure that they lead to, with all names resolved.
+    pub fn with_calls<'a>(
+        &'a self,
+        owner: &ObjectName,
+        procedure: impl Fn(&ObjectName) -> Option<&'a Self>,
+    ) -> Vec<Cow<'a, Self>> {
+        let (mut all, mut homes) = (vec![Cow::Borrowed(self)], vec![owner.clone()]);
+        let (mut seen, mut next) = (HashSet::new(), 0);
+        while let Some(caller) = all.get(next) {
+            for name in caller.calls.clone() {
+                let Some(called) = procedure(&name) else {
+                    continue;
+                };
+                let home = if called.depends_on_caller {
+                    homes[next].clone()
+                } else {
+                    name.clone()
+                };
+                if seen.insert((name, home.clone())) {
+                    all.push(called.resolved_in(&home));
+                    homes.push(home);
+                }
+            }
+            next += 1;
+        }
+        all
+    }
+
+    fn resolved_in(&self, home: &ObjectName) -> Cow<'_, Self> {
+        if !self.depends_on_caller {
+            return Cow::Borrowed(self);
+        }
+        let resolve = |names: &[ObjectName]| {
+            let whole = |name: &ObjectName| match name.parts() {
+                ["", "", name, _] => home.sibling(name),
+                ["", schema, name, _] => ObjectName::new(home.database(), schema, name),
+                _ => name.clone(),
+            };
+            names.iter().map(whole).collect()
+        };
+        Cow::Owned(Self {
+            reads: resolve(&self.reads),
+            consumes: resolve(&self.consumes),
+            writes: resolve(&self.writes),
+            calls: resolve(&self.calls),
+            complete: self.complete,
+            depends_on_caller: false,
+        })
+    }
+}
+
+/// What the procedure `name` refers to.
+pub fn routine_references(routine: &Routine, name: &ObjectName) -> References {
+    let undecided = ObjectName::new("", "", "");
+    let home = if routine.runs_as_caller {
+        &undecided
+    } else {
+        name
+    };
+    References {
+        depends_on_caller: routine.runs_as_caller,
+        ..references(&routine.body, home)
+    }
 }
 
 pub fn references(body: &str, home: &ObjectName) -> References {
-    let steps = script::steps(body, home);
+    let mut steps = script::steps(body, home);
+    for Step { reads, writes, .. } in &mut steps {
+        reads.retain(|name| !writes.contains(name));
+    }
     let is_temporary = |step: &&Step| {
         matches!(
             step.action,
@@ -61,6 +136,7 @@ pub fn references(body: &str, home: &ObjectName) -> References {
         complete: !steps
             .iter()
             .any(|step| matches!(step.action, Action::Unreadable)),
+        depends_on_caller: false,
     }
 }
 
@@ -218,6 +294,55 @@ mod tests {
                 "A* >T",
             ),
         ]);
+    }
+
+    #[test]
+    fn look_at_its_own_target_is_no_read_but_draining_a_table_is() {
+        assert_sketches(&[
+            (
+                "insert into t select * from a where at > (select max(at) from t)",
+                "A* >T",
+            ),
+            ("insert into t select * from a; truncate a", "A* >T >A"),
+        ]);
+    }
+
+    #[test]
+    fn callers_rights_resolve_names_in_the_callers_schema() {
+        let library = |name| ObjectName::new("LIB", "P", name);
+        let procedures = [
+            (
+                "SHARED",
+                "delete from t; delete from x.u; delete from a.b.c; call lib.p.nested()",
+                true,
+            ),
+            ("NESTED", "delete from n; call lib.p.shared()", true),
+            ("OWNED", "call nested()", false),
+        ]
+        .map(|(name, body, runs_as_caller)| {
+            let routine = Routine {
+                body: body.to_owned(),
+                runs_as_caller,
+            };
+            (library(name), routine_references(&routine, &library(name)))
+        });
+        let written = |body| {
+            let task = ObjectName::new("D", "S", "TASK");
+            let own = references(body, &task);
+            let all = own.with_calls(&task, |name| {
+                procedures
+                    .iter()
+                    .find(|known| known.0 == *name)
+                    .map(|known| &known.1)
+            });
+            let names = all.iter().flat_map(|references| &references.writes);
+            names.map(ToString::to_string).collect::<Vec<_>>().join(" ")
+        };
+        assert_eq!(written("call lib.p.shared()"), "D.S.T D.X.U A.B.C D.S.N");
+        assert_eq!(
+            written("call lib.p.owned()"),
+            "LIB.P.N LIB.P.T LIB.X.U A.B.C"
+        );
     }
 
     #[test]

@@ -120,6 +120,15 @@ pub fn split_at_any<'a>(
     Some((&tokens[..at], &tokens[at + 1..]))
 }
 
+/// The items of a list, which commas outside parentheses part.
+pub fn items(list: &[Token]) -> Vec<&[Token]> {
+    let commas = top_level(list).filter(|&at| list[at] == Token::Comma);
+    let mut start = 0;
+    let ends = commas.chain([list.len()]);
+    ends.map(|end| &list[std::mem::replace(&mut start, end + 1)..end])
+        .collect()
+}
+
 /// What lies inside the parentheses that the tokens start with, and what follows them.
 pub fn parenthesized(tokens: &[Token]) -> Option<(&[Token], &[Token])> {
     tokens.first().filter(|&token| *token == Token::LParen)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{AT_ONCE, Pass, fingerprint, unless_refused};
 use crate::collect::Source;
 use crate::collect::show::{MOST_ROWS, in_clause};
-use crate::model::{Catalog, ObjectName, Procedure, Scope, Stamp, schema_of};
+use crate::model::{Catalog, Object, ObjectName, Procedure, Scope, Stamp, schema_of};
 use crate::snowflake::ident::literal;
 use crate::snowflake::{Error, Row};
 use crate::sql;
@@ -16,12 +16,8 @@ type Overloads = BTreeSet<(Option<String>, Option<i64>)>;
 
 pub async fn refresh(pass: &Pass<'_>, catalog: &mut Catalog) -> Result<(), Error> {
     let tasks = &pass.snapshot.tasks;
-    let mut called: BTreeSet<_> = tasks
-        .iter()
-        .flat_map(|task| &task.code.references.calls)
-        .cloned()
-        .collect();
-    let mut pending = Vec::from_iter(called.iter().cloned());
+    let mut called = BTreeSet::new();
+    let mut pending = new_calls(pass, catalog, &mut called);
     let (schemas, mut listings) = (pass.schemas(), Listings::default());
     while !pending.is_empty() {
         let mut due = Vec::new();
@@ -54,29 +50,22 @@ pub async fn refresh(pass: &Pass<'_>, catalog: &mut Catalog) -> Result<(), Error
                 )
                 .await;
             for ((name, _, stamp), body) in batch.iter().zip(bodies) {
-                let body = body?;
-                let references = body
-                    .as_deref()
-                    .map(|body| sql::references(body, name))
+                let routine = body?;
+                let references = routine
+                    .as_ref()
+                    .map(|routine| sql::routine_references(routine, name))
                     .unwrap_or_default();
                 catalog.procedures.insert(
                     (*name).clone(),
                     Arc::new(Procedure {
                         stamp: *stamp,
-                        body,
+                        body: routine.map(|routine| routine.body),
                         references,
                     }),
                 );
             }
         }
-        let calls = pending
-            .iter()
-            .filter_map(|name| catalog.procedures.get(name))
-            .flat_map(|p| &p.references.calls);
-        pending = calls
-            .filter(|name| called.insert((*name).clone()))
-            .cloned()
-            .collect();
+        pending = new_calls(pass, catalog, &mut called);
     }
     catalog
         .procedures
@@ -84,12 +73,38 @@ pub async fn refresh(pass: &Pass<'_>, catalog: &mut Catalog) -> Result<(), Error
     Ok(())
 }
 
+/// The procedures that tasks are now known to reach, and that were not yet among `called`.
+fn new_calls(
+    pass: &Pass<'_>,
+    catalog: &Catalog,
+    called: &mut BTreeSet<ObjectName>,
+) -> Vec<ObjectName> {
+    // What is stored of a procedure counts only once this pass has looked at it.
+    let procedure = |name: &ObjectName| {
+        let known = catalog
+            .procedures
+            .get(name)
+            .filter(|_| called.contains(name))?;
+        Some(&known.references)
+    };
+    let mut calls = BTreeSet::new();
+    for task in pass.snapshot.tasks.iter() {
+        for references in task.code.references.with_calls(task.name(), procedure) {
+            calls.extend(references.calls.iter().cloned());
+        }
+    }
+    calls
+        .into_iter()
+        .filter(|name| called.insert(name.clone()))
+        .collect()
+}
+
 /// Which of several overloads a call means depends on types that its text does not show.
 async fn body(
     source: &Source,
     name: &ObjectName,
     overloads: &Overloads,
-) -> Result<Option<String>, Error> {
+) -> Result<Option<sql::Routine>, Error> {
     let Some((Some(types), _)) = overloads.first().filter(|_| overloads.len() == 1) else {
         return Ok(None);
     };
@@ -104,7 +119,7 @@ async fn body(
     answer
         .for_each(|row| body = row.text(ddl).map(str::to_owned))
         .await?;
-    Ok(body.as_deref().and_then(sql::procedure_body))
+    Ok(body.as_deref().and_then(sql::routine))
 }
 
 /// The answers so far. `None` is one that was refused or cut.

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::collect;
 use crate::config::Config;
-use crate::model::{Definitions, Span};
+use crate::model::{Definitions, Lineage, ObjectId, Span};
 use crate::snowflake::Client;
 
 const LATE: SignedDuration = SignedDuration::from_hours(3);
@@ -192,6 +192,42 @@ async fn only_what_pipelines_reach_is_kept() {
         .map(ObjectName::name)
         .collect();
     assert_eq!(names, ["INNER_ONE", "P", "TOP"]);
+}
+
+#[tokio::test]
+async fn views_that_a_callers_procedure_reads_are_followed_to_a_stream() {
+    let (mut bench, mut catalog) = (Bench::new(1, 1).await, Catalog::default());
+    bench.sim.with(|account| {
+        account.set_procedure("D.S0.P", "BEGIN CALL D.LIB.COPY_ALL('x'); END", LATE);
+        account.set_procedure(
+            "D.LIB.COPY_ALL",
+            "INSERT INTO t SELECT * FROM fresh, odd",
+            LATE,
+        );
+        account.give_callers_rights("D.LIB.COPY_ALL");
+        for (view, query) in [
+            ("D.S0.FRESH", "SELECT * FROM v.changes"),
+            ("D.S0.ODD", "SELECT FROM FROM"),
+        ] {
+            account
+                .add_view(view, "D.V.BASE")
+                .set_view_query(view, query);
+        }
+        account.add_stream(sim::Stream::new("D.V.CHANGES", "D.V.BASE"));
+    });
+    let mut splits = Default::default();
+    let streams = collect::streams::poll(&bench.source, &mut splits, &bench.snapshot.streams).await;
+    bench.snapshot.streams = Arc::new(streams.value);
+    bench.refresh(&mut catalog).await;
+    let name = |bare| ObjectName::new("D", "S0", bare);
+    assert_eq!(Vec::from_iter(catalog.view_texts.keys()), [&name("FRESH")]);
+    assert_eq!(catalog.unreadable_views, [name("ODD")].into());
+
+    bench.snapshot.definitions = Arc::new(catalog.definitions());
+    let lineage = Lineage::of(&bench.snapshot);
+    let inputs = lineage.inputs(&ObjectId::new(Kind::Task, &name("T0")));
+    let inputs: Vec<_> = inputs.map(|id| id.name.to_string()).collect();
+    assert_eq!(inputs, ["D.S0.FRESH", "D.V.CHANGES", "D.S0.ODD"]);
 }
 
 #[tokio::test]

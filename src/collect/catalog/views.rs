@@ -44,12 +44,18 @@ pub async fn refresh(
             .chain(table.query.inputs.as_deref())
     });
     roots.extend(inputs.flatten().map(|input| input.name.clone()));
-    roots.retain(|name| tables.get(name).is_none());
-    if !tables.is_whole() {
+    for task in snapshot.tasks.iter() {
+        for references in catalog.references(task) {
+            roots.extend(references.reads.iter().cloned());
+        }
+    }
+    let is_stream = |name: &ObjectName| snapshot.streams.get(name).is_some();
+    roots.retain(|name| tables.get(name).is_none() && !is_stream(name));
+    if !tables.is_whole() || !snapshot.tasks.is_whole() {
         roots.extend(catalog.views.keys().cloned());
     }
     if roots.is_empty() {
-        catalog.views.clear();
+        follow(&roots, &Listing::default(), catalog);
         return Ok(());
     }
     let mut expected: BTreeSet<ObjectName> =
@@ -80,6 +86,7 @@ pub async fn refresh(
         }
         expected.extend(unexpected);
     }
+    catalog.keep_only_texts_that_lead_to(is_stream);
     error
         .filter(|error| !error.contains(INSUFFICIENT_PRIVILEGES))
         .map_or(Ok(()), Err)
@@ -91,20 +98,21 @@ fn follow(
     listed: &Listing<View>,
     catalog: &mut Catalog,
 ) -> Vec<ObjectName> {
-    let (mut views, mut unexpected) = (BTreeMap::new(), Vec::new());
+    let (mut views, mut texts) = (BTreeMap::new(), BTreeMap::new());
+    let (mut unreadable, mut unexpected) = (BTreeSet::new(), Vec::new());
     let (mut pending, mut seen) = (Vec::from_iter(roots.iter().cloned()), roots.clone());
     while let Some(name) = pending.pop() {
-        let inputs = match listed.get(&name).map(|view| &view.text) {
-            Some(Some(text)) => sql::query_inputs(text, &name),
+        let (inputs, text) = match listed.get(&name).map(|view| &view.text) {
+            Some(Some(text)) => (sql::query_inputs(text, &name), Some(text)),
             Some(None) => {
                 unexpected.push(name);
                 continue;
             }
-            None => catalog
-                .views
-                .get(&name)
-                .filter(|_| !listed.is_current(&name))
-                .cloned(),
+            None if listed.is_current(&name) => continue,
+            None => (
+                catalog.views.get(&name).cloned(),
+                catalog.view_texts.get(&name),
+            ),
         };
         if let Some(inputs) = inputs {
             pending.extend(
@@ -113,9 +121,12 @@ fn follow(
                     .map(|input| input.name.clone())
                     .filter(|name| seen.insert(name.clone())),
             );
+            texts.extend(text.map(|text| (name.clone(), text.clone())));
             views.insert(name, inputs);
+        } else if text.is_some() || catalog.unreadable_views.contains(&name) {
+            unreadable.insert(name);
         }
     }
-    catalog.views = views;
+    (catalog.views, catalog.view_texts, catalog.unreadable_views) = (views, texts, unreadable);
     unexpected
 }

@@ -145,6 +145,30 @@ fn stale_stream_explains_its_failing_reader_and_what_that_fills() {
 }
 
 #[test]
+fn stale_data_is_traced_through_a_task_that_drains_a_plain_table() {
+    let mut world = World::new();
+    world.stream("CHANGES", Span::ZERO).stale = Some(true);
+    for (task, body) in [
+        ("LAND", "INSERT INTO inbox SELECT * FROM changes"),
+        (
+            "TIDY",
+            "INSERT INTO orders SELECT * FROM inbox; TRUNCATE inbox",
+        ),
+    ] {
+        let code = &mut world.ran(task, "5m", "SS", "1m").code;
+        Arc::make_mut(code).references = crate::sql::references(body, &name(task));
+    }
+    stale(&mut world, "ORDERS");
+    assert_eq!(
+        world.findings(),
+        [
+            "CHANGES stream_stale critical",
+            "ORDERS data_stale critical <- CHANGES"
+        ]
+    );
+}
+
+#[test]
 fn chain_a_thousand_deep_has_one_cause() {
     let mut world = World::new();
     (1..=1000)

@@ -57,9 +57,15 @@ impl Account {
             created,
             Procedure {
                 body: body.to_owned(),
+                runs_as_caller: false,
             },
         );
         self.note_alteration("PROCEDURES", name, latency)
+    }
+
+    pub fn give_callers_rights(&mut self, procedure: &str) -> &mut Self {
+        self.procedures.named_mut(procedure).runs_as_caller = true;
+        self
     }
 
     fn note_alteration(

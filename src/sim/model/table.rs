@@ -79,6 +79,8 @@ pub enum TableKind {
 
 pub struct TableState {
     pub kind: TableKind,
+    /// What SHOW VIEWS gives as a view's query, where that is not all of its table.
+    pub query: Option<String>,
     pub columns: Vec<(String, ColumnType)>,
     pub zone: TimeZone,
     pub rows: i64,
@@ -105,6 +107,12 @@ impl Account {
     pub fn add_view(&mut self, name: &str, table: &str) -> &mut Self {
         let base = self.base_table(self.tables.id(&Name::object(name).resolve(table)));
         self.create_table(Table::new(name), TableKind::View(base));
+        self
+    }
+
+    /// Changes only the text that SHOW VIEWS gives, and not the view's rows.
+    pub fn set_view_query(&mut self, view: &str, query: &str) -> &mut Self {
+        self.tables.named_mut(view).query = Some(query.to_owned());
         self
     }
 
@@ -181,6 +189,7 @@ impl Account {
         let name = self.place(&table.name);
         let state = TableState {
             kind,
+            query: None,
             columns: table.columns,
             zone: table.zone,
             rows: if table.empty { 0 } else { 1000 },

@@ -12,6 +12,7 @@ pub const TASK_TIMEOUT: Ms = HOUR;
 
 pub struct Procedure {
     pub body: String,
+    pub runs_as_caller: bool,
 }
 
 #[derive(Default)]
@@ -115,7 +116,14 @@ impl Account {
                 std::mem::replace(&mut state.definition, call)
             );
             let home = self.place(&home.to_string());
-            self.procedures.insert(home, self.now, Procedure { body });
+            self.procedures.insert(
+                home,
+                self.now,
+                Procedure {
+                    body,
+                    runs_as_caller: false,
+                },
+            );
         }
 
         let id = self.tasks.insert(name, self.now, state);

@@ -292,8 +292,11 @@ pub const VIEWS: &[Column<Entry<TableState>>] = &[
             .name
             .seen_from(&view.name);
         format!(
-            "CREATE VIEW {} AS SELECT * FROM {base}",
-            view.name.seen_from(&view.name)
+            "CREATE VIEW {} AS {}",
+            view.name.seen_from(&view.name),
+            view.query
+                .clone()
+                .unwrap_or(format!("SELECT * FROM {base}"))
         )
         .into()
     }),

@@ -83,8 +83,13 @@ fn procedure_ddl(account: &Account, signature: &str) -> Result<String, SqlError>
         &parse_name(name)?,
     )?;
     Ok(format!(
-        "CREATE OR REPLACE PROCEDURE \"{}\"(\"REASON\" VARCHAR)\nRETURNS VARCHAR\nLANGUAGE SQL\nEXECUTE AS OWNER\nAS '{}';",
+        "CREATE OR REPLACE PROCEDURE \"{}\"(\"REASON\" VARCHAR)\nRETURNS VARCHAR\nLANGUAGE SQL\nEXECUTE AS {}\nAS '{}';",
         procedure.name.bare().replace('"', "\"\""),
+        if procedure.runs_as_caller {
+            "CALLER"
+        } else {
+            "OWNER"
+        },
         procedure.body.replace('\\', "\\\\").replace('\'', "''")
     ))
 }

@@ -15,14 +15,19 @@ mod term;
 mod tests;
 mod write;
 
+use std::collections::BTreeMap;
+
 use crate::model::{ObjectName, StreamMode};
+use crate::sql::definition::Routine;
 
 /// What the review needs to know about the rest of the account.
 pub struct Lookups<'a> {
     /// Nothing for a name that is no stream.
     pub stream_mode: &'a dyn Fn(&ObjectName) -> Option<StreamMode>,
     /// Nothing for a procedure that is hidden, or not written in SQL.
-    pub procedure_body: &'a dyn Fn(&ObjectName) -> Option<String>,
+    pub routine: &'a dyn Fn(&ObjectName) -> Option<Routine>,
+    /// The CREATE statements of the views that lead to a stream.
+    pub view_texts: &'a BTreeMap<ObjectName, String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,6 +2,7 @@
 
 use super::Lookups;
 use crate::model::ObjectName;
+use crate::sql::definition::query_inputs;
 use crate::sql::script;
 use crate::sql::step::{Action, Arm, Step};
 
@@ -21,7 +22,7 @@ impl Plan {
     pub fn new(task: &ObjectName, body: &str, lookups: &Lookups<'_>) -> Self {
         let mut plan = Self::default();
         plan.add(
-            body,
+            script::steps(body, task),
             &Step::new(Action::Call(task.clone()), task),
             task,
             0,
@@ -30,17 +31,17 @@ impl Plan {
         plan
     }
 
-    /// `owner` is the task or procedure that has this body.
+    /// `owner` is the task or procedure that has these steps.
     fn add(
         &mut self,
-        body: &str,
+        steps: Vec<Step>,
         caller: &Step,
         owner: &ObjectName,
         depth: usize,
         lookups: &Lookups<'_>,
     ) {
         let call = self.calls;
-        for mut step in script::steps(body, owner) {
+        for mut step in steps {
             if self.steps.len() == MOST_STEPS {
                 self.gap
                     .get_or_insert_with(|| format!("It runs more than {MOST_STEPS} statements"));
@@ -57,10 +58,21 @@ impl Plan {
                 Action::Call(_) if depth == DEEPEST_CALL || self.calls == MOST_CALLS => {
                     Some("Its procedures call one another too deeply to follow".to_owned())
                 }
-                Action::Call(procedure) => match (lookups.procedure_body)(procedure) {
-                    Some(body) => {
+                Action::Call(procedure) => match (lookups.routine)(procedure) {
+                    Some(routine) => {
                         self.calls += 1;
-                        self.add(&body, &step, procedure, depth + 1, lookups);
+                        let home = if routine.runs_as_caller {
+                            &step.home
+                        } else {
+                            procedure
+                        };
+                        self.add(
+                            script::steps(&routine.body, home),
+                            &step,
+                            procedure,
+                            depth + 1,
+                            lookups,
+                        );
                         continue;
                     }
                     None => Some(format!(
@@ -73,7 +85,24 @@ impl Plan {
                 _ => None,
             };
             self.gap = self.gap.take().or(gap);
+            add_reads_behind_views(&mut step.reads, lookups);
             self.steps.push(step);
         }
+    }
+}
+
+fn add_reads_behind_views(reads: &mut Vec<ObjectName>, lookups: &Lookups<'_>) {
+    let mut next = 0;
+    while let Some(name) = reads.get(next) {
+        let inputs = lookups
+            .view_texts
+            .get(name)
+            .and_then(|text| query_inputs(text, name));
+        for input in inputs.unwrap_or_default() {
+            if !reads.contains(&input.name) {
+                reads.push(input.name);
+            }
+        }
+        next += 1;
     }
 }

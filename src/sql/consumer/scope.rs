@@ -89,6 +89,15 @@ impl Scope {
                 op: UnaryOperator::Not,
                 expr,
             } => term(expr).negated_if(true),
+            Expr::UnaryOp {
+                op: UnaryOperator::Minus,
+                expr,
+            } => match term(expr) {
+                Term::Constant(Constant::Number(number)) => {
+                    Term::Constant(Constant::Number(-number))
+                }
+                operand => Term::call("-", vec![operand]),
+            },
             Expr::BinaryOp {
                 left,
                 op: op @ (BinaryOperator::Eq | BinaryOperator::NotEq),

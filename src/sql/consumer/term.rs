@@ -133,6 +133,18 @@ impl Term {
         self.has(|part| matches!(part, Self::Column { name, .. } if **name == *wanted))
     }
 
+    /// `-x`, `0 - x`, or a product with `-1`.
+    pub fn negates(&self) -> bool {
+        let is_minus_one = |term: &Self| *term == Self::Constant(Constant::Number(-1));
+        match self.parts() {
+            ("-", [_] | [Self::Constant(Constant::Number(0)), _]) => true,
+            ("*", factors) => factors.iter().any(|factor| factor.has(is_minus_one)),
+            // As in `SUM(IFF(METADATA$ACTION = 'DELETE', -1, 1))`.
+            ("SUM", [counted]) => counted.has(is_minus_one),
+            _ => false,
+        }
+    }
+
     pub fn is_unclear(&self) -> bool {
         self.has(|part| *part == Self::Unresolved)
     }

@@ -6,9 +6,10 @@ use sqlparser::ast::Statement;
 
 use super::Lookups;
 use super::flow::{Flow, Tracer, alias_of};
+use super::logic::{Change, Possible, Probe};
 use super::path::{Path, condition, paths};
 use super::scope::Scope;
-use super::term::ACTION;
+use super::term::{ACTION, Term};
 use crate::model::ObjectName;
 use crate::sql::step::{Action, Step, target_of};
 use crate::sql::tables::parts;
@@ -79,6 +80,13 @@ pub fn trace<'a>(steps: &'a [Step], lookups: &Lookups<'_>) -> Vec<Write<'a>> {
 
 /// A table that only carries rows to a later statement.
 fn is_staging(table: &ObjectName, steps: &[Step], index: usize) -> bool {
+    // What a MERGE, UPDATE or DELETE changes is kept, even if it also feeds a later statement.
+    if steps[index]
+        .statement()
+        .is_some_and(|statement| !matches!(statement, Statement::Insert(_)))
+    {
+        return false;
+    }
     let creates = |step: &Step| {
         matches!(step.action, Action::CreateTable { .. }) && step.writes.contains(table)
     };
@@ -156,7 +164,23 @@ impl Write<'_> {
         self.paths.as_deref().unwrap_or_default()
     }
 
-    /// It appends each change with its action, so both halves of an update belong in its table.
+    /// It takes a deleted row's amounts back by writing them with the opposite sign, as a ledger does.
+    pub fn reverses_deletes(&self) -> bool {
+        self.paths().iter().any(|path| {
+            let takes_only_deletes = path.rows.standard_streams().any(|stream| {
+                let acts_on = |change| path.acts_on(Probe::new(stream.table, change));
+                acts_on(Change::BeforeImage) != Possible::No
+                    && acts_on(Change::Insert) == Possible::No
+                    && acts_on(Change::AfterImage) == Possible::No
+            });
+            let mut values = path.clauses.iter().flat_map(|clause| &clause.values);
+            values.any(|value| {
+                value.has(Term::negates) && (takes_only_deletes || value.has_column(ACTION))
+            })
+        })
+    }
+
+    /// It appends each change with its action or its sign, so both halves of an update belong in its table.
     pub fn logs_changes(&self) -> bool {
         let records_action = |path: &Path| {
             path.clauses
@@ -164,6 +188,6 @@ impl Write<'_> {
                 .flat_map(|clause| &clause.values)
                 .any(|value| value.has_column(ACTION))
         };
-        self.is_insert() && self.paths().iter().any(records_action)
+        self.is_insert() && (self.paths().iter().any(records_action) || self.reverses_deletes())
     }
 }

@@ -9,7 +9,10 @@ use crate::sql::consumer::write::Write;
 use crate::sql::consumer::{Verdict, fix};
 
 pub fn check(consumer: &Consumer<'_>, write: &Write<'_>) -> Verdict {
-    if write.logs_changes() || write.is_insert() && consumer.is_followed_by_gap(write) {
+    if write.logs_changes()
+        || write.reverses_deletes()
+        || write.is_insert() && consumer.is_followed_by_gap(write)
+    {
         return Verdict::Pass;
     }
     let reads = write.paths().iter().flat_map(|path| {
@@ -57,6 +60,15 @@ fn is_kept(
         .clauses
         .iter()
         .all(|clause| clause.effect == Effect::Delete);
+    // The old version's key is in the target already, so a MERGE that only inserts does nothing with it.
+    if write.is_merge()
+        && path
+            .clauses
+            .iter()
+            .all(|clause| clause.effect == Effect::Insert)
+    {
+        return Possible::No;
+    }
     // Deleting the old version is right when another statement inserts the new one.
     if only_deletes
         && consumer

@@ -28,7 +28,7 @@ pub fn check(write: &Write<'_>) -> Verdict {
                 })
                 .enumerate()
             {
-                if clause.effect == Effect::Update && !guards_each_column(clause) {
+                if clause.effect == Effect::Update && !needs_no_guard(clause) {
                     unguarded.extend((reached == Possible::Yes).then_some(number));
                     unclear |= reached == Possible::Unclear;
                 }
@@ -61,8 +61,8 @@ pub fn check(write: &Write<'_>) -> Verdict {
     }
 }
 
-/// As in `SET total = IFF(s.at > t.at, s.total, t.total), at = GREATEST(s.at, t.at)`.
-fn guards_each_column(clause: &Clause) -> bool {
+/// As in `SET total = IFF(s.at > t.at, s.total, t.total), at = GREATEST(s.at, t.at)`. A sum needs no guard.
+fn needs_no_guard(clause: &Clause) -> bool {
     let compares = |part: &Term| {
         matches!(
             part.parts().0,
@@ -75,5 +75,17 @@ fn guards_each_column(clause: &Clause) -> bool {
         .iter()
         .filter(|value| value.reads_source())
         .peekable();
-    incoming.peek().is_some() && incoming.all(|value| value.has(compares))
+    incoming.peek().is_some() && incoming.all(|value| value.has(compares) || accumulates(value))
+}
+
+/// As in `SET total = t.total + s.amount`, which gives the same in any order.
+fn accumulates(value: &Term) -> bool {
+    let is_kept = |term: &Term| term.reads_target() && !term.reads_source() || accumulates(term);
+    match value.parts() {
+        ("+", [left, right]) => {
+            is_kept(left) && !right.reads_target() || is_kept(right) && !left.reads_target()
+        }
+        ("-", [left, right]) => is_kept(left) && !right.reads_target(),
+        _ => false,
+    }
 }

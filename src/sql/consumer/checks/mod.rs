@@ -81,13 +81,15 @@ impl Consumer<'_> {
         } else if self.writes.iter().any(|write| write.paths.is_none()) {
             unknown("A query on its stream is too intricate to follow")
         } else if merges && self.writes.is_empty() {
-            unknown("Its MERGE names no stream, though it may read one through a view or a cursor")
+            unknown(
+                "Its MERGE names no stream, though it may read one through a hidden view or a cursor",
+            )
         } else {
             Verdict::Pass
         }
     }
 
-    /// Whether another statement removes the old versions of the rows that `insert` adds.
+    /// Whether another statement removes or reverses the old versions of the rows that `insert` adds.
     fn replaces_rows(&self, insert: &Write<'_>) -> bool {
         let removes = |write: &Write<'_>| {
             write
@@ -96,9 +98,9 @@ impl Consumer<'_> {
                 .flat_map(|path| &path.clauses)
                 .any(|clause| clause.effect != Effect::Insert)
         };
-        self.writes
-            .iter()
-            .any(|other| other.step.writes == insert.step.writes && removes(other))
+        self.writes.iter().any(|other| {
+            other.step.writes == insert.step.writes && (removes(other) || other.reverses_deletes())
+        })
     }
 
     /// Whether SQL that cannot be read runs later, and so might treat the table of `insert` as a staging table.

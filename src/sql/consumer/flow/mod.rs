@@ -4,6 +4,7 @@ mod rows;
 mod select;
 
 use std::collections::HashMap;
+use std::mem::{replace, take};
 
 pub use rows::{Flow, Rows, Shape, StreamRead};
 use sqlparser::ast::{
@@ -15,6 +16,7 @@ use super::Lookups;
 use super::scope::Scope;
 use super::term::TARGET;
 use crate::model::ObjectName;
+use crate::sql::definition::defining_query;
 use crate::sql::tables::{fold, parts};
 
 /// Past any of these a query is not followed, and its checks are unknown.
@@ -47,6 +49,9 @@ impl<'a> Tracer<'a> {
     }
 
     pub fn query(&mut self, query: &Query) -> Option<Vec<Flow>> {
+        if self.depth >= DEEPEST_QUERY {
+            return None;
+        }
         let outer = self.ctes.len();
         let ctes = query
             .with
@@ -63,7 +68,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn body(&mut self, body: &SetExpr) -> Option<Vec<Flow>> {
-        if self.depth == DEEPEST_QUERY {
+        if self.depth >= DEEPEST_QUERY {
             return None;
         }
         self.depth += 1;
@@ -184,7 +189,10 @@ impl<'a> Tracer<'a> {
                 let name = self.home.resolve(&parts)?;
                 let flows = match cte.or_else(|| self.staged.get(&name)) {
                     Some(flows) => flows.clone(),
-                    None => self.plain_table(Some(name))?,
+                    None => match self.lookups.view_texts.get(&name) {
+                        Some(text) => self.view(name, text)?,
+                        None => self.plain_table(Some(name))?,
+                    },
                 };
                 Some(renamed(flows, alias.as_ref()))
             }
@@ -196,6 +204,22 @@ impl<'a> Tracer<'a> {
             | TableFactor::TableFunction { .. } => self.plain_table(None),
             _ => None,
         }
+    }
+
+    /// A view's query has its own schema, and sees none of the reader's CTEs.
+    fn view(&mut self, name: ObjectName, text: &str) -> Option<Vec<Flow>> {
+        let view = defining_query(text)?;
+        let outer = (replace(&mut self.home, name), take(&mut self.ctes));
+        self.depth += 1;
+        let flows = self.query(&view.query);
+        self.depth -= 1;
+        (self.home, self.ctes) = outer;
+        let mut flows = flows?;
+        // Snowflake spells out the columns behind a `*` in the header, under the names that they had.
+        for flow in flows.iter_mut().filter(|flow| flow.shape.open.is_empty()) {
+            flow.shape.rename(&view.columns);
+        }
+        Some(flows)
     }
 
     fn plain_table(&mut self, name: Option<ObjectName>) -> Option<Vec<Flow>> {

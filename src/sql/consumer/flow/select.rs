@@ -75,7 +75,7 @@ fn by_position(key: Term, outputs: &[Term]) -> Term {
     let Term::Constant(Constant::Number(position)) = key else {
         return key;
     };
-    usize::try_from(position - 1)
+    usize::try_from(position.saturating_sub(1))
         .ok()
         .and_then(|index| outputs.get(index))
         .cloned()

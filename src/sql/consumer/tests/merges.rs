@@ -261,3 +261,93 @@ fn before_image_must_neither_act_nor_win_the_deduplication() {
         ],
     );
 }
+
+#[test]
+fn faults_behind_a_view_fail() {
+    let careless = merge("every", "t.id = s.id", UPSERT);
+    assert_eq!(
+        statuses(&careless),
+        ["pass", "fail", "fail", "fail", "pass", "pass"]
+    );
+    assert_all(
+        STABLE_KEY,
+        "fail",
+        ["INSERT INTO orders SELECT * FROM every"],
+    );
+    assert_all(
+        TRANSACTION,
+        "fail",
+        [format!("{careless}; DELETE FROM b USING changes")],
+    );
+    assert_all(
+        DEDUPLICATES,
+        "unknown",
+        [merge("circle", "t.id = s.id", UPSERT)],
+    );
+}
+
+#[test]
+fn merge_whose_target_feeds_a_later_merge_is_still_judged() {
+    let later = format!("MERGE INTO totals t USING orders s ON t.id = s.id {UPSERT}");
+    assert_all(
+        DEDUPLICATES,
+        "fail",
+        [format!("{}; {later}", upsert("SELECT * FROM changes"))],
+    );
+}
+
+#[test]
+fn merge_that_only_adds_needs_no_order() {
+    let set = |values: &str| {
+        merge(
+            "events",
+            "t.id = s.id",
+            &format!("WHEN MATCHED THEN UPDATE SET {values}"),
+        )
+    };
+    let sums = [
+        "n = t.n + s.n, seen = CURRENT_TIMESTAMP()",
+        "n = s.n + COALESCE(t.n, 0), at = GREATEST(t.at, s.at)",
+        "n = t.n + s.bought - s.sold",
+    ];
+    assert_all(GUARDS_ORDER, "pass", sums.map(set));
+    assert_all(
+        GUARDS_ORDER,
+        "fail",
+        ["n = t.n + s.n, x = s.x", "n = s.n - t.n", "n = s.a + s.b"].map(set),
+    );
+    let new_keys = merge(
+        "changes",
+        "t.id = s.id",
+        "WHEN NOT MATCHED THEN INSERT (id) VALUES (s.id)",
+    );
+    assert_all(BEFORE_IMAGE, "pass", [new_keys]);
+}
+
+#[test]
+fn reversal_rows_want_the_before_image() {
+    let rows = |amount, action| {
+        format!("SELECT id, {amount} FROM changes WHERE METADATA$ACTION = '{action}'")
+    };
+    let (new, reversed) = (rows("x", "INSERT"), rows("-1 * x", "DELETE"));
+    let netted =
+        "SELECT id, SUM(IFF(METADATA$ACTION = 'DELETE', -x, x)) AS x FROM changes GROUP BY id";
+    for body in [
+        format!("INSERT INTO ledger {new} UNION ALL {reversed}"),
+        format!(
+            "BEGIN; INSERT INTO ledger {new}; INSERT INTO ledger {}; COMMIT",
+            rows("-x", "DELETE")
+        ),
+        upsert(netted).replace("t.x = s.x", "t.x = t.x + s.x"),
+    ] {
+        assert_eq!(statuses(&body)[..5], ["pass"; 5], "{body}");
+    }
+    assert_all(
+        BEFORE_IMAGE,
+        "fail",
+        [
+            "INSERT INTO ledger SELECT id, -x FROM changes".to_owned(),
+            format!("INSERT INTO gone {}", rows("x", "DELETE")),
+        ],
+    );
+}

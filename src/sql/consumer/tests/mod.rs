@@ -20,22 +20,43 @@ fn name(name: &str) -> ObjectName {
 
 fn review_of(body: &str, waits_for: &[ObjectName]) -> Option<Review> {
     let stream_mode = |stream: &ObjectName| match stream.name() {
+        _ if stream.schema() != "S" => None,
         "CHANGES" => Some(StreamMode::Standard),
         "EVENTS" => Some(StreamMode::AppendOnly),
         _ => None,
     };
-    let procedure_body = |procedure: &ObjectName| match procedure.name() {
-        "SOUND" => Some(format!("BEGIN {}; RETURN 1; END", sound())),
-        "ENDLESS" => Some("BEGIN CALL endless(); CALL endless(); END".to_owned()),
-        _ => None,
+    let routine = |procedure: &ObjectName| {
+        let body = match procedure.name() {
+            "SOUND" | "AS_CALLER" => format!("BEGIN {}; RETURN 1; END", sound()),
+            "ENDLESS" => "BEGIN CALL endless(); CALL endless(); END".to_owned(),
+            _ => return None,
+        };
+        Some(Routine {
+            body,
+            runs_as_caller: procedure.name() == "AS_CALLER",
+        })
     };
+    let tidy = format!(
+        "CREATE VIEW tidy (k, x, at, op) AS SELECT id, x, at, METADATA$ACTION FROM every WHERE {KEEP} {LATEST}"
+    );
+    let view_texts = [
+        ("EVERY", "CREATE VIEW every AS SELECT * FROM changes"),
+        ("TIDY", &tidy),
+        (
+            "CIRCLE",
+            "CREATE VIEW circle AS WITH c AS (SELECT * FROM circle) SELECT * FROM c, changes",
+        ),
+    ];
     review(
         &name("TASK"),
         body,
         waits_for,
         &Lookups {
             stream_mode: &stream_mode,
-            procedure_body: &procedure_body,
+            routine: &routine,
+            view_texts: &view_texts
+                .map(|(view, text)| (name(view), text.to_owned()))
+                .into(),
         },
     )
 }
@@ -121,6 +142,18 @@ fn sound_merge_passes_however_it_is_wrapped() {
     for body in [
         sound(),
         "CALL sound()".to_owned(),
+        "CALL lib.as_caller()".to_owned(),
+        merge(
+            "tidy",
+            "t.id = s.k",
+            &APPLY
+                .replace("METADATA$ACTION", "op")
+                .replace("s.id", "s.k"),
+        ),
+        format!(
+            "{}; MERGE INTO totals t USING orders s ON t.id = s.id {UPSERT}",
+            sound()
+        ),
         format!("EXECUTE IMMEDIATE $$ BEGIN {}; END; $$", sound()),
         format!("EXECUTE IMMEDIATE '{}'", sound().replace('\'', "''")),
         format!(
