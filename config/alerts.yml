@@ -350,7 +350,7 @@ groups:
           )
         annotations:
           summary: 'Account {{ $labels.account }} has its history read too seldom, to stay within the credit budget'
-          fix: 'Use an X-Small warehouse with AUTO_SUSPEND = 60, or raise daily_credit_budget.'
+          fix: 'Use a first-generation X-Small warehouse with AUTO_SUSPEND = 30, or raise daily_credit_budget.'
           runbook_url: 'http://127.0.0.1:9976/runbooks/budget_exhausted'
           page_url: 'http://127.0.0.1:9976/'
       - alert: FrostwatchDown

@@ -4,7 +4,17 @@ use crate::snowflake::Error;
 
 /// The warehouse is at fault, so every statement on it would fail alike.
 fn is_warehouse_fault(error: &Error) -> bool {
-    matches!(error, Error::Statement { code, message } if code == "000606" || message.starts_with("Warehouse '"))
+    // None selected (from a driver, and from the SQL API), over its quota, and suspended with no AUTO_RESUME.
+    const CODES: [&str; 4] = ["000606", "391920", "090073", "000608"];
+    // A missing warehouse or grant has the same code as a missing table or grant.
+    const WORDS: [&str; 4] = [
+        "Warehouse '",
+        "operate on warehouse",
+        "No active warehouse",
+        "specify the warehouse",
+    ];
+    matches!(error, Error::Statement { code, message }
+        if CODES.contains(&code.as_str()) || WORDS.iter().any(|words| message.contains(words)))
 }
 
 /// One object in the statement is at fault, or the statement is too slow, so another could succeed.
@@ -30,8 +40,24 @@ mod tests {
             })
         };
         assert_eq!(
-            ["002003", "000904", "000630", "000606"].map(blames),
-            [true, true, false, false]
+            [
+                "002003", "000904", "000630", "000606", "391920", "090073", "000608"
+            ]
+            .map(blames),
+            [true, true, false, false, false, false, false]
         );
+    }
+
+    #[test]
+    fn denied_warehouse_is_told_from_a_denied_table_by_its_words() {
+        let blames = |kind: &str| {
+            is_object_fault(&Error::Statement {
+                code: "003001".into(),
+                message: format!(
+                    "SQL access control error:\nInsufficient privileges to operate on {kind} 'X'."
+                ),
+            })
+        };
+        assert_eq!(["table", "warehouse"].map(blames), [true, false]);
     }
 }

@@ -8,7 +8,7 @@ use super::faults::is_object_fault;
 use super::show::{self, Show, Splits};
 use super::source::clipped;
 use super::{Polled, Source};
-use crate::model::{Listing, Object, ObjectName, Pipe, PipeStatus, Time};
+use crate::model::{Listing, Object, ObjectName, Pipe, PipeStatus, QueueError, Time};
 use crate::snowflake::{ident, parse_text_timestamp, table_of_default_pipe};
 use crate::sql;
 
@@ -110,9 +110,16 @@ fn status(json: &Value, read_at: Time) -> Option<PipeStatus> {
             .and_then(parse_text_timestamp)
             .map(Time::from)
     };
+    let text = |key: &str| json[key].as_str().filter(|text| !text.is_empty());
     let error = ["error", "fault", "channelErrorMessage"]
-        .iter()
-        .find_map(|key| json[key].as_str().filter(|text| !text.is_empty()));
+        .into_iter()
+        .find_map(text);
+    let queue_error = text("channelErrorMessage").map(|message| QueueError {
+        message: clipped(message),
+        at: time("lastErrorRecordTimestamp"),
+        last_received: time("lastPulledFromChannelTimestamp")
+            .max(time("lastReceivedMessageTimestamp")),
+    });
     Some(PipeStatus {
         read_at,
         state_code: clipped(json["executionState"].as_str()?).to_ascii_uppercase(),
@@ -120,5 +127,6 @@ fn status(json: &Value, read_at: Time) -> Option<PipeStatus> {
         oldest_file: time("oldestFileTimestamp"),
         last_ingested: time("lastIngestedTimestamp"),
         error: error.map(clipped),
+        queue_error: queue_error.map(Box::new),
     })
 }

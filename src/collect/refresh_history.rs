@@ -54,7 +54,7 @@ impl Record for RefreshRow {
     const FUNCTION: &str = "DYNAMIC_TABLE_REFRESH_HISTORY";
     const RANGE: [&str; 2] = ["DATA_TIMESTAMP_START", "DATA_TIMESTAMP_END"];
     const COLUMNS: &str = "NAME, DATABASE_NAME, SCHEMA_NAME, STATE, DATA_TIMESTAMP, REFRESH_START_TIME, REFRESH_END_TIME, \
-                           REFRESH_ACTION, REFRESH_TRIGGER, QUERY_ID, STATE_MESSAGE, REINIT_REASON";
+                           REFRESH_ACTION, REFRESH_TRIGGER, QUERY_ID, STATE_CODE, STATE_MESSAGE, REINIT_REASON";
     const CUT_KEEPS_LATEST: bool = false;
 
     fn narrow(scope: &Scope) -> String {
@@ -81,10 +81,11 @@ impl Record for RefreshRow {
             "REFRESH_START_TIME",
             "REFRESH_END_TIME",
         ]);
-        let [action, trigger, query_id, message, reason] = answer.columns([
+        let [action, trigger, query_id, code, message, reason] = answer.columns([
             "REFRESH_ACTION",
             "REFRESH_TRIGGER",
             "QUERY_ID",
+            "STATE_CODE",
             "STATE_MESSAGE",
             "REINIT_REASON",
         ]);
@@ -115,17 +116,18 @@ impl Record for RefreshRow {
                     .text(trigger)
                     .is_some_and(|word| word.eq_ignore_ascii_case("SCHEDULED")),
             };
-            let detail = (state.is_failure() || refresh.action == RefreshAction::Reinitialize)
-                .then(|| {
-                    let text = row
-                        .text(if state.is_failure() { message } else { reason })
-                        .unwrap_or_default();
-                    Box::new(Failure {
-                        at: refresh.ended,
-                        error: clipped(text),
-                        query_id: row.filled(query_id).map(clipped),
-                    })
-                });
+            let has_error = state.is_failed_or_cancelled();
+            let detail = (has_error || refresh.action == RefreshAction::Reinitialize).then(|| {
+                let text = row
+                    .text(if has_error { message } else { reason })
+                    .unwrap_or_default();
+                Box::new(Failure {
+                    at: refresh.ended,
+                    code: row.filled(code).filter(|_| has_error).map(clipped),
+                    error: clipped(text),
+                    query_id: row.filled(query_id).map(clipped),
+                })
+            });
             let has_ended = match state {
                 RefreshState::Scheduled | RefreshState::Executing => false,
                 RefreshState::Unknown => ended.is_some(),

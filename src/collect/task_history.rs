@@ -126,7 +126,7 @@ impl Record for RunRow {
     const FUNCTION: &str = "TASK_HISTORY";
     const RANGE: [&str; 2] = ["SCHEDULED_TIME_RANGE_START", "SCHEDULED_TIME_RANGE_END"];
     const COLUMNS: &str = "NAME, DATABASE_NAME, SCHEMA_NAME, STATE, SCHEDULED_TIME, QUERY_START_TIME, COMPLETED_TIME, \
-                           GRAPH_RUN_GROUP_ID, ATTEMPT_NUMBER, QUERY_ID, ERROR_MESSAGE";
+                           GRAPH_RUN_GROUP_ID, ATTEMPT_NUMBER, QUERY_ID, ERROR_CODE, ERROR_MESSAGE";
     const CUT_KEEPS_LATEST: bool = true;
 
     fn narrow(scope: &Scope) -> String {
@@ -157,10 +157,11 @@ impl Record for RunRow {
             "QUERY_START_TIME",
             "COMPLETED_TIME",
         ]);
-        let [group, attempt, query_id, error] = answer.columns([
+        let [group, attempt, query_id, code, error] = answer.columns([
             "GRAPH_RUN_GROUP_ID",
             "ATTEMPT_NUMBER",
             "QUERY_ID",
+            "ERROR_CODE",
             "ERROR_MESSAGE",
         ]);
         move |row| {
@@ -182,6 +183,7 @@ impl Record for RunRow {
             let query_id = || row.filled(query_id).map(clipped);
             let failure = || Failure {
                 at: run.rank(),
+                code: row.filled(code).map(clipped),
                 error: clipped(row.text(error).unwrap_or_default()),
                 query_id: query_id(),
             };
@@ -190,7 +192,7 @@ impl Record for RunRow {
                     Some(group) => history::identity(&name, group, attempt),
                     None => history::identity(&name, &{ run.scheduled.0 }.to_string(), attempt),
                 },
-                failure: state.is_failure().then(|| Box::new(failure())),
+                failure: state.is_failed_or_cancelled().then(|| Box::new(failure())),
                 running_query: (state == RunState::Executing).then(query_id).flatten(),
                 name,
                 run,

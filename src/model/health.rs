@@ -58,8 +58,17 @@ pub struct CollectorHealth {
     pub error: Option<String>,
     pub failures_in_a_row: u32,
     pub last_success: Option<Time>,
+    /// Its last poll failed while nothing could be listed either.
+    #[serde(default)]
+    pub failed_in_outage: bool,
     #[serde(skip)]
     pub took: Option<Span>,
+}
+
+impl CollectorHealth {
+    pub fn keeps_failing(&self) -> bool {
+        self.failures_in_a_row >= 3
+    }
 }
 
 /// A collector that is on, but has not been polled yet, has no entry.
@@ -68,7 +77,9 @@ pub struct Health(BTreeMap<Collector, CollectorHealth>);
 
 impl Health {
     pub fn record(&mut self, report: Report, now: Time) {
+        let failed_in_outage = report.error.is_some() && self.listings_keep_failing();
         let health = self.0.entry(report.collector).or_default();
+        health.failed_in_outage = failed_in_outage;
         health.took = Some(report.took);
         if report.error.is_some() {
             (health.status, health.failures_in_a_row) =
@@ -97,6 +108,20 @@ impl Health {
         self.0
             .iter()
             .map(|(collector, health)| (*collector, health))
+    }
+
+    /// Streams, tasks and dynamic tables all fail, and not just once.
+    pub fn listings_keep_failing(&self) -> bool {
+        let listings = [
+            Collector::Streams,
+            Collector::Tasks,
+            Collector::DynamicTables,
+        ];
+        let mut polled = listings
+            .into_iter()
+            .filter_map(|collector| self.get(collector));
+        polled.clone().any(CollectorHealth::keeps_failing)
+            && polled.all(|health| health.status == Status::Failed)
     }
 
     pub fn any_failed(&self) -> bool {

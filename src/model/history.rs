@@ -52,11 +52,23 @@ pub struct Cursor {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     pub at: Time,
+    /// `ERROR_CODE` of a run, or `STATE_CODE` of a refresh.
+    #[serde(default)]
+    pub code: Option<String>,
     pub error: String,
     pub query_id: Option<String>,
 }
 
 impl Failure {
+    /// A refresh whose input failed can have the state `FAILED`, and then only its error tells.
+    pub fn is_from_upstream(&self) -> bool {
+        let code = self.code.as_deref().unwrap_or_default();
+        code.starts_with("UPSTREAM_FAIL")
+            || code.trim_start_matches('0') == "2753"
+            || self.error.contains("Some inputs failed to refresh")
+            || self.error.contains("an input dynamic table failed")
+    }
+
     pub fn keep_later(kept: &mut Option<Box<Self>>, other: Option<Box<Self>>) {
         if other
             .as_ref()
@@ -67,11 +79,13 @@ impl Failure {
     }
 }
 
-/// The failures since the last success. Outcomes can arrive in any order.
+/// The failures and cancellations since the last success. Outcomes can arrive in any order.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Streak {
     last_success: Option<Time>,
     failures: Vec<Time>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    cancellations: Vec<Time>,
 }
 
 impl Streak {
@@ -79,33 +93,54 @@ impl Streak {
 
     pub fn succeed(&mut self, at: Time) {
         self.last_success = self.last_success.max(Some(at));
-        self.failures.retain(|failure| *failure > at);
-        self.failures.shrink_to_fit();
+        for times in [&mut self.failures, &mut self.cancellations] {
+            times.retain(|time| *time > at);
+            times.shrink_to_fit();
+        }
     }
 
     pub fn fail(&mut self, at: Time) {
         if self.last_success < Some(at) {
-            self.failures
-                .insert(self.failures.partition_point(|failure| *failure < at), at);
-            if self.failures.len() > Self::LONGEST {
-                self.failures.remove(0);
-            }
+            Self::insert(&mut self.failures, at);
         }
     }
 
+    pub fn cancel(&mut self, at: Time) {
+        if self.last_success < Some(at) {
+            Self::insert(&mut self.cancellations, at);
+        }
+    }
+
+    fn insert(times: &mut Vec<Time>, at: Time) {
+        times.insert(times.partition_point(|time| *time < at), at);
+        if times.len() > Self::LONGEST {
+            // The first stays, as it tells when the trouble began.
+            times.remove(1);
+        }
+    }
+
+    /// The time of its first failure or cancellation.
+    pub fn began(&self) -> Option<Time> {
+        let firsts = [self.failures.first(), self.cancellations.first()];
+        firsts.into_iter().flatten().min().copied()
+    }
+
+    /// Counts failures only, as Snowflake does when it decides to suspend.
     pub fn length_after(&self, start: Option<Time>) -> usize {
-        self.failures.len()
-            - self
-                .failures
-                .partition_point(|failure| Some(*failure) <= start)
+        Self::count_after(&self.failures, start)
+    }
+
+    pub fn cancellations_after(&self, start: Option<Time>) -> usize {
+        Self::count_after(&self.cancellations, start)
+    }
+
+    fn count_after(times: &[Time], start: Option<Time>) -> usize {
+        times.len() - times.partition_point(|time| Some(*time) <= start)
     }
 
     /// Its first failure, if that lies where successes were not read.
     pub fn unconfirmed_since(&self, whole_from: Time) -> Option<Time> {
-        self.failures
-            .first()
-            .copied()
-            .filter(|first| *first < whole_from)
+        self.began().filter(|first| *first < whole_from)
     }
 }
 
@@ -193,6 +228,18 @@ mod tests {
                 (2, 1)
             );
         }
+    }
+
+    #[test]
+    fn long_streak_keeps_its_first_failure() {
+        let mut streak = Streak::default();
+        streak.succeed(Time(1));
+        (3..3000).for_each(|at| streak.fail(Time(at)));
+        assert_eq!(streak.began(), Some(Time(3)));
+        streak.cancel(Time(2));
+        assert_eq!(streak.began(), Some(Time(2)));
+        streak.succeed(Time(3000));
+        assert_eq!(streak.began(), None);
     }
 
     #[test]

@@ -262,6 +262,17 @@ pub struct PipeStatus {
     pub oldest_file: Option<Time>,
     pub last_ingested: Option<Time>,
     pub error: Option<String>,
+    #[serde(default)]
+    pub queue_error: Option<Box<QueueError>>,
+}
+
+/// The last error in reading a pipe's queue of notifications. The pipe stays `RUNNING` through it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct QueueError {
+    pub message: String,
+    pub at: Option<Time>,
+    /// When a notification last came from the queue.
+    pub last_received: Option<Time>,
 }
 
 impl PipeStatus {

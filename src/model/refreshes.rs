@@ -22,6 +22,10 @@ impl RefreshState {
     pub fn is_failure(self) -> bool {
         matches!(self, Self::Failed | Self::UpstreamFailed)
     }
+
+    pub fn is_failed_or_cancelled(self) -> bool {
+        self.is_failure() || self == Self::Cancelled
+    }
 }
 
 spelled! {
@@ -90,6 +94,10 @@ impl Refreshes {
             }
             state if state.is_failure() => {
                 self.streak.fail(refresh.data_time);
+                Failure::keep_later(&mut self.last_failure, detail);
+            }
+            RefreshState::Cancelled => {
+                self.streak.cancel(refresh.data_time);
                 Failure::keep_later(&mut self.last_failure, detail);
             }
             _ => {}

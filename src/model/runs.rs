@@ -24,6 +24,10 @@ impl RunState {
     pub fn is_failure(self) -> bool {
         matches!(self, Self::Failed | Self::FailedAndAutoSuspended)
     }
+
+    pub fn is_failed_or_cancelled(self) -> bool {
+        self.is_failure() || self == Self::Cancelled
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -219,6 +223,7 @@ impl Runs {
             }
             // Snowflake counts a run and its retries as one failure.
             state if state.is_failure() && !run.is_retry => self.streak.fail(run.rank()),
+            RunState::Cancelled if !run.is_retry => self.streak.cancel(run.rank()),
             _ => {}
         }
         Failure::keep_later(&mut self.last_failure, failure);

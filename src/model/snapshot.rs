@@ -113,8 +113,8 @@ impl Snapshot {
         ]
     }
 
-    pub fn is_in_replica(&self, task: &Task) -> bool {
-        let database = task.name().database();
+    pub fn is_in_replica(&self, object: &impl Object) -> bool {
+        let database = object.name().database();
         self.facts
             .database(database)
             .is_some_and(|database| database.is_replica)

@@ -1,9 +1,7 @@
 //! Findings about what Frostwatch cannot see.
 
-use super::{Context, Finding, Severity, Signal, counted};
-use crate::model::{Expect, Health, Kind, ObjectName, Rule, Span};
-
-const FAILED_POLLS: u32 = 3;
+use super::{Context, Finding, Severity, Signal, blindness, counted};
+use crate::model::{Collector, Expect, Health, Kind, ObjectName, Rule, Span, Status};
 
 /// How the monitoring itself is doing.
 #[derive(Clone, Copy)]
@@ -25,14 +23,11 @@ pub struct HeldBack {
 
 pub fn judge(context: &Context<'_>) -> Vec<Finding> {
     let mut rows = objects_missing(context);
+    rows.extend(blindness::judge(context));
     rows.extend(
-        [
-            collector_failing(context),
-            visibility_lost(context),
-            budget_exhausted(context),
-        ]
-        .into_iter()
-        .flatten(),
+        [visibility_lost(context), budget_exhausted(context)]
+            .into_iter()
+            .flatten(),
     );
     rows
 }
@@ -106,50 +101,47 @@ fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
     missing.into_iter().map(finding).collect()
 }
 
-fn collector_failing(context: &Context<'_>) -> Option<Finding> {
-    let failing: Vec<_> = context
-        .vitals
-        .health
-        .iter()
-        .filter(|(_, health)| health.failures_in_a_row >= FAILED_POLLS)
-        .collect();
-    let (_, worst) = failing
-        .iter()
-        .max_by_key(|(_, health)| health.failures_in_a_row)?;
-    let names: Vec<_> = failing
-        .iter()
-        .map(|(collector, _)| collector.as_str())
-        .collect();
-    let polls = counted(worst.failures_in_a_row, "poll");
-    let message = format!(
-        "Frostwatch is blind to {}, after {polls} in a row failed",
-        names.join(", ")
-    );
-    Some(
-        about_account(context, Signal::CollectorFailing, Severity::Critical)
-            .message(message)
-            .because(worst.error.as_deref()),
-    )
+fn visibility_lost(context: &Context<'_>) -> Option<Finding> {
+    let losses = context.snapshot.memory.losses.iter().map(|(kind, loss)| {
+        format!(
+            "the visible {}s fell from {} to {} at {}",
+            kind.in_words(),
+            loss.before,
+            loss.after,
+            loss.at
+        )
+    });
+    let losses: Vec<_> = losses.chain(hidden_graph(context)).collect();
+    (!losses.is_empty()).then(|| {
+        about_account(context, Signal::VisibilityLost, Severity::Warning)
+            .message(format!("A grant may be missing: {}", losses.join(", and ")))
+    })
 }
 
-fn visibility_lost(context: &Context<'_>) -> Option<Finding> {
-    let losses = context.snapshot.memory.losses.iter();
-    let losses: Vec<_> = losses
-        .map(|(kind, loss)| {
-            format!(
-                "{}s fell from {} to {} at {}",
-                kind.in_words(),
-                loss.before,
-                loss.after,
-                loss.at
-            )
-        })
-        .collect();
-    (!losses.is_empty()).then(|| {
-        about_account(context, Signal::VisibilityLost, Severity::Warning).message(format!(
-            "The visible {}, as when a grant is revoked",
-            losses.join(", and ")
-        ))
+/// Without MONITOR the history functions give no rows and no error, so failing refreshes would go unseen.
+fn hidden_graph(context: &Context<'_>) -> Option<String> {
+    let (snapshot, graph) = (context.snapshot, &context.snapshot.history.graph);
+    if !graph.tables.is_empty()
+        || !context
+            .vitals
+            .health
+            .is(Collector::GraphHistory, Status::Ok)
+    {
+        return None;
+    }
+    let expected = snapshot.dynamic_tables.iter().filter(|table| {
+        table.header.created_on < Some(graph.as_of - Span::MINUTE)
+            && !snapshot.is_in_replica(*table)
+            && !context
+                .policy
+                .ignores(Kind::DynamicTable, &table.header.name)
+    });
+    let count = expected.count();
+    (count > 0).then(|| {
+        format!(
+            "SHOW lists {}, but DYNAMIC_TABLE_GRAPH_HISTORY has none, as when the role lacks MONITOR on them",
+            counted(count, "dynamic table")
+        )
     })
 }
 

@@ -79,7 +79,7 @@ catalogue! {
     VisibilityLost = "visibility_lost", Account, "is not wholly visible to Frostwatch",
         "Run `frostwatch grants` and apply it, unless the objects were dropped on purpose.";
     BudgetExhausted = "budget_exhausted", Account, "has its history read too seldom, to stay within the credit budget",
-        "Use an X-Small warehouse with AUTO_SUSPEND = 60, or raise daily_credit_budget.";
+        "Use a first-generation X-Small warehouse with AUTO_SUSPEND = 30, or raise daily_credit_budget.";
 }
 
 impl Signal {

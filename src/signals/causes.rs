@@ -1,48 +1,61 @@
 //! Which findings are only symptoms of one upstream.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashSet};
 
+use super::flood::flood;
 use super::{Context, Finding, Severity, Signal, counted};
-use crate::model::{Kind, Node, ObjectId, Span};
+use crate::model::{Kind, Node, Object, ObjectId, ObjectName, Span, Time};
 
-/// Gives each symptom its `cause`: the farthest object that explains it, which has no cause itself.
+/// Gives each symptom its `cause`: the topmost object that explains it, which has no cause itself.
 pub fn attribute(findings: &mut [Finding], context: &Context<'_>) {
-    let mut at_node: HashMap<Node, Vec<usize>> = HashMap::default();
-    for (index, finding) in findings.iter().enumerate() {
-        if let Some(node) = context.lineage.node(&finding.id) {
-            at_node.entry(node).or_default().push(index);
-        }
-    }
-    let search = Search {
-        context,
-        findings,
-        at_node,
+    let search = Search::new(findings, context);
+    let (data_stoppers, refresh_stoppers) = (search.data_stoppers(), search.refresh_stoppers());
+    let graph_stoppers = search.graph_stoppers();
+    let direct_cause = |(index, symptom): (usize, &Finding)| {
+        let node = search.nodes[index].filter(|_| symptom.may_be_symptom)?;
+        let cause = match symptom.id.kind {
+            Kind::Table => data_stoppers.get(&node).copied(),
+            Kind::DynamicTable => {
+                let stopper = refresh_stoppers.get(&node)?;
+                // A table with newer data than the symptom's is not what holds it back.
+                let own = search.data_time(node).map(|time| time + Span::MINUTE);
+                (symptom.signal != Signal::DynamicTableLag || stopper.newest_between <= own)
+                    .then_some(stopper.finding)
+            }
+            Kind::Task if symptom.signal == Signal::TaskSuspended => search
+                .broken_stream(node)
+                .or(graph_stoppers.get(&symptom.id.name).copied()),
+            Kind::Task => search
+                .broken_stream(node)
+                .or_else(|| search.root_that_gave_up(symptom)),
+            _ => None,
+        };
+        cause.filter(|cause| *cause != index)
     };
-    let mut causes: Vec<Option<usize>> = (0..findings.len())
-        .map(|index| search.farthest(index))
-        .collect();
-    for index in 0..findings.len() {
-        findings[index].cause = root_of(index, &mut causes).map(|root| findings[root].id.clone());
+    let causes = findings.iter().enumerate().map(direct_cause).collect();
+    for (index, root) in roots(causes).into_iter().enumerate() {
+        findings[index].cause = (root != index).then(|| findings[root].id.clone());
     }
 }
 
-/// Follows causes to their end. A circle is cut, so that one of its findings alerts.
-fn root_of(start: usize, causes: &mut [Option<usize>]) -> Option<usize> {
-    let mut path = vec![start];
-    let mut at = causes[start].map(|_| start)?;
-    while let Some(next) = causes[at] {
-        if path.contains(&next) {
-            causes[next] = None;
+/// Follows each finding's causes to their end. A circle is cut, so that one of its findings alerts.
+fn roots(mut causes: Vec<Option<usize>>) -> Vec<usize> {
+    let mut roots: Vec<usize> = (0..causes.len()).collect();
+    for start in 0..causes.len() {
+        let (mut path, mut at) = (Vec::new(), start);
+        // Each link is taken once: the walk ends at a root, at a finding that knows its root, or back on its own path.
+        while let Some(next) = causes[at].take() {
+            path.push(at);
+            at = next;
         }
-        path.push(next);
-        at = next;
+        let root = roots[at];
+        path.into_iter().for_each(|step| roots[step] = root);
     }
-    path.iter()
-        .filter(|step| **step != at)
-        .for_each(|step| causes[*step] = Some(at));
-    causes[start]
+    roots
 }
 
 /// Raises each cause to its symptoms' severity, so that none is hidden, and says what it holds up.
@@ -71,103 +84,186 @@ pub fn escalate(findings: &mut [Finding]) {
     }
 }
 
+/// Findings are known by their index.
 struct Search<'a> {
     context: &'a Context<'a>,
     findings: &'a [Finding],
-    at_node: HashMap<Node, Vec<usize>>,
+    /// Where each finding stands in the lineage.
+    nodes: Vec<Option<Node>>,
+    by_id: HashMap<&'a ObjectId, usize>,
 }
 
-impl Search<'_> {
-    fn farthest(&self, index: usize) -> Option<usize> {
-        let symptom = Some(&self.findings[index]).filter(|finding| finding.may_be_symptom)?;
-        let lineage = self.context.lineage;
-        let start = lineage.node(&symptom.id)?;
-        let mut farthest = None;
-        let mut visited = HashSet::from_iter([start]);
-        let mut pending = VecDeque::from([(start, 0)]);
-        while let Some((node, distance)) = pending.pop_front() {
-            let here = self.at_node.get(&node).into_iter().flatten().copied();
-            let found = here
-                .filter(|other| *other != index)
-                .find(|other| explains(&self.findings[*other], symptom));
-            if let Some(found) = found {
-                // Stale data is the last resort: anything that is broken says more.
-                let other = &self.findings[found];
-                let rank = (
-                    other.signal != Signal::DataStale,
-                    distance,
-                    other.severity,
-                    std::cmp::Reverse(found),
-                );
-                farthest = farthest.max(Some(rank));
-            }
-            if node == start || self.passes_through(node, found.is_some(), symptom) {
-                let edges = lineage.upstream(node).iter();
-                let edges = edges
-                    .filter(|edge| symptom.id.kind != Kind::DynamicTable || !edge.inside_boundary);
-                pending.extend(
-                    edges
-                        .filter(|edge| visited.insert(edge.node))
-                        .map(|edge| (edge.node, distance + 1)),
-                );
-            }
-        }
-        farthest.map(|(.., found)| found.0)
-    }
-
-    fn passes_through(&self, node: Node, explains: bool, symptom: &Finding) -> bool {
-        let between = self.context.lineage.id(node);
-        match (symptom.id.kind, between.kind) {
-            (Kind::Table, _) | (Kind::DynamicTable, Kind::Table) => true,
-            (Kind::DynamicTable, Kind::DynamicTable)
-                if explains || symptom.signal != Signal::DynamicTableLag =>
-            {
-                true
-            }
-            // A table with newer data than the symptom's is not what holds it back.
-            (Kind::DynamicTable, Kind::DynamicTable) => {
-                let data_time = |id: &ObjectId| {
-                    self.context
-                        .snapshot
-                        .dynamic_tables
-                        .get(&id.name)?
-                        .data_time
-                };
-                data_time(between) <= data_time(&symptom.id).map(|time| time + Span::MINUTE)
-            }
-            _ => false,
-        }
-    }
+/// A finding that keeps a dynamic table from refreshing. The likelier cause sorts first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct RefreshStopper {
+    is_abandoned: bool,
+    /// The newest data among the healthy dynamic tables on the way down from it.
+    newest_between: Option<Time>,
+    signal: Signal,
+    finding: usize,
 }
 
-fn explains(upstream: &Finding, symptom: &Finding) -> bool {
-    match symptom.id.kind {
-        Kind::Table => upstream.any_signal(Signal::stops_data),
-        Kind::DynamicTable => upstream.any_signal(Signal::stops_refreshes),
-        Kind::Task => matches!(upstream.signal, Signal::StreamStale | Signal::StreamInvalid),
-        _ => false,
-    }
+/// Before causes are escalated, nothing else that stops data is as low as `info`.
+fn is_abandoned(finding: &Finding) -> bool {
+    finding.severity == Severity::Info
 }
 
-/// How long the dynamic tables on the way to a stale table may take to pass new rows on.
-pub fn allowed_lag(symptom: &Finding, context: &Context<'_>) -> Span {
-    let lineage = context.lineage;
-    let mut pending = Vec::from_iter(
-        lineage
-            .node(&symptom.id)
-            .filter(|_| symptom.signal == Signal::DataStale),
-    );
-    let (mut visited, mut longest) = (HashSet::default(), None);
-    while let Some(node) = pending.pop() {
-        let table = context.snapshot.dynamic_tables.get(&lineage.id(node).name);
-        longest = longest.max(table.and_then(|table| lineage.target(table)));
-        pending.extend(
-            lineage
-                .upstream(node)
+impl<'a> Search<'a> {
+    fn new(findings: &'a [Finding], context: &'a Context<'a>) -> Self {
+        Self {
+            context,
+            findings,
+            nodes: findings
                 .iter()
-                .map(|edge| edge.node)
-                .filter(|node| visited.insert(*node)),
-        );
+                .map(|finding| context.lineage.node(&finding.id))
+                .collect(),
+            by_id: findings
+                .iter()
+                .map(|finding| &finding.id)
+                .zip(0..)
+                .collect(),
+        }
     }
-    longest.unwrap_or_default()
+
+    fn with_signal(&self, test: fn(Signal) -> bool) -> impl Iterator<Item = (usize, Node)> {
+        let found =
+            (0..self.findings.len()).filter(move |index| self.findings[*index].any_signal(test));
+        found.filter_map(|index| Some((index, self.nodes[index]?)))
+    }
+
+    fn data_time(&self, node: Node) -> Option<Time> {
+        let name = &self.context.lineage.id(node).name;
+        self.context.snapshot.dynamic_tables.get(name)?.data_time
+    }
+
+    /// For each node, the topmost finding that keeps new data from it.
+    fn data_stoppers(&self) -> HashMap<Node, usize> {
+        let lineage = self.context.lineage;
+        let mut stoppers = HashMap::default();
+        if !self
+            .findings
+            .iter()
+            .any(|finding| finding.id.kind == Kind::Table)
+        {
+            return stoppers;
+        }
+        // What broke lately says most, then what was abandoned. A stale table is the last resort.
+        let rank = |index: usize| {
+            let finding = &self.findings[index];
+            (finding.signal == Signal::DataStale, is_abandoned(finding))
+        };
+        let mut candidates: Vec<_> = self.with_signal(Signal::stops_data).collect();
+        candidates.sort_by_key(|(index, _)| {
+            (
+                rank(*index),
+                self.findings[*index].severity,
+                Reverse(*index),
+            )
+        });
+        for peers in candidates.chunk_by(|a, b| rank(a.0) == rank(b.0)) {
+            // None of those that start a new flood lies below an earlier one, so backwards they come topmost first.
+            let (mut reached, mut starters) = (HashMap::default(), peers.to_vec());
+            starters.retain(|(_, node)| flood(&mut reached, lineage, *node, ()));
+            for (index, node) in starters.into_iter().rev() {
+                flood(&mut stoppers, lineage, node, index);
+            }
+        }
+        stoppers
+    }
+
+    /// For each dynamic table, the nearest finding upstream that keeps it from refreshing.
+    fn refresh_stoppers(&self) -> HashMap<Node, RefreshStopper> {
+        let lineage = self.context.lineage;
+        let readers = |node: Node, stopper: RefreshStopper| {
+            let edges = lineage.downstream(node).iter().filter(|edge| {
+                !edge.inside_boundary
+                    && matches!(lineage.id(edge.node).kind, Kind::Table | Kind::DynamicTable)
+            });
+            edges.map(move |edge| Reverse((stopper, edge.node)))
+        };
+        let (mut pending, mut troubled) = (BinaryHeap::new(), HashSet::default());
+        for (index, node) in self.with_signal(Signal::stops_refreshes) {
+            let stopper = RefreshStopper {
+                is_abandoned: is_abandoned(&self.findings[index]),
+                newest_between: None,
+                signal: self.findings[index].signal,
+                finding: index,
+            };
+            pending.extend(readers(node, stopper));
+            troubled.insert(node);
+        }
+        let mut stoppers = HashMap::default();
+        while let Some(Reverse((mut stopper, node))) = pending.pop() {
+            if let Entry::Vacant(entry) = stoppers.entry(node) {
+                entry.insert(stopper);
+                if !troubled.contains(&node) {
+                    stopper.newest_between = stopper.newest_between.max(self.data_time(node));
+                    pending.extend(readers(node, stopper));
+                }
+            }
+        }
+        stoppers
+    }
+
+    /// For each root, a broken stream that makes a task of its graph fail.
+    fn graph_stoppers(&self) -> HashMap<&'a ObjectName, usize> {
+        let failing = self.with_signal(|signal| signal == Signal::TaskFailing);
+        let stopper = |(index, node): (usize, Node)| {
+            let root = self.context.lineage.root(&self.findings[index].id.name);
+            Some((root, self.broken_stream(node)?))
+        };
+        failing.filter_map(stopper).collect()
+    }
+
+    /// A stale or invalid stream that the task reads, itself or through views.
+    fn broken_stream(&self, task: Node) -> Option<usize> {
+        let (lineage, views) = (
+            self.context.lineage,
+            &self.context.snapshot.definitions.views,
+        );
+        let (mut pending, mut visited) = (vec![task], HashSet::default());
+        while let Some(node) = pending.pop() {
+            for edge in lineage.upstream(node) {
+                let input = lineage.id(edge.node);
+                let found = self.by_id.get(input).copied().filter(|index| {
+                    matches!(
+                        self.findings[*index].signal,
+                        Signal::StreamStale | Signal::StreamInvalid
+                    )
+                });
+                if found.is_some() {
+                    return found;
+                }
+                if views.contains_key(&input.name) && visited.insert(edge.node) {
+                    pending.push(edge.node);
+                }
+            }
+        }
+        None
+    }
+
+    /// Snowflake suspends the root for the failures of a child or finalizer. The root's finding names that task.
+    fn root_that_gave_up(&self, failing: &Finding) -> Option<usize> {
+        let name = self.context.lineage.root(&failing.id.name);
+        let root = self.context.snapshot.tasks.get(name)?;
+        let index = *self.by_id.get(&root.id())?;
+        let finding = &self.findings[index];
+        let gave_up = finding.signal == Signal::TaskSuspended && root.gave_up_on().is_some();
+        (gave_up && !is_abandoned(finding)).then_some(index)
+    }
+}
+
+/// For each node, how long the dynamic tables on the way to it may take to pass new rows on.
+pub fn allowed_lags(context: &Context<'_>) -> HashMap<Node, Span> {
+    let lineage = context.lineage;
+    let tables = context.snapshot.dynamic_tables.iter();
+    let mut targets: Vec<(Span, Node)> = tables
+        .filter_map(|table| lineage.target(table).zip(lineage.node(&table.id())))
+        .collect();
+    targets.sort_unstable();
+    let mut lags = HashMap::default();
+    for (target, node) in targets.into_iter().rev() {
+        flood(&mut lags, lineage, node, target);
+    }
+    lags
 }

@@ -1,10 +1,10 @@
 //! Dynamic tables that are suspended, failing, late or wasteful.
 
-use super::words::ago;
+use super::words::{ago, how_it_ended};
 use super::{Context, Finding, Severity, Signal, counted, holding};
 use crate::model::{
-    DynamicTable, Expect, Kind, Object, RefreshAction, RefreshMode, RefreshState, Refreshes,
-    Settings, Span, TargetLag, Time, median,
+    DynamicTable, Expect, Failure, Kind, Object, RefreshAction, RefreshMode, RefreshState,
+    Refreshes, Settings, Span, TargetLag, Time, median,
 };
 use crate::snowflake::ident::quote_if_needed;
 
@@ -108,7 +108,7 @@ fn failing(
     let last = refreshes
         .recent
         .last()
-        .filter(|refresh| refresh.state.is_failure())?;
+        .filter(|refresh| refresh.state.is_failed_or_cancelled())?;
     // SHOW can be newer than the history: it has refreshed since, or someone replaced or resumed it.
     let fresh_start = [
         table.data_time,
@@ -121,20 +121,28 @@ fn failing(
     if Some(last.data_time) < fresh_start {
         return None;
     }
-    let streak = refreshes
-        .streak
-        .length_after(fresh_start.map(|start| start - Span(1)))
-        .max(1);
-    let from_upstream = last.state == RefreshState::UpstreamFailed;
+    let start = fresh_start.map(|start| start - Span(1));
+    let failures = refreshes.streak.length_after(start);
+    let cancellations = refreshes.streak.cancellations_after(start);
+    let streak = (failures + cancellations).max(1);
+    // People cancel a refresh now and then.
+    if streak == 1 && last.state == RefreshState::Cancelled {
+        return None;
+    }
+    let failure = refreshes.last_failure.as_deref();
+    let from_upstream = last.state == RefreshState::UpstreamFailed
+        || failure.is_some_and(Failure::is_from_upstream);
     let what = if from_upstream {
         "Was not refreshed, for a failure upstream,"
-    } else {
+    } else if cancellations == 0 {
         "Failed to refresh"
+    } else {
+        how_it_ended(failures, cancellations)
     };
     let severity = Severity::critical_if(streak >= settings.limits.failures as usize);
     let finding = Finding::new(Signal::DynamicTableFailing, severity, table.name(), now)
         .message(format!("{what} {} in a row, last at {}", counted(streak, "time"), last.ended))
-        .failure(refreshes.last_failure.as_deref())
+        .failure(failure)
         .fix(format!(
             "-- Mend the error: five failures in a row suspend it.\nALTER DYNAMIC TABLE {} REFRESH;",
             table.name()

@@ -1,14 +1,17 @@
 //! Pure functions from a snapshot and the user's thresholds to findings.
 
 mod account;
+mod blindness;
 mod catalogue;
 mod causes;
 mod channels;
 mod doubts;
 mod dynamic_tables;
 mod finding;
+mod flood;
 mod freshness;
 mod pipes;
+mod sole_feeder;
 mod streams;
 mod task_timing;
 mod tasks;
@@ -60,12 +63,7 @@ pub fn rows(context: &Context<'_>) -> Vec<Finding> {
     );
     judge_each(&mut rows, context, &snapshot.pipes, pipes::judge);
     judge_each(&mut rows, context, &snapshot.channels, channels::judge);
-    rows.extend(
-        context
-            .checks
-            .iter()
-            .filter_map(|check| freshness::judge(context, check)),
-    );
+    rows.extend(freshness::judge(context));
     rows
 }
 
@@ -99,7 +97,23 @@ impl Context<'_> {
         self.snapshot.counts().iter().all(|(.., whole)| *whole)
     }
 
-    /// Turns a finding to `info` if its object had long been stopped when Frostwatch first saw it.
+    /// Whether the object had long been stopped when Frostwatch first saw it.
+    fn looks_abandoned<T: Object>(
+        &self,
+        object: &T,
+        settings: &Settings,
+        since: Option<Time>,
+    ) -> bool {
+        let first_seen = self
+            .snapshot
+            .memory
+            .first_seen(T::KIND, object.name())
+            .unwrap_or(object.header().seen_at);
+        settings.expect != Some(Expect::Running)
+            && since.is_some_and(|since| first_seen - since >= settings.limits.abandoned_after)
+    }
+
+    /// Turns a finding to `info` if its object looks abandoned.
     fn unless_abandoned<T: Object>(
         &self,
         object: &T,
@@ -107,14 +121,7 @@ impl Context<'_> {
         since: Option<Time>,
         mut row: Finding,
     ) -> Finding {
-        let first_seen = self
-            .snapshot
-            .memory
-            .first_seen(T::KIND, object.name())
-            .unwrap_or(object.header().seen_at);
-        let is_old =
-            since.is_some_and(|since| first_seen - since >= settings.limits.abandoned_after);
-        if is_old && settings.expect != Some(Expect::Running) {
+        if self.looks_abandoned(object, settings, since) {
             (row.severity, row.wants_look) = (Severity::Info, false);
             row.add_sentence("It looks abandoned.");
         }

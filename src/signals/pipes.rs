@@ -11,6 +11,9 @@ pub fn judge(context: &Context<'_>, pipe: &Pipe, settings: &Settings) -> Vec<Fin
         }
         Some(status) if status.is_on_standby() => Vec::new(),
         status => holding([
+            status
+                .as_ref()
+                .and_then(|status| queue_unreadable(pipe, status, settings)),
             load_errors(context, pipe, settings),
             status
                 .as_ref()
@@ -48,6 +51,30 @@ fn stopped(
         status.last_ingested,
         finding.fix(restart(pipe, status)),
     ))
+}
+
+/// Snowflake goes on reporting the last error after the queue works again.
+fn queue_unreadable(pipe: &Pipe, status: &PipeStatus, settings: &Settings) -> Option<Finding> {
+    let error = status.queue_error.as_deref()?;
+    let window_start = Some(status.read_at - settings.limits.error_window);
+    let is_silent = error.last_received < window_start;
+    let is_current = match error.at {
+        Some(_) => error.at >= window_start && error.at > error.last_received,
+        None => is_silent && status.last_ingested < window_start,
+    };
+    if !is_current || settings.expect == Some(Expect::Suspended) {
+        return None;
+    }
+    let severity = Severity::critical_if(is_silent || settings.expect == Some(Expect::Running));
+    let finding = Finding::new(Signal::PipeStopped, severity, pipe.name(), status.read_at)
+        .message(format!("Its state is {}, but it cannot read its queue of notifications", status.state_code))
+        .because(Some(&error.message))
+        .fix(format!(
+            "-- Restore the queue, or its notification integration's access to it. Then load the files that it missed:\n\
+             ALTER PIPE {} REFRESH;",
+            pipe.name()
+        ));
+    Some(finding)
 }
 
 fn restart(pipe: &Pipe, status: &PipeStatus) -> String {

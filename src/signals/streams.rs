@@ -1,7 +1,9 @@
 //! Streams: findings about losing changes.
 
 use super::{Context, Finding, Severity, Signal, holding};
-use crate::model::{Kind, Object, Policy, Settings, Snapshot, Span, Stream, StreamMode, Task};
+use crate::model::{
+    Expect, Kind, Object, Policy, Settings, Snapshot, Span, Stream, StreamMode, Task,
+};
 
 pub fn judge(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Vec<Finding> {
     let rows = holding([
@@ -10,6 +12,9 @@ pub fn judge(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Vec
         near_stale(context, stream, settings),
     ]);
     let finish = |mut row: Finding| {
+        if context.snapshot.is_in_replica(stream) {
+            return in_replica(row, settings);
+        }
         row.add_sentence(&blame(context, stream));
         let is_needed = consumers(context, stream).any(Task::is_started);
         let stale_since = stream
@@ -18,6 +23,15 @@ pub fn judge(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Vec
         context.unless_abandoned(stream, settings, stale_since, row)
     };
     rows.into_iter().map(finish).collect()
+}
+
+/// A replica is read-only, so nothing can consume or recreate the stream there.
+fn in_replica(mut row: Finding, settings: &Settings) -> Finding {
+    if settings.expect != Some(Expect::Running) {
+        row.severity = Severity::Info;
+    }
+    row.add_sentence("It is in a read-only replica.");
+    row.fix("Mend the stream in the primary database, and then refresh this replica.")
 }
 
 fn stale(stream: &Stream) -> Option<Finding> {

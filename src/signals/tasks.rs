@@ -1,8 +1,9 @@
 //! Tasks that are suspended or failing. Those that run at the wrong time are in `task_timing`.
 
-use super::words::ago;
+use super::sole_feeder::alone_feeds;
+use super::words::{ago, how_it_ended};
 use super::{Context, Finding, Severity, Signal, counted, holding, task_timing};
-use crate::model::{Expect, Failure, Object, Runs, Settings, Span, Task, Time};
+use crate::model::{Expect, Failure, Object, RunState, Runs, Settings, Span, Task, Time};
 
 pub fn judge(context: &Context<'_>, task: &Task, settings: &Settings) -> Vec<Finding> {
     if task.is_suspended() {
@@ -61,12 +62,21 @@ fn suspended(context: &Context<'_>, task: &Task, settings: &Settings) -> Option<
     } else {
         format!("-- {advice}\n")
     };
-    Some(context.unless_abandoned(
-        task,
-        settings,
-        since,
-        finding.fix(advice + &resume(context, task)),
-    ))
+    let finding = finding.fix(advice + &resume(context, task));
+    let suspended_itself = reason.is_some_and(|reason| reason.starts_with("SUSPENDED_DUE_TO_"));
+    if suspended_itself
+        && context.looks_abandoned(task, settings, since)
+        && let Some(reader) = alone_feeds(context.snapshot, context.lineage, task)
+    {
+        let mut finding = finding;
+        finding.add_sentence(&format!(
+            "It alone feeds the {} {}, which still runs.",
+            reader.kind.in_words(),
+            reader.name
+        ));
+        return Some(finding);
+    }
+    Some(context.unless_abandoned(task, settings, since, finding))
 }
 
 /// A root is suspended for the failures of any task in its graph.
@@ -140,7 +150,10 @@ fn failing(
     now: Time,
     settings: &Settings,
 ) -> Option<Finding> {
-    let last = runs.recent.last().filter(|run| run.state.is_failure())?;
+    let last = runs
+        .recent
+        .last()
+        .filter(|run| run.state.is_failed_or_cancelled())?;
     let root = context.lineage.root_task(context.snapshot, task);
     // Whoever replaced it or its stream, or resumed it after it gave up, has dealt with the failures before that.
     let streams = context
@@ -151,7 +164,13 @@ fn failing(
         .map(|stream| stream.header.created_on)
         .fold(task.header.created_on, Option::max);
     let fresh_start = replaced.max(root.gave_up_on().filter(|_| root.is_started()));
-    let streak = runs.streak.length_after(fresh_start).max(1);
+    let failures = runs.streak.length_after(fresh_start);
+    let cancellations = runs.streak.cancellations_after(fresh_start);
+    let streak = (failures + cancellations).max(1);
+    // People cancel a run now and then.
+    if streak == 1 && failures == 0 && last.state == RunState::Cancelled {
+        return None;
+    }
     let is_being_retried = streak == 1 && runs.unfinished.iter().any(|run| run.is_retry);
     if Some(last.scheduled) <= fresh_start || is_being_retried {
         return None;
@@ -162,8 +181,9 @@ fn failing(
         .failure_limits
         .get(root.name())
         .and_then(|limit| limit.value);
-    let is_last_chance =
-        root.is_started() && limit.is_some_and(|limit| limit > 0 && streak + 1 >= limit as usize);
+    let is_last_chance = root.is_started()
+        && last.state.is_failure()
+        && limit.is_some_and(|limit| limit > 0 && failures.max(1) + 1 >= limit as usize);
     let anchor = context
         .snapshot
         .history
@@ -179,7 +199,8 @@ fn failing(
         .filter(|wait| *wait > Span::HOUR);
 
     let mut message = format!(
-        "Failed {} in a row, last at {}",
+        "{} {} in a row, last at {}",
+        how_it_ended(failures, cancellations),
         counted(streak, "time"),
         last.scheduled
     );

@@ -1,5 +1,6 @@
 //! Findings over time: holds, freezes and recoveries, so that one incident is one page.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
@@ -226,6 +227,15 @@ impl Tracker {
             .map(|f| f.id.clone())
             .collect();
         let now = context.snapshot.as_of;
+        let lags = LazyCell::new(|| causes::allowed_lags(context));
+        let allowed_lag = |finding: &Finding| {
+            let node = context
+                .lineage
+                .node(&finding.id)
+                .filter(|_| finding.signal == Signal::DataStale);
+            node.and_then(|node| lags.get(&node).copied())
+                .unwrap_or_default()
+        };
         let (mut mended, mut adopted, mut caught_up) =
             (BTreeMap::new(), HashMap::default(), HashSet::default());
         for finding in findings
@@ -241,7 +251,7 @@ impl Tracker {
             let mended_at = cause.mended_at.unwrap_or(now);
             if !still_true.contains(&finding.id) {
                 caught_up.insert(finding.id.clone());
-            } else if finding.as_of - mended_at < patience + causes::allowed_lag(finding, context)
+            } else if finding.as_of - mended_at < patience + allowed_lag(finding)
                 && !context.policy.ignores(cause.id.kind, &cause.id.name)
             {
                 adopted.insert(finding.id.clone(), cause.id.clone());

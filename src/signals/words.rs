@@ -15,3 +15,12 @@ pub fn ago(then: Option<Time>, now: Time) -> String {
         |then| format!("{} ago", now - then),
     )
 }
+
+/// `Failed`, `Was cancelled` or both, for a streak with these counts.
+pub fn how_it_ended(failures: usize, cancellations: usize) -> &'static str {
+    match (failures, cancellations) {
+        (_, 0) => "Failed",
+        (0, _) => "Was cancelled",
+        _ => "Failed or was cancelled",
+    }
+}

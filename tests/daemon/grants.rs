@@ -139,7 +139,7 @@ async fn error_that_no_grant_would_mend_fails_the_collector_and_blames_no_pipe()
         rig.run_for(minutes(45)).await;
         assert_eq!(
             rig.daemon().findings().await,
-            ["collector_failing critical"]
+            [format!("{collector} collector_failing critical")]
         );
         let mut failed = rig.daemon().series("frostwatch_collector_success").await;
         failed.retain(|(_, success)| *success == 0.0);

@@ -14,6 +14,7 @@ mod counting;
 mod freshness;
 mod grants;
 mod outages;
+mod quiet_failures;
 mod restarts;
 mod scale;
 mod scenarios;

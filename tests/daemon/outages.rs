@@ -156,7 +156,11 @@ async fn database_that_fails_blinds_no_other() {
     rig.run_for(minutes(3)).await;
     assert_eq!(
         rig.daemon().findings().await,
-        [SUSPENDED, "OTHER stream_invalid critical", BLIND]
+        [
+            SUSPENDED,
+            "OTHER stream_invalid critical",
+            "databases collector_failing critical"
+        ]
     );
 }
 
@@ -174,7 +178,7 @@ async fn broken_warehouse_fails_its_collectors_and_blames_no_table() {
         .find(|one| one["collector"] == "freshness")
         .unwrap();
     assert!(
-        freshness["error"].as_str().unwrap().contains("000606"),
+        freshness["error"].as_str().unwrap().contains("391920"),
         "{freshness}"
     );
 }

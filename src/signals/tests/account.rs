@@ -66,3 +66,59 @@ fn budget_is_exhausted_past_four_intervals() {
         assert_eq!(world.findings().len(), count);
     }
 }
+
+fn poll_thrice(world: &mut World, collectors: &[Collector], error: Option<&str>) -> Vec<String> {
+    for collector in collectors.repeat(3) {
+        let error = error.map(Into::into);
+        world.health.record(
+            Report {
+                collector,
+                error,
+                took: Span::ZERO,
+            },
+            NOW,
+        );
+    }
+    world.findings()
+}
+
+#[test]
+fn outage_is_a_new_finding_when_a_collector_was_already_failing() {
+    const LISTINGS: [Collector; 3] = [
+        Collector::Streams,
+        Collector::Tasks,
+        Collector::DynamicTables,
+    ];
+    const HISTORY: [Collector; 2] = [Collector::TaskHistory, Collector::RefreshHistory];
+    let world = &mut World::new();
+    poll_thrice(world, &LISTINGS, None);
+    let before = poll_thrice(world, &[Collector::Pipes], Some("bad pipe"));
+    assert_eq!(before, ["pipes collector_failing critical"]);
+    assert_eq!(
+        poll_thrice(world, &LISTINGS, Some("503")),
+        ["collector_failing critical"]
+    );
+    poll_thrice(world, &HISTORY, Some("503"));
+    poll_thrice(world, &[Collector::Pipes], None);
+    // History has not been tried again, so it is still the same outage.
+    assert_eq!(
+        poll_thrice(world, &LISTINGS, None),
+        ["collector_failing critical"]
+    );
+    assert_eq!(
+        poll_thrice(world, &HISTORY, Some("no warehouse")),
+        ["history collector_failing critical"]
+    );
+}
+
+#[test]
+fn visibility_is_lost_when_graph_history_lacks_every_listed_table() {
+    let world = &mut World::new();
+    assert_eq!(poll_thrice(world, &[Collector::GraphHistory], None), QUIET);
+    world.table("NEW", "10m", "1m", &[]).header.created_on = Some(NOW);
+    assert_eq!(world.findings(), QUIET);
+    world.table("OLD", "10m", "1m", &[]);
+    assert_eq!(world.findings(), ["visibility_lost warning"]);
+    world.graph.tables.insert(name("OLD"), Default::default());
+    assert_eq!(world.findings(), QUIET);
+}

@@ -169,9 +169,9 @@ fn stale_data_is_traced_through_a_task_that_drains_a_plain_table() {
 }
 
 #[test]
-fn chain_a_thousand_deep_has_one_cause() {
+fn chain_twenty_thousand_deep_has_one_cause() {
     let mut world = World::new();
-    (1..=1000)
+    (1..=20_000)
         .for_each(|n| _ = world.table(&format!("T{n}"), "10m", "15m", &[&format!("T{}", n - 1)]));
     assert_eq!(
         world
@@ -179,7 +179,7 @@ fn chain_a_thousand_deep_has_one_cause() {
             .iter()
             .filter(|line| line.ends_with("<- T1"))
             .count(),
-        999
+        19_999
     );
 }
 
@@ -208,4 +208,63 @@ fn cycle_leaves_exactly_one_finding_to_alert() {
             world.findings()
         );
     }
+}
+
+#[test]
+fn failing_child_or_finalizer_pages_once_with_the_root_that_it_suspended() {
+    let mut world = World::new();
+    world.suspended_task("ROOT", "1m", "SUSPENDED_DUE_TO_ERRORS", "");
+    world.ran("CHILD", "5m", "FFF", "2m").predecessors = vec![name("ROOT")];
+    world.ran("LAST", "5m", "FFF", "2m").finalizes = Some(name("ROOT"));
+    assert_eq!(
+        world.findings(),
+        [
+            "CHILD task_failing critical <- ROOT",
+            "LAST task_failing critical <- ROOT",
+            "ROOT task_suspended critical"
+        ]
+    );
+    world.stream("CHANGES", Span::ZERO).stale = Some(true);
+    Arc::make_mut(&mut world.tasks[1].code).waits_for = vec![name("CHANGES")];
+    let mut alerting = world.findings();
+    alerting.retain(|line| !line.ends_with("<- CHANGES"));
+    assert_eq!(alerting, ["CHANGES stream_stale critical"]);
+}
+
+#[test]
+fn upstream_failure_that_is_spelt_as_failed_is_a_symptom() {
+    let mut world = World::new();
+    for (bare, letters, input) in [("TOP", "IF", "SOURCE"), ("BELOW", "IP", "TOP")] {
+        world.table(bare, "10m", "2m", &[input]);
+        world.refreshed(bare, letters, "1m", "5s");
+    }
+    assert_eq!(
+        world.findings(),
+        [
+            "BELOW dynamic_table_failing warning <- TOP",
+            "TOP dynamic_table_failing warning"
+        ]
+    );
+}
+
+#[test]
+fn abandoned_object_takes_no_blame_from_a_live_one() {
+    let mut world = World::new();
+    world.pipe("JUNK", "PAUSED").last_ingested = Some(ago("180d"));
+    world.stream("CHANGES", span("13d"));
+    world.suspended_task(
+        "LOAD",
+        "1d",
+        "USER_SUSPENDED",
+        "INSERT INTO orders SELECT * FROM changes",
+    );
+    stale(&mut world, "ORDERS");
+    assert_eq!(
+        world.findings(),
+        [
+            "JUNK pipe_stopped info",
+            "LOAD task_suspended critical",
+            "ORDERS data_stale critical <- LOAD"
+        ]
+    );
 }

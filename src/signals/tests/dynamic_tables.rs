@@ -195,3 +195,13 @@ fn downstream_table_is_not_blamed_while_its_consumer_is_busy_with_its_data() {
     world.refreshes.summaries.insert(name("SLOW"), busy.into());
     assert_eq!(world.findings(), ["SLOW dynamic_table_lag warning"]);
 }
+
+#[test]
+fn cancelled_refreshes_in_a_row_are_failures_but_one_alone_is_not() {
+    let mut world = World::new();
+    for (bare, letters) in [("ONCE", "IC"), ("ALWAYS", "ICCC")] {
+        world.table(bare, "10m", "2m", &[]);
+        world.refreshed(bare, letters, "1m", "5s");
+    }
+    assert_eq!(world.findings(), ["ALWAYS dynamic_table_failing critical"]);
+}

@@ -1,5 +1,5 @@
 use super::world::*;
-use crate::model::{Expect, LoadErrors, Newest};
+use crate::model::{Expect, LoadErrors, Newest, QueueError};
 
 #[test]
 fn pipe_states_are_quiet_for_clones_replicas_parked_pipes_and_new_words() {
@@ -96,7 +96,9 @@ fn freshness_is_unknown_for_what_cannot_be_a_newest_row() {
     let mut world = World::new();
     world.check("EMPTY", Newest::Empty);
     world.check("FUTURE", Newest::At(NOW + span("25h")));
-    world.check("SOON", Newest::At(NOW + span("23h")));
+    world.check("SOON", Newest::At(NOW + span("20m")));
+    world.check("LOCAL_TIME", Newest::At(NOW + span("6h")));
+    assert!(world.finding("LOCAL_TIME").fix.contains("timezone"));
     world.check("FRESH", Newest::At(ago("1h")));
     world.check("OLD", Newest::At(ago("7h")));
     assert_eq!(
@@ -104,7 +106,51 @@ fn freshness_is_unknown_for_what_cannot_be_a_newest_row() {
         [
             "EMPTY freshness_unknown warning",
             "FUTURE freshness_unknown warning",
+            "LOCAL_TIME freshness_unknown warning",
             "OLD data_stale critical"
         ]
     );
+}
+
+#[test]
+fn running_pipe_is_stopped_while_it_cannot_read_its_queue() {
+    let mut world = World::new();
+    for (bare, at, received) in [
+        ("DEAF", "1m", "5h"),
+        ("JUST_NOW", "1m", "2m"),
+        ("RECOVERED", "5m", "1m"),
+        ("LONG_AGO", "2h", "5h"),
+    ] {
+        world.pipe(bare, "RUNNING").queue_error = Some(Box::new(QueueError {
+            message: "refused".into(),
+            at: Some(ago(at)),
+            last_received: Some(ago(received)),
+        }));
+    }
+    assert_eq!(
+        world.findings(),
+        [
+            "DEAF pipe_stopped critical",
+            "JUST_NOW pipe_stopped warning"
+        ]
+    );
+}
+
+#[test]
+fn stale_data_is_blamed_on_a_downstream_table_that_nothing_pulls() {
+    let mut world = World::new();
+    world.table("UNPULLED", "DOWNSTREAM", "3d", &["SOURCE"]);
+    world.table("BELOW", "", "3d", &["UNPULLED"]);
+    world.table("BY_HAND", "DOWNSTREAM", "1m", &["SOURCE"]);
+    for (bare, is_blamed) in [("UNPULLED", true), ("BELOW", true), ("BY_HAND", false)] {
+        world.check(bare, Newest::At(ago("3d")));
+        assert_eq!(
+            world
+                .finding(bare)
+                .message
+                .contains("Nothing refreshes D.S.UNPULLED"),
+            is_blamed,
+            "{bare}"
+        );
+    }
 }

@@ -264,3 +264,68 @@ fn suspension_in_a_replica_is_quiet() {
     world.table("REPLICATED", "10m", "1m", &[]).is_replica = true;
     assert_eq!(world.findings(), QUIET);
 }
+
+#[test]
+fn cancellations_in_a_row_are_failures_but_one_alone_is_not() {
+    let mut world = World::new();
+    for (bare, letters) in [
+        ("ONCE", "SC"),
+        ("NOW_AND_THEN", "CSC"),
+        ("TWICE", "SCKC"),
+        ("ALWAYS", "CCC"),
+        ("MIXED", "SFC"),
+    ] {
+        world.ran(bare, "5m", letters, "1m");
+    }
+    assert_eq!(
+        world.findings(),
+        [
+            "ALWAYS task_failing critical",
+            "MIXED task_failing warning",
+            "TWICE task_failing warning"
+        ]
+    );
+    assert!(
+        world
+            .finding("ALWAYS")
+            .message
+            .starts_with("Was cancelled 3 times")
+    );
+}
+
+#[test]
+fn task_that_gave_up_long_ago_is_junk_unless_it_alone_feeds_what_still_runs() {
+    let mut world = World::new();
+    for bare in ["NEEDED", "REPLACED", "UNREAD", "READ_BY_JUNK"] {
+        world.suspended_task(
+            bare,
+            "11d",
+            "SUSPENDED_DUE_TO_ERRORS",
+            &format!("INSERT INTO {bare}_rows SELECT 1"),
+        );
+    }
+    world.task("SUCCESSOR", None, "INSERT INTO replaced_rows SELECT 1");
+    world.table("BOARD", "10m", "1m", &["NEEDED_ROWS", "REPLACED_ROWS"]);
+    world.suspended_table("OLD_BOARD", "20d", None, &["READ_BY_JUNK_ROWS"]);
+    world.suspended_task(
+        "DRAINED",
+        "11d",
+        "SUSPENDED_DUE_TO_ERRORS",
+        "INSERT INTO inbox SELECT 1",
+    );
+    world.task(
+        "DRAIN",
+        None,
+        "INSERT INTO orders SELECT * FROM inbox; TRUNCATE inbox",
+    );
+    let mut loud = world.findings();
+    loud.retain(|line| !line.ends_with("info"));
+    assert_eq!(
+        loud,
+        [
+            "DRAINED task_suspended critical",
+            "NEEDED task_suspended critical"
+        ]
+    );
+    assert!(world.finding("NEEDED").message.contains("D.S.BOARD"));
+}

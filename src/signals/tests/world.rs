@@ -130,11 +130,11 @@ impl World {
             started.map(|at| at + takes).filter(|_| state != Executing),
         );
         run.is_retry = letter.is_lowercase();
-        let failure = state.is_failure().then(|| {
+        let failure = state.is_failed_or_cancelled().then(|| {
             Box::new(Failure {
                 at: scheduled,
                 error: "boom".into(),
-                query_id: None,
+                ..Failure::default()
             })
         });
         let runs = Arc::make_mut(self.runs.summaries.entry(name(bare)).or_default());
@@ -210,14 +210,15 @@ impl World {
         table
     }
 
-    /// `I`ncremental, `N`o data, `R`einitialized, `F`ailed, `U`pstream failed or s`K`ipped, a second apart up to `last`.
+    /// `I`ncremental, `N`o data, `R`einitialized, `F`ailed, `U`pstream failed, the same s`P`elt as failed, `C`ancelled or s`K`ipped, a second apart up to `last`.
     pub fn refreshed(&mut self, bare: &str, letters: &str, last: &str, takes: &str) {
         for (back, letter) in letters.chars().rev().enumerate() {
             let (state, action) = match letter {
                 'I' => (RefreshState::Succeeded, RefreshAction::Incremental),
                 'N' => (RefreshState::Succeeded, RefreshAction::NoData),
                 'R' => (RefreshState::Succeeded, RefreshAction::Reinitialize),
-                'F' => (RefreshState::Failed, RefreshAction::Incremental),
+                'C' => (RefreshState::Cancelled, RefreshAction::Incremental),
+                'F' | 'P' => (RefreshState::Failed, RefreshAction::Incremental),
                 'U' => (RefreshState::UpstreamFailed, RefreshAction::NoData),
                 _ => (RefreshState::Skipped, RefreshAction::NoData),
             };
@@ -232,6 +233,7 @@ impl World {
             };
             let detail = Box::new(Failure {
                 at,
+                code: (letter == 'P').then(|| "002753".into()),
                 error: "boom".into(),
                 query_id: None,
             });

@@ -130,6 +130,7 @@ pub struct DynamicTableState {
     pub(super) must_reinitialize: bool,
     pub(super) failures: u32,
     pub(super) last_failed: bool,
+    pub(super) spells_upstream_failure_as_failed: bool,
     pub(super) last_requested: Ms,
     pub(super) unfinished: Option<usize>,
     pub(super) awaits_inputs: bool,
@@ -175,6 +176,7 @@ impl Account {
             must_reinitialize: false,
             failures: 0,
             last_failed: false,
+            spells_upstream_failure_as_failed: false,
             last_requested: self.now,
             unfinished: None,
             awaits_inputs: false,
@@ -224,6 +226,20 @@ impl Account {
     /// Every refresh fails until the table is mended.
     pub fn fail_dynamic_table(&mut self, table: &str, message: &str) -> &mut Self {
         self.dynamic_tables.named_mut(table).fault = Some(self.failure_id("100038", message));
+        self
+    }
+
+    /// Its refreshes end as `CANCELLED` until it is mended.
+    pub fn cancel_refreshes(&mut self, table: &str) -> &mut Self {
+        self.dynamic_tables.named_mut(table).fault = Some(self.cancellation());
+        self
+    }
+
+    /// When an input fails, its own refresh has the state `FAILED`, and only the error tells why.
+    pub fn spell_upstream_failure_as_failed(&mut self, table: &str) -> &mut Self {
+        self.dynamic_tables
+            .named_mut(table)
+            .spells_upstream_failure_as_failed = true;
         self
     }
 

@@ -54,6 +54,7 @@ use crate::{Faults, MONITOR_WAREHOUSE};
 
 /// How far back the history functions reach.
 pub(crate) const HISTORY_WINDOW: Ms = 7 * DAY;
+const CANCELLED: &str = "000604";
 pub(crate) const DEFAULT_OWNER: &str = "PIPELINES";
 
 type Script = Box<dyn FnOnce(&mut Account) + Send>;
@@ -270,6 +271,15 @@ impl Account {
     /// Within a tenth of `length`, either way.
     fn about(&mut self, length: Ms) -> Ms {
         length + self.rng.i64(-length / 10..=length / 10)
+    }
+
+    fn cancellation(&mut self) -> FailureId {
+        self.failure_id(CANCELLED, "SQL execution canceled")
+    }
+
+    fn is_cancellation(&self, failure: Option<FailureId>) -> bool {
+        self.failure(failure)
+            .is_some_and(|failure| failure.code == CANCELLED)
     }
 
     fn failure_id(&mut self, code: &str, message: &str) -> FailureId {

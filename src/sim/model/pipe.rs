@@ -55,6 +55,8 @@ pub struct PipeState {
     pub last_load: Option<Load>,
     /// None for a streaming pipe.
     pub interval: Option<Ms>,
+    /// Why it cannot read its queue of notifications.
+    pub queue_error: Option<String>,
     clogged: bool,
     fault: Option<FailureId>,
 }
@@ -93,10 +95,17 @@ impl Account {
         self
     }
 
-    /// Undoes `stop_pipe`, `clog_pipe` and `fail_loads`.
+    /// It stays `RUNNING`, and hears of no new file.
+    pub fn break_pipe_queue(&mut self, pipe: &str, message: &str) -> &mut Self {
+        self.pipes.named_mut(pipe).queue_error = Some(message.to_owned());
+        self
+    }
+
+    /// Undoes `stop_pipe`, `clog_pipe`, `break_pipe_queue` and `fail_loads`.
     pub fn mend_pipe(&mut self, pipe: &str) -> &mut Self {
         let pipe = self.pipes.named_mut(pipe);
         (pipe.execution_state, pipe.clogged, pipe.fault) = (RUNNING.to_owned(), false, None);
+        pipe.queue_error = None;
         let id = pipe.id;
         self.plan(LOAD_DELAY, Event::PipeLoads(id));
         self
@@ -124,6 +133,7 @@ impl Account {
             pending: VecDeque::new(),
             last_load: None,
             interval,
+            queue_error: None,
             clogged: false,
             fault: None,
         };
@@ -135,7 +145,9 @@ impl Account {
         let Some(interval) = pipe.interval.filter(|_| !pipe.dropped) else {
             return;
         };
-        pipe.pending.push_back(self.now);
+        if pipe.queue_error.is_none() {
+            pipe.pending.push_back(self.now);
+        }
         let delay = self.about(LOAD_DELAY);
         self.plan(delay, Event::PipeLoads(id));
         self.plan(interval, Event::FileArrives(id));

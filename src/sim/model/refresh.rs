@@ -15,6 +15,7 @@ pub enum RefreshState {
     Failed,
     UpstreamFailed,
     Skipped,
+    Cancelled,
 }
 
 impl RefreshState {
@@ -26,6 +27,7 @@ impl RefreshState {
             "FAILED",
             "UPSTREAM_FAILED",
             "SKIPPED",
+            "CANCELLED",
         ][self as usize]
     }
 }
@@ -152,7 +154,11 @@ impl Account {
         if let Some(input) = behind().find(|input| input.last_failed) {
             let message = format!("Some inputs failed to refresh: [{}].", input.name);
             self.refreshes[number].failure = Some(self.failure_id("002753", &message));
-            return self.close_refresh(number, RefreshState::UpstreamFailed);
+            let state = match self.dynamic_tables[id].spells_upstream_failure_as_failed {
+                true => RefreshState::Failed,
+                false => RefreshState::UpstreamFailed,
+            };
+            return self.close_refresh(number, state);
         }
         if behind().next().is_some() {
             return self.close_refresh(number, RefreshState::Skipped);
@@ -197,7 +203,9 @@ impl Account {
         if refresh.uses_warehouse() {
             self.warehouses[self.dynamic_tables[refresh.table].warehouse].end_query(self.now);
         }
-        if refresh.failure.is_some() {
+        if self.is_cancellation(refresh.failure) {
+            self.close_refresh(number, RefreshState::Cancelled)
+        } else if refresh.failure.is_some() {
             self.fail_refresh(number)
         } else {
             self.commit_refresh(number)

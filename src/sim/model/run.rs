@@ -11,6 +11,7 @@ pub enum RunState {
     Failed,
     FailedAndAutoSuspended,
     Skipped,
+    Cancelled,
 }
 
 impl RunState {
@@ -22,6 +23,7 @@ impl RunState {
             "FAILED",
             "FAILED_AND_AUTO_SUSPENDED",
             "SKIPPED",
+            "CANCELLED",
         ][self as usize]
     }
 }
@@ -194,7 +196,9 @@ impl Account {
         if let Some(index) = task.warehouse {
             self.warehouses[index].end_query(self.now);
         }
-        if let Some(failure) = run.failure {
+        if self.is_cancellation(run.failure) {
+            self.close_run(number, RunState::Cancelled);
+        } else if let Some(failure) = run.failure {
             self.fail_run(number, failure);
         } else if run
             .started

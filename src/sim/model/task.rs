@@ -172,6 +172,13 @@ impl Account {
         self
     }
 
+    /// Its next runs end as `CANCELLED`, which never suspends it.
+    pub fn cancel_next_runs(&mut self, task: &str, runs: u32) -> &mut Self {
+        let failure = self.cancellation();
+        self.tasks.named_mut(task).fault = (runs > 0).then_some((failure, runs));
+        self
+    }
+
     /// Its next runs last until they time out or the task is mended.
     pub fn hang_task(&mut self, task: &str) -> &mut Self {
         self.tasks.named_mut(task).hangs = true;

@@ -72,9 +72,12 @@ impl SqlError {
     }
 
     pub(super) fn no_warehouse() -> Self {
-        let message = "No active warehouse selected in the current session.  Select an active warehouse with the \
-                       'use warehouse' command.";
-        Self::new("000606", "57P03", message)
+        // Drivers get 000606 for this, and the SQL API its own code.
+        Self::new(
+            "391920",
+            "57P03",
+            "Unable to run the command. You must specify the warehouse to use.",
+        )
     }
 
     pub(super) fn offending(self, offence: Offence) -> Self {

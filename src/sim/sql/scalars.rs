@@ -65,6 +65,11 @@ fn pipe_status(account: &Account, name: &Name) -> Result<String, SqlError> {
     }
     if let Some(load) = pipe.last_load {
         status["lastIngestedTimestamp"] = time::iso_text(load.loaded).into();
+        status["lastReceivedMessageTimestamp"] = time::iso_text(load.received).into();
+    }
+    if let Some(error) = &pipe.queue_error {
+        status["channelErrorMessage"] = error.as_str().into();
+        status["lastErrorRecordTimestamp"] = time::iso_text(account.now).into();
     }
     if state.starts_with("STALLED") {
         status["error"] = "The COPY statement of the pipe cannot be run.".into();

@@ -65,7 +65,7 @@ async fn an_omitted_warehouse_is_the_default_and_a_misspelt_one_is_none() {
             .submit("", json!({"statement": sql, "warehouse": "wh"}))
             .await
             .1["code"],
-        "000606"
+        "391920"
     );
     client.rows("SHOW TASKS IN ACCOUNT").await;
     client
@@ -83,7 +83,7 @@ async fn an_omitted_warehouse_is_the_default_and_a_misspelt_one_is_none() {
     client
         .sim
         .with(|account| _ = account.set_default_warehouse(None));
-    assert_eq!(client.error(&sql).await, "000606");
+    assert_eq!(client.error(&sql).await, "391920");
 }
 
 #[tokio::test]
