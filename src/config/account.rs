@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{Account, Origin, Poll, connections, dbt, freshness, identifier, objects, raw};
 use crate::model::Span;
-use crate::snowflake::{Connection, Credential, TokenKind, TokenSource};
+use crate::snowflake::{Connection, Credential, SecretSource, TokenKind};
 
 const DEFAULT_BUDGET: f64 = 2.0;
 
@@ -33,9 +33,14 @@ pub fn all(
             .enumerate()
             .filter(|(_, check)| is_ours(&check.account))
         {
-            account
-                .checks
-                .push(freshness::check(check).with_context(|| format!("freshness[{index}]"))?);
+            let checked = freshness::check(check).with_context(|| format!("freshness[{index}]"))?;
+            if check.table.contains(['*', '?']) && !check.table.contains('"') {
+                warnings.push(format!(
+                    "freshness[{index}].table: {:?} is taken as one table's name, not as a pattern; write an entry for each table",
+                    check.table
+                ));
+            }
+            account.checks.push(checked);
         }
         for (index, project) in config
             .dbt
@@ -203,9 +208,13 @@ fn credential(raw: &raw::Account, origin: &Origin<'_>) -> Result<Credential> {
         .as_deref()
     {
         None | Some("snowflake_jwt" | "keypair" | "key_pair") => {
-            let file = raw.private_key_file.as_ref().context(
-                "`private_key_file` is missing; set it, or set `authenticator` and `token_file_path` (the SQL API takes no passwords)",
-            )?;
+            let source = match (&raw.private_key_file, &raw.private_key_raw) {
+                (Some(file), _) => SecretSource::File(origin.path(file)),
+                (None, Some(key)) => SecretSource::Inline(key.as_str().into()),
+                (None, None) => bail!(
+                    "`private_key_file` is missing; set it, or set `authenticator` and `token_file_path` (the SQL API takes no passwords)"
+                ),
+            };
             let passphrase = raw
                 .private_key_file_pwd
                 .as_ref()
@@ -213,10 +222,7 @@ fn credential(raw: &raw::Account, origin: &Origin<'_>) -> Result<Credential> {
             let passphrase = passphrase
                 .filter(|text| !text.is_empty())
                 .map(|text| text.as_str().into());
-            return Ok(Credential::KeyPair {
-                file: origin.path(file),
-                passphrase,
-            });
+            return Ok(Credential::KeyPair { source, passphrase });
         }
         Some("programmatic_access_token") => TokenKind::AccessToken,
         Some("oauth") => TokenKind::OAuth,
@@ -239,8 +245,8 @@ fn credential(raw: &raw::Account, origin: &Origin<'_>) -> Result<Credential> {
         ),
     };
     let source = match (&raw.token_file_path, &raw.token) {
-        (Some(file), _) => TokenSource::File(origin.path(file)),
-        (None, Some(token)) => TokenSource::Inline(token.as_str().into()),
+        (Some(file), _) => SecretSource::File(origin.path(file)),
+        (None, Some(token)) => SecretSource::Inline(token.as_str().into()),
         (None, None) => bail!("`token_file_path` is missing; this authenticator needs a token"),
     };
     Ok(Credential::Token { kind, source })

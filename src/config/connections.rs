@@ -1,6 +1,6 @@
 //! Snowflake's own `connections.toml`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -11,7 +11,12 @@ use super::{Origin, file, raw};
 pub fn filled_in(own: &raw::Account, name: &str, origin: &Origin<'_>) -> Result<raw::Account> {
     let folder = folder(origin);
     let keys = find(&folder, name).with_context(|| format!("connection {name:?}"))?;
-    let text = |key: &str| {
+    let variable = |key: &str| {
+        let variable = format!("SNOWFLAKE_CONNECTIONS_{name}_{key}").to_uppercase();
+        let value = origin.environment.get(&variable);
+        value.filter(|value| !value.is_empty()).cloned()
+    };
+    let in_file = |key: &str| {
         keys.iter()
             .find(|(known, _)| known.eq_ignore_ascii_case(key))?
             .1
@@ -19,19 +24,21 @@ pub fn filled_in(own: &raw::Account, name: &str, origin: &Origin<'_>) -> Result<
             .into_string()
             .ok()
     };
+    let text = |key: &str| variable(key).or_else(|| in_file(key));
     let its_origin = Origin {
         folder: &folder,
         ..*origin
     };
     let path = |key: &str| {
-        text(key).and_then(|file| {
-            Some(
-                std::path::absolute(its_origin.path(&file))
-                    .ok()?
-                    .display()
-                    .to_string(),
-            )
-        })
+        let file = variable(key).map(|file| {
+            Origin {
+                folder: Path::new(""),
+                ..*origin
+            }
+            .path(&file)
+        });
+        let file = file.or_else(|| Some(its_origin.path(&in_file(key)?)))?;
+        Some(std::path::absolute(file).ok()?.display().to_string())
     };
     let url = text("host").map(|host| {
         let port = text("port")
@@ -45,7 +52,12 @@ pub fn filled_in(own: &raw::Account, name: &str, origin: &Origin<'_>) -> Result<
     let mut merged = own.clone();
     let has_own_credential =
         own.private_key_file.is_some() || own.token_file_path.is_some() || own.token.is_some();
+    // As in Snowflake's CLI, the variable comes before this key.
+    let from_variable = origin.environment.get("PRIVATE_KEY_PASSPHRASE");
+    let passphrase =
+        text("private_key_passphrase").filter(|_| from_variable.is_none_or(String::is_empty));
     let fills = [
+        (&mut merged.private_key_raw, text("private_key_raw")),
         (&mut merged.account, text("account")),
         (&mut merged.user, text("user")),
         (&mut merged.role, text("role")),
@@ -53,7 +65,7 @@ pub fn filled_in(own: &raw::Account, name: &str, origin: &Origin<'_>) -> Result<
         (&mut merged.url, url),
         (
             &mut merged.private_key_file_pwd,
-            text("private_key_file_pwd"),
+            text("private_key_file_pwd").or(passphrase),
         ),
         (
             &mut merged.workload_identity_provider,
@@ -99,7 +111,7 @@ fn folder(origin: &Origin<'_>) -> PathBuf {
 }
 
 /// The Snowflake CLI keeps connections in `config.toml` when there is no `connections.toml`.
-fn find(folder: &std::path::Path, name: &str) -> Result<Table> {
+fn find(folder: &Path, name: &str) -> Result<Table> {
     let (own, of_the_cli) = (folder.join("connections.toml"), folder.join("config.toml"));
     let (path, mut connections) = if own.exists() || !of_the_cli.exists() {
         (&own, file::read_table(&own)?)

@@ -4,17 +4,14 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use config::{FileFormat, Format};
-use yaml_rust2::parser::{Event, Parser};
 
 use super::tree::Table;
+use super::yaml;
 
 const MIB: u64 = 1 << 20;
 const LARGEST_CONFIG: u64 = 4 * MIB;
-/// YAML aliases can multiply a small file into an enormous value.
-const MOST_YAML_NODES: u64 = 1_000_000;
-const DEEPEST_YAML: usize = 32;
 
 /// Takes UTF-8 with or without a byte order mark, UTF-16 with one, and any line ends.
 pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
@@ -100,19 +97,15 @@ pub fn read_table(path: &Path) -> Result<Table> {
         .as_ref()
         .and_then(|e| e.to_str())
     {
-        Some("yaml" | "yml") => parse(&text, FileFormat::Yaml),
-        Some("toml") => parse(&text, FileFormat::Toml),
-        _ => parse(&text, FileFormat::Toml)
-            .or_else(|error| parse(&text, FileFormat::Yaml).map_err(|_| error)),
+        Some("yaml" | "yml") => yaml::parse(&text),
+        Some("toml") => parse_toml(&text),
+        _ => parse_toml(&text).or_else(|error| yaml::parse(&text).map_err(|_| error)),
     };
     table.with_context(|| path.display().to_string())
 }
 
-pub fn parse(text: &str, format: FileFormat) -> Result<Table> {
-    if format == FileFormat::Yaml {
-        check_expansion(text)?;
-    }
-    format.parse(None, text).map_err(|error| {
+pub fn parse_toml(text: &str) -> Result<Table> {
+    FileFormat::Toml.parse(None, text).map_err(|error| {
         // The parser quotes the line at fault, which may hold a secret.
         let error = error.to_string();
         let is_quotation = |line: &&str| {
@@ -128,37 +121,4 @@ pub fn parse(text: &str, format: FileFormat) -> Result<Table> {
                 .join(": ")
         )
     })
-}
-
-fn check_expansion(yaml: &str) -> Result<()> {
-    let mut parser = Parser::new_from_str(yaml);
-    let mut sizes = std::collections::HashMap::new();
-    let (mut nodes, mut open) = (0, Vec::new());
-    loop {
-        match parser.next_token() {
-            // A syntax error is reported by the parser that follows.
-            Ok((Event::StreamEnd, _)) | Err(_) => return Ok(()),
-            Ok((Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _), _)) => {
-                open.push((anchor, nodes));
-                nodes += 1;
-            }
-            Ok((Event::SequenceEnd | Event::MappingEnd, _)) => {
-                sizes.extend(open.pop().map(|(anchor, start)| (anchor, nodes - start)))
-            }
-            Ok((Event::Scalar(text, _, anchor, _), _)) => {
-                let size = 1 + text.len() as u64 / 64;
-                sizes.insert(anchor, size);
-                nodes += size;
-            }
-            Ok((Event::Alias(anchor), _)) => nodes += sizes.get(&anchor).unwrap_or(&1),
-            Ok(_) => {}
-        }
-        ensure!(
-            open.len() <= DEEPEST_YAML,
-            "it is nested deeper than the limit of {DEEPEST_YAML} levels"
-        );
-        if nodes > MOST_YAML_NODES {
-            bail!("with its aliases expanded it is over the limit of {MOST_YAML_NODES} values");
-        }
-    }
 }

@@ -13,7 +13,10 @@ use crate::sql;
 pub fn check(raw: &raw::Freshness) -> Result<FreshnessCheck> {
     let table = ObjectName::parse(&raw.table)
         .with_context(|| format!("table: {:?} must be DATABASE.SCHEMA.NAME", raw.table))?;
-    let column = identifier("column", &raw.column)?;
+    let column = raw.column.as_deref().context(
+        "`column` is missing; name the timestamp or date column that says when a row was loaded",
+    )?;
+    let column = identifier("column", column)?;
     validated(FreshnessCheck {
         table,
         label: raw.name.clone().unwrap_or_else(|| column.clone()),

@@ -10,6 +10,7 @@ mod raw;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod yaml;
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
@@ -171,7 +172,7 @@ impl Config {
             folder: Path::new(""),
             environment: &Environment::new(),
         };
-        Self::from_table(file::parse(text, config::FileFormat::Toml)?, &origin)
+        Self::from_table(file::parse_toml(text)?, &origin)
     }
 
     fn from_table(table: tree::Table, origin: &Origin<'_>) -> Result<Self> {

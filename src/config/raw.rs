@@ -57,6 +57,9 @@ pub struct Account {
     pub authenticator: Option<String>,
     #[serde(alias = "private_key_path")]
     pub private_key_file: Option<String>,
+    /// The key itself, which only a `connection` can give.
+    #[serde(skip)]
+    pub private_key_raw: Option<String>,
     pub private_key_file_pwd: Option<String>,
     pub token_file_path: Option<String>,
     pub token: Option<String>,
@@ -101,7 +104,7 @@ pub struct Freshness {
     pub table: String,
     pub account: Option<String>,
     pub name: Option<String>,
-    pub column: String,
+    pub column: Option<String>,
     pub warn_after: Option<Parsed<Span>>,
     pub error_after: Option<Parsed<Span>>,
     pub timezone: Option<String>,

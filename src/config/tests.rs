@@ -4,7 +4,7 @@ use secrecy::ExposeSecret;
 
 use super::*;
 use crate::model::{Kind, ObjectName};
-use crate::snowflake::Credential;
+use crate::snowflake::{Credential, SecretSource};
 
 const ACCOUNT: &str =
     "[accounts.prod]\naccount = \"o-a\"\nuser = \"u\"\nprivate_key_file = \"key.p8\"\n";
@@ -253,7 +253,11 @@ fn connection_fills_in_what_the_account_leaves_out() {
         (connection.account.as_str(), connection.role.as_deref()),
         ("o-a", Some("OURS"))
     );
-    let Credential::KeyPair { file, passphrase } = connection.credential else {
+    let Credential::KeyPair {
+        source: SecretSource::File(file),
+        passphrase,
+    } = connection.credential
+    else {
         panic!()
     };
     assert!(
@@ -295,5 +299,74 @@ fn dbt_sources_become_checks_and_an_odd_one_a_warning() {
     assert_eq!(
         config.warnings,
         ["dbt source \"b\" is not checked: it has no loaded_at_field"]
+    );
+}
+
+#[test]
+fn yaml_values_stay_as_typed() {
+    let yaml = "accounts:\n  007: {account: o-a, user: 1.10, private_key_file: k, private_key_file_pwd: 0420,\n        \
+                daily_credit_budget: 1.50, channels: True, role: ~}\n";
+    let account = &load(&[("f.yaml", yaml.as_bytes())], &[]).unwrap().accounts[0];
+    let Credential::KeyPair { passphrase, .. } = &account.connection.credential else {
+        panic!()
+    };
+    assert_eq!(passphrase.as_ref().unwrap().expose_secret(), "0420");
+    assert_eq!(
+        (&*account.label, &*account.connection.user),
+        ("007", "1.10")
+    );
+    assert_eq!(
+        (
+            account.daily_credit_budget,
+            account.channels,
+            &account.connection.role
+        ),
+        (1.5, true, &None)
+    );
+}
+
+#[test]
+fn connection_takes_an_inline_key_its_passphrase_and_variables() {
+    let files: [(&str, &[u8]); 2] = [
+        ("f.toml", b"[accounts.prod]\nconnection = 'watch'"),
+        (
+            "connections.toml",
+            b"[watch]\naccount = 'o-a'\nuser = 'old'\nprivate_key_passphrase = 'sesame'",
+        ),
+    ];
+    let variables = [
+        ("SNOWFLAKE_HOME", "$DIR"),
+        ("SNOWFLAKE_CONNECTIONS_WATCH_USER", "new"),
+        ("SNOWFLAKE_CONNECTIONS_WATCH_PRIVATE_KEY_RAW", "the key"),
+        ("SNOWFLAKE_CONNECTIONS_OTHER_ACCOUNT", "o-b"),
+    ];
+    let connection = &load(&files, &variables).unwrap().accounts[0].connection;
+    let Credential::KeyPair {
+        source: SecretSource::Inline(key),
+        passphrase: Some(passphrase),
+    } = &connection.credential
+    else {
+        panic!("{connection:?}")
+    };
+    assert_eq!(
+        [
+            &connection.account,
+            &connection.user,
+            key.expose_secret(),
+            passphrase.expose_secret()
+        ],
+        ["o-a", "new", "the key", "sesame"]
+    );
+}
+
+#[test]
+fn freshness_check_warns_of_a_pattern_and_names_a_missing_column() {
+    let check =
+        format!("{ACCOUNT}warehouse = 'w'\n[[freshness]]\ntable = 'A.B.*'\nwarn_after = '1h'\n");
+    assert!(refusal(toml(&check)).contains("freshness[0]: `column` is missing"));
+    let warnings = toml(&format!("{check}column = 'T'")).unwrap().warnings;
+    assert!(
+        warnings.concat().contains("not as a pattern"),
+        "{warnings:?}"
     );
 }

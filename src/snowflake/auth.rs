@@ -2,13 +2,12 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 use secrecy::{ExposeSecret, SecretSlice, SecretString};
 
 use super::key::Key;
-use super::{Credential, SetupError, TokenKind, TokenSource, limits};
+use super::{Credential, SecretSource, SetupError, TokenKind, limits};
 
 const JWT_REUSE_SECONDS: i64 = 45 * 60;
 
@@ -74,7 +73,7 @@ impl Authenticator {
     /// A file that is missing or half written in mid-rotation leaves the last good secret in use.
     fn follow_file(&mut self) {
         // A pipe can be read only once.
-        if !file_of(&self.credential).is_some_and(Path::is_file) {
+        if !matches!(source_of(&self.credential), SecretSource::File(file) if file.is_file()) {
             return;
         }
         let Ok(contents) = read(&self.credential) else {
@@ -130,39 +129,24 @@ impl Authenticator {
     }
 }
 
-fn file_of(credential: &Credential) -> Option<&Path> {
-    match credential {
-        Credential::KeyPair { file, .. }
-        | Credential::Token {
-            source: TokenSource::File(file),
-            ..
-        } => Some(file),
-        Credential::Token {
-            source: TokenSource::Inline(_),
-            ..
-        } => None,
-    }
+fn source_of(credential: &Credential) -> &SecretSource {
+    let (Credential::KeyPair { source, .. } | Credential::Token { source, .. }) = credential;
+    source
 }
 
 fn refusal(credential: &Credential, why: &str) -> SetupError {
-    SetupError(match file_of(credential) {
-        Some(file) => format!("cannot open {}: {why}", file.display()),
-        None => format!("cannot use `token`: {why}"),
+    SetupError(match (source_of(credential), credential) {
+        (SecretSource::File(file), _) => format!("cannot open {}: {why}", file.display()),
+        (_, Credential::KeyPair { .. }) => format!("cannot use `private_key_raw`: {why}"),
+        (_, Credential::Token { .. }) => format!("cannot use `token`: {why}"),
     })
 }
 
 fn read(credential: &Credential) -> Result<SecretSlice<u8>, SetupError> {
-    let file = match credential {
-        Credential::KeyPair { file, .. }
-        | Credential::Token {
-            source: TokenSource::File(file),
-            ..
-        } => file,
-        Credential::Token {
-            source: TokenSource::Inline(token),
-            ..
-        } => {
-            return Ok(token.expose_secret().as_bytes().to_vec().into());
+    let file = match source_of(credential) {
+        SecretSource::File(file) => file,
+        SecretSource::Inline(secret) => {
+            return Ok(secret.expose_secret().as_bytes().to_vec().into());
         }
     };
     let mut contents = Vec::new();
@@ -238,7 +222,7 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, rsa_key()).unwrap();
         let credential = Credential::KeyPair {
-            file: file.path().into(),
+            source: crate::snowflake::SecretSource::File(file.path().into()),
             passphrase: None,
         };
         let mut authenticator = Authenticator::new(&credential, "A.U".into()).unwrap();
@@ -256,7 +240,7 @@ mod tests {
         };
         let credential = Credential::Token {
             kind,
-            source: TokenSource::File(file.path().into()),
+            source: SecretSource::File(file.path().into()),
         };
         let mut authenticator = Authenticator::new(&credential, String::new()).unwrap();
         for (contents, token) in [
@@ -274,7 +258,7 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         let credential = Credential::Token {
             kind: TokenKind::OAuth,
-            source: TokenSource::File(file.path().into()),
+            source: SecretSource::File(file.path().into()),
         };
         for (contents, cause) in [
             ("hunter2\nmore".into(), "one line"),

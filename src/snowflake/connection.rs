@@ -19,12 +19,12 @@ pub struct Connection {
 #[derive(Clone, Debug)]
 pub enum Credential {
     KeyPair {
-        file: PathBuf,
+        source: SecretSource,
         passphrase: Option<SecretString>,
     },
     Token {
         kind: TokenKind,
-        source: TokenSource,
+        source: SecretSource,
     },
 }
 
@@ -39,7 +39,7 @@ pub enum TokenKind {
 }
 
 #[derive(Clone, Debug)]
-pub enum TokenSource {
+pub enum SecretSource {
     File(PathBuf),
     Inline(SecretString),
 }

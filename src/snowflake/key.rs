@@ -17,6 +17,7 @@ const JWT_LIFETIME_SECONDS: i64 = 59 * 60;
 
 const NOT_A_KEY: &str = "it is not a private key, or is damaged; give the PEM file that starts with BEGIN PRIVATE KEY \
     or BEGIN ENCRYPTED PRIVATE KEY";
+const UTF16: &str = "it is saved as UTF-16, as by PowerShell's `>`; save it as UTF-8, or have openssl write it with -out";
 const PUBLIC: &str = "it is a public key; give the private key, often named rsa_key.p8";
 const NOT_RSA: &str = "it is not an RSA key; make one with `openssl genrsa 2048`";
 const WRONG_SIZE: &str = "the key is too short or too long, as it must have 2048, 3072 or 4096 bits; make one with \
@@ -38,6 +39,9 @@ pub struct Key {
 impl Key {
     /// The error says what is wrong and what to do.
     pub fn open(contents: &[u8], passphrase: Option<&SecretString>) -> Result<Self, &'static str> {
+        if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = contents {
+            return Err(UTF16);
+        }
         let blocks = pem::parse_many(contents).map_err(|_| NOT_A_KEY)?;
         let Some(block) = blocks
             .iter()
@@ -172,6 +176,7 @@ mod tests {
         assert_eq!(open(&locked, None), Err(NO_PASSPHRASE));
         assert_eq!(open(&locked, Some("barley")), Err(WRONG_PASSPHRASE));
         assert_eq!(open(&rsa_key()[..900], None), Err(NOT_A_KEY));
+        assert_eq!(open(b"\xff\xfe-\0-\0", None), Err(UTF16));
         for (command, advice) in [
             ("pkey -pubout", PUBLIC),
             (

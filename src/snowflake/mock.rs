@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 
-use super::{Client, Connection, Credential, TokenKind, TokenSource};
+use super::{Client, Connection, Credential, SecretSource, TokenKind};
 use crate::clock::Clock;
 
 pub const TOKEN: &str = "pat-Zq81LmX0vR55kTa9";
@@ -62,7 +62,7 @@ impl Mock {
     pub fn client(&self) -> Client {
         self.client_with(Credential::Token {
             kind: TokenKind::AccessToken,
-            source: TokenSource::Inline(TOKEN.into()),
+            source: SecretSource::Inline(TOKEN.into()),
         })
     }
 

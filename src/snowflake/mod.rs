@@ -22,7 +22,7 @@ mod transport;
 
 pub use answer::Answer;
 pub use client::{Client, Identity, Statement};
-pub use connection::{Connection, Credential, TokenKind, TokenSource};
+pub use connection::{Connection, Credential, SecretSource, TokenKind};
 pub use error::{Error, INSUFFICIENT_PRIVILEGES, SetupError, line_of_at_most};
 pub use row::{Column, Row};
 pub use streaming::table_of_default_pipe;

@@ -228,7 +228,7 @@ async fn clock_that_is_hours_off_signs_by_the_servers() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, rsa_key()).unwrap();
     let client = mock.client_with(Credential::KeyPair {
-        file: file.path().into(),
+        source: crate::snowflake::SecretSource::File(file.path().into()),
         passphrase: None,
     });
     for _ in 0..2 {
