@@ -35,7 +35,8 @@ fn text(steps: &[Step]) -> String {
                 step.check,
                 plain(&step.message)
             );
-            text.extend(step.fix.as_ref().map(|fix| indented(fix, &" ".repeat(22))));
+            let below = step.fix.iter().chain(&step.report);
+            text.extend(below.map(|lines| indented(lines, &" ".repeat(22))));
         }
     }
     text

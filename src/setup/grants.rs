@@ -12,9 +12,27 @@ const DEFAULT_ROLE: &str = "FROSTWATCH";
 const QUOTA_OVER_BUDGET: f64 = 1.5;
 const ABOUT_DATABASES: &str = "\
 -- REFERENCES shows a table's name, parameters and loads, and none of its rows.
--- A schema with future grants of its own ignores the database's: repeat those below there with IN SCHEMA.
+-- If a schema has future grants of its own on a type of object, to any role, the database's future grants on that
+-- type do not apply there. SHOW FUTURE GRANTS IN SCHEMA lists those types. Repeat the grants below with IN SCHEMA for
+-- them alone: for any other type, that would switch off the database's future grants to every other role.
 -- A stream on a share needs IMPORTED PRIVILEGES on the imported database, which also lets the role read it.
 ";
+/// What the role needs on each type of object in a watched database: the privilege, and the type's plural.
+const SCHEMA_OBJECTS: [(&str, &str); 9] = [
+    ("USAGE", "SCHEMAS"),
+    ("SELECT", "STREAMS"),
+    ("MONITOR", "TASKS"),
+    ("MONITOR", "DYNAMIC TABLES"),
+    ("REFERENCES", "TABLES"),
+    ("REFERENCES", "ICEBERG TABLES"),
+    ("REFERENCES", "EXTERNAL TABLES"),
+    ("REFERENCES", "EVENT TABLES"),
+    ("REFERENCES", "VIEWS"),
+];
+/// A wake-up bills 60 s at the least, so suspending any sooner than this saves nothing. A warehouse of the second
+/// generation costs more an hour, and Frostwatch's statements gain nothing from that or from query acceleration.
+pub const CHEAPEST_WAREHOUSE: &str =
+    "WAREHOUSE_SIZE = XSMALL GENERATION = '1' AUTO_SUSPEND = 30 ENABLE_QUERY_ACCELERATION = FALSE";
 
 /// The role as it is written in SQL.
 pub fn role(account: &Account) -> String {
@@ -125,7 +143,7 @@ fn warehouse(name: &str, budget: f64, role: &str) -> String {
         "-- A warehouse that exists already is left as it is, and gets no resource monitor.\n\
          CREATE RESOURCE MONITOR IF NOT EXISTS {monitor} WITH CREDIT_QUOTA = {quota} FREQUENCY = DAILY\n  \
            START_TIMESTAMP = IMMEDIATELY TRIGGERS ON 100 PERCENT DO SUSPEND;\n\
-         CREATE WAREHOUSE IF NOT EXISTS {name} WITH WAREHOUSE_SIZE = XSMALL GENERATION = '1' AUTO_SUSPEND = 60\n  \
+         CREATE WAREHOUSE IF NOT EXISTS {name} WITH\n  {CHEAPEST_WAREHOUSE}\n  \
            AUTO_RESUME = TRUE INITIALLY_SUSPENDED = TRUE RESOURCE_MONITOR = {monitor};\n\
          GRANT USAGE ON WAREHOUSE {name} TO ROLE {role};\n"
     )
@@ -133,16 +151,7 @@ fn warehouse(name: &str, budget: f64, role: &str) -> String {
 
 fn database(name: &str, role: &str, channels: bool) -> String {
     let mut sql = format!("GRANT USAGE ON DATABASE {name} TO ROLE {role};\n");
-    let grants = [
-        ("USAGE", "SCHEMAS"),
-        ("SELECT", "STREAMS"),
-        ("MONITOR", "TASKS"),
-        ("MONITOR", "DYNAMIC TABLES"),
-        ("REFERENCES", "TABLES"),
-        ("REFERENCES", "ICEBERG TABLES"),
-        ("REFERENCES", "VIEWS"),
-    ];
-    for (privilege, objects) in grants {
+    for (privilege, objects) in SCHEMA_OBJECTS {
         for which in ["ALL", "FUTURE"] {
             sql += &format!(
                 "GRANT {privilege} ON {which} {objects} IN DATABASE {name} TO ROLE {role};\n"
@@ -150,12 +159,20 @@ fn database(name: &str, role: &str, channels: bool) -> String {
         }
     }
     let template = ident::literal(&format!(" TO ROLE {role};"));
+    sql += &format!("GRANT MONITOR ON FUTURE PIPES IN DATABASE {name} TO ROLE {role};\n");
+    // A line break in a quoted name would end a comment.
+    let [name, role, template] =
+        [name, role, &template].map(|text| text.replace(['\n', '\r'], " "));
     sql += &format!(
-        "GRANT MONITOR ON FUTURE PIPES IN DATABASE {name} TO ROLE {role};\n\
-         -- Pipes that exist cannot be granted in bulk. Run the statements that this prints.\n\
-         SHOW PIPES IN DATABASE {name} ->> SELECT 'GRANT MONITOR ON PIPE \"' || REPLACE(\"database_name\", '\"', '\"\"')\n  \
-           || '\".\"' || REPLACE(\"schema_name\", '\"', '\"\"') || '\".\"' || REPLACE(\"name\", '\"', '\"\"') || '\"' || {template}\n  \
-           FROM $1 WHERE \"owner\" IS NOT NULL;\n"
+        "-- Pipes that exist cannot be granted in bulk. Afterwards, with a warehouse selected, run this by itself, and\n\
+         -- then the statements that it prints:\n\
+         --   SHOW PIPES IN DATABASE {name} ->> SELECT 'GRANT MONITOR ON PIPE \"' || REPLACE(\"database_name\", '\"', '\"\"')\n\
+         --     || '\".\"' || REPLACE(\"schema_name\", '\"', '\"\"') || '\".\"' || REPLACE(\"name\", '\"', '\"\"') || '\"' || {template}\n\
+         --     FROM $1 WHERE \"owner\" IS NOT NULL;\n\
+         -- A stream on a stage names its source only to a role with a privilege on that stage. Any such privilege lets\n\
+         -- the role read the stage's files, so these are left to you. USAGE is for external stages, READ for internal ones.\n\
+         --   GRANT USAGE, READ ON ALL STAGES IN DATABASE {name} TO ROLE {role};\n\
+         --   GRANT USAGE, READ ON FUTURE STAGES IN DATABASE {name} TO ROLE {role};\n"
     );
     if channels {
         sql += "-- Channel status needs WRITE privileges, so they are left for you to grant:\n\

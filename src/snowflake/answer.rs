@@ -104,6 +104,13 @@ impl Answer {
         names.map(|name| self.column(name))
     }
 
+    pub fn column_names(&self) -> impl Iterator<Item = &str> {
+        self.shape
+            .row_type
+            .iter()
+            .map(|heading| heading.name.as_str())
+    }
+
     pub fn require(&self, names: &[&str]) -> Result<(), Error> {
         match names.iter().find(|name| !self.column(name).exists()) {
             Some(name) => Err(Error::Malformed(format!("it has no column `{name}`"))),

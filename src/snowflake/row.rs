@@ -28,7 +28,7 @@ enum Kind {
 
 #[derive(Deserialize)]
 pub(super) struct Heading {
-    name: String,
+    pub(super) name: String,
     #[serde(rename = "type")]
     type_name: Option<String>,
 }

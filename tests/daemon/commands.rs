@@ -130,7 +130,7 @@ async fn doctor_passes_a_sound_account_and_names_each_flaw() {
         "USAGE ON DATABASE HIDDEN",
         "USAGE ON WAREHOUSE BI",
         "only every 12 hours",
-        "AUTO_SUSPEND = 60;",
+        "GENERATION = '1' AUTO_SUSPEND = 30",
     ];
     for fix in fixes {
         assert!(
@@ -173,10 +173,17 @@ async fn grants_follow_the_configuration_and_give_no_write_privilege() {
         "MONITOR ON FUTURE TASKS IN DATABASE \"odd;db\" TO",
         "SELECT ON TABLE D.S.ORDERS",
         "CREDIT_QUOTA = 3",
-        "AUTO_SUSPEND = 60",
+        "AUTO_SUSPEND = 30 ENABLE_QUERY_ACCELERATION = FALSE",
+        "REFERENCES ON ALL EXTERNAL TABLES",
+        "REFERENCES ON FUTURE EVENT TABLES",
     ] {
         assert!(script.contains(wanted), "{wanted} is not in {script}");
     }
+    let mut statements = script.lines().filter(|line| !line.starts_with("--"));
+    assert!(
+        statements.all(|line| !line.contains("->>")),
+        "it needs a warehouse"
+    );
     let privileges = script
         .lines()
         .filter_map(|line| line.strip_prefix("GRANT ")?.split(' ').next());

@@ -11,6 +11,7 @@ mod alerting;
 mod commands;
 mod cost;
 mod counting;
+mod first_contact;
 mod freshness;
 mod grants;
 mod outages;

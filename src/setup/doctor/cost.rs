@@ -1,0 +1,73 @@
+//! The warehouses, and what a day costs.
+
+use super::exam::{Exam, Verdict};
+use crate::daemon::Planner;
+use crate::export::View;
+use crate::setup::grants::CHEAPEST_WAREHOUSE;
+use crate::snowflake::ident::quote_if_needed;
+
+pub fn warehouses(exam: &mut Exam<'_>, view: &View, role: &str) {
+    let account = exam.account;
+    let unseen = account
+        .warehouse
+        .iter()
+        .chain(&account.ride_along)
+        .filter(|name| view.snapshot.warehouse(name).is_none());
+    let unseen = unseen.map(|name| {
+        format!(
+            "GRANT USAGE ON WAREHOUSE {} TO ROLE {role};",
+            quote_if_needed(name)
+        )
+    });
+    exam.lacks(Verdict::Fail, "warehouse", "cannot be seen", unseen);
+    let Some(name) = &account.warehouse else {
+        let history = if account.ride_along.is_empty() {
+            "are off"
+        } else {
+            "are only read while riding along"
+        };
+        return exam.ok(
+            "cost",
+            format!("0 credits a day. With no warehouse, history and freshness {history}"),
+        );
+    };
+    let Some(warehouse) = view.snapshot.warehouse(name) else {
+        return;
+    };
+    let (plan, budget) = (
+        Planner::default().plan(account, warehouse),
+        account.daily_credit_budget,
+    );
+    let idle = warehouse
+        .auto_suspend
+        .map_or("never suspends".to_owned(), |idle| {
+            format!("suspends after {idle}")
+        });
+    let cost = format!(
+        "About {:.2} credits a day of a budget of {budget}: its size is {}, and it {idle}",
+        plan.credits_a_day, warehouse.size
+    );
+    let fix = Some(format!(
+        "-- Raise daily_credit_budget, or if the warehouse is Frostwatch's alone:\n\
+             ALTER WAREHOUSE {} SET {CHEAPEST_WAREHOUSE};",
+        quote_if_needed(name)
+    ));
+    match plan.stretch {
+        Some(1) => exam.ok("cost", cost),
+        Some(stretch) => exam.note(
+            "cost",
+            Verdict::Warn,
+            format!(
+                "{cost}. History is read only every {}",
+                account.poll.history * stretch
+            ),
+            fix,
+        ),
+        None => exam.note(
+            "cost",
+            Verdict::Fail,
+            format!("{cost}. Not one read of history fits the budget"),
+            fix,
+        ),
+    }
+}

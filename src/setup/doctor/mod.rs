@@ -1,0 +1,63 @@
+//! Tests a connection from its key to its cost, and says how to mend what is wrong.
+
+mod access;
+mod assumptions;
+mod cost;
+mod exam;
+mod login;
+mod unknowns;
+
+use exam::Exam;
+pub use exam::{Step, Verdict};
+
+use super::role::{current_role, has_monitor_execution};
+use crate::daemon::{self, Poller};
+use crate::model::Span;
+use crate::snowflake::ident::quote_if_needed;
+
+pub async fn examine(poller: &Poller) -> Vec<Step> {
+    let mut exam = Exam {
+        account: &poller.account,
+        steps: Vec::new(),
+    };
+    let identity = poller.source.client.identity();
+    login::identity(&mut exam, &identity);
+    let login = current_role(&poller.source).await;
+    login::clock(
+        &mut exam,
+        poller
+            .source
+            .client
+            .clock_skew()
+            .map(|skew| Span(skew.as_millis().try_into().unwrap_or(i64::MAX))),
+    );
+    match login {
+        Err(error) => login::refused(&mut exam, &error, &identity),
+        Ok(role) => {
+            exam.ok(
+                "login",
+                format!(
+                    "Snowflake accepts the user, with the role {}",
+                    quote_if_needed(&role)
+                ),
+            );
+            access::monitor_execution(
+                &mut exam,
+                &role,
+                has_monitor_execution(&poller.source, &role).await,
+            );
+            let (view, role) = (daemon::poll_once(poller).await, quote_if_needed(&role));
+            access::visibility(&mut exam, &view);
+            access::missing_grants(&mut exam, &view, &role);
+            access::collectors(&mut exam, &view);
+            cost::warehouses(&mut exam, &view, &role);
+            let assumptions = assumptions::examine(&mut exam, &poller.source, &view).await;
+            let unknowns = unknowns::examine(&mut exam, &poller.source, &view).await;
+            exam.report(format!(
+                "Frostwatch {}\n{assumptions}{unknowns}",
+                env!("CARGO_PKG_VERSION")
+            ));
+        }
+    }
+    exam.steps
+}
