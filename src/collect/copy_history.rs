@@ -13,7 +13,9 @@ use crate::snowflake::{Error, Row, ident};
 /// The function reaches back 14 days.
 const REACH: Span = Span::days(13);
 
-const TABLES_A_STATEMENT: usize = 10;
+/// Statements grow from the least to the most tables, so that a read takes about `STATEMENTS_A_READ` of them.
+const TABLES_A_STATEMENT: (usize, usize) = (10, 50);
+const STATEMENTS_A_READ: usize = 8;
 const TABLES_A_TURN: usize = 20;
 
 /// A table, the pipes that load it, and how far back their errors matter.
@@ -71,13 +73,14 @@ pub async fn poll(
     let has_problem = |(table, _): &Target<'_>| {
         old.problems.contains_key(table) || old.denied.contains_key(table)
     };
+    let (least, most) = TABLES_A_STATEMENT;
+    let size = due.len().div_ceil(STATEMENTS_A_READ).clamp(least, most);
     let mut loads = Loads::clone(old);
     loads.pipes.retain(|pipe, _| snapshot.pipes.may_hold(pipe));
     for errors in [&mut loads.problems, &mut loads.denied] {
         errors.retain(|table, _| tables.iter().any(|(watched, _)| *watched == table));
     }
-    for ((table, (pipes, _)), answer) in in_batches(due, TABLES_A_STATEMENT, has_problem, ask).await
-    {
+    for ((table, (pipes, _)), answer) in in_batches(due, size, has_problem, ask).await {
         loads.problems.remove(table);
         match answer {
             Ok(found) => {

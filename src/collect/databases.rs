@@ -1,7 +1,7 @@
 //! SHOW DATABASES, for which are shares or replicas.
 
 use super::Source;
-use super::show::Pages;
+use super::pages::Pages;
 use crate::model::{Database, Span};
 use crate::snowflake::{Error, Row};
 

@@ -3,7 +3,7 @@
 use crate::snowflake::Error;
 
 /// The warehouse is at fault, so every statement on it would fail alike.
-fn is_warehouse_fault(error: &Error) -> bool {
+pub fn is_warehouse_fault(error: &Error) -> bool {
     // None selected (from a driver, and from the SQL API), over its quota, and suspended with no AUTO_RESUME.
     const CODES: [&str; 4] = ["000606", "391920", "090073", "000608"];
     // A missing warehouse or grant has the same code as a missing table or grant.

@@ -1,86 +1,109 @@
-//! What costs a statement an object, and is therefore only looked up when it matters.
+//! What costs a statement an object, and is therefore only looked up when it matters, a few at a time.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use futures_util::{StreamExt, stream};
 
 use super::{Polled, Source, databases};
-use crate::model::{Database, Facts, LookedUp, ObjectName, Span, Time};
+use crate::model::{Database, Facts, LookedUp, ObjectName, Span, schema_of};
 use crate::snowflake::{Error, Row};
 
-const AT_ONCE: usize = 8;
-/// Values that are merely old are renewed this many a poll, so that no poll takes long.
-const MOST_RENEWED: usize = 50;
+pub const AT_ONCE: usize = 8;
 
-/// Brings `old` up to date for these tables and tasks, and forgets the others.
-pub async fn poll(
+/// Reads SHOW DATABASES again if what `old` has of it is older than `max_age`.
+pub async fn with_databases(
     source: &Source,
     old: &Facts,
-    tables: &[ObjectName],
-    tasks: &[ObjectName],
     max_age: Span,
-) -> Polled<Facts> {
-    let now = source.answered_at().unwrap_or_default();
-    let mut facts = Facts {
-        databases: old.databases.clone(),
-        ..Facts::default()
-    };
-    let mut problems = Vec::new();
+) -> Result<Polled<Facts>, Error> {
+    let (mut facts, read_at) = (old.clone(), source.answered_at().unwrap_or_default());
     if old
         .databases
         .as_ref()
-        .is_none_or(|known| now - known.read_at >= max_age)
+        .is_none_or(|known| read_at - known.read_at >= max_age)
     {
-        match databases::poll(source).await {
-            Ok(value) => {
-                facts.databases = Some(LookedUp {
-                    read_at: now,
-                    value,
-                })
-            }
-            Err(error) => problems.push(error.to_string()),
-        }
+        facts.databases = Some(LookedUp {
+            read_at,
+            value: databases::poll(source).await?,
+        });
     }
-    let window =
-        async |table: &ObjectName| window(source, table, facts.database(table.database())).await;
-    let windows = renew(&old.windows, tables, now, max_age, &mut problems, window).await;
-    let limit = async |task: &ObjectName| failure_limit(source, task).await;
-    let failure_limits = renew(
-        &old.failure_limits,
-        tasks,
-        now,
-        max_age,
-        &mut problems,
-        limit,
-    )
-    .await;
-    Polled::with(
-        Facts {
-            windows,
-            failure_limits,
-            ..facts
-        },
-        &problems,
-    )
+    Ok(Polled::whole(facts))
 }
 
+/// The parameters that signals depend on just now.
+#[derive(Debug, Default)]
+pub struct Wanted {
+    pub tables: Vec<ObjectName>,
+    pub tasks: Vec<ObjectName>,
+    /// How many unknown values of each sort one call looks up.
+    pub most: usize,
+    /// One value of each sort that is older than this is looked up again.
+    pub max_age: Option<Span>,
+}
+
+/// Gives `old` with some of the wanted values looked up, and without those that are no longer wanted.
+pub async fn look_up(source: &Source, old: &Facts, wanted: &Wanted) -> Polled<Facts> {
+    // A schema's first table goes ahead of any second one, as its window stands in for the others' meanwhile.
+    let mut schemas: HashSet<ObjectName> = old.schema_windows.keys().cloned().collect();
+    let (first, others): (Vec<_>, Vec<_>) = wanted
+        .tables
+        .iter()
+        .cloned()
+        .partition(|table| schemas.insert(schema_of(table)));
+    let tables = [first, others].concat();
+
+    let window =
+        async |table: &ObjectName| window(source, table, old.database(table.database())).await;
+    let limit = async |task: &ObjectName| failure_limit(source, task).await;
+    let (windows, limits) = futures_util::future::join(
+        renew(source, &old.windows, &tables, wanted, window),
+        renew(source, &old.failure_limits, &wanted.tasks, wanted, limit),
+    )
+    .await;
+    let mut schema_windows = HashMap::<ObjectName, Span>::default();
+    for (table, window) in windows
+        .value
+        .iter()
+        .filter_map(|(table, window)| Some((table, window.value?)))
+    {
+        let longest = schema_windows.entry(schema_of(table)).or_default();
+        *longest = window.max(*longest);
+    }
+    Polled {
+        value: Facts {
+            databases: old.databases.clone(),
+            windows: windows.value,
+            schema_windows,
+            failure_limits: limits.value,
+        },
+        error: windows.error.or(limits.error),
+    }
+}
+
+type Values<T> = HashMap<ObjectName, LookedUp<Option<T>>>;
+
 async fn renew<T: Clone>(
-    old: &HashMap<ObjectName, LookedUp<Option<T>>>,
-    wanted: &[ObjectName],
-    now: Time,
-    max_age: Span,
-    problems: &mut Vec<String>,
+    source: &Source,
+    old: &Values<T>,
+    names: &[ObjectName],
+    wanted: &Wanted,
     look_up: impl AsyncFn(&ObjectName) -> Result<Option<T>, Error>,
-) -> HashMap<ObjectName, LookedUp<Option<T>>> {
-    let mut known: HashMap<_, _> = wanted
+) -> Polled<Values<T>> {
+    let read_at = source.answered_at().unwrap_or_default();
+    let mut known: Values<T> = names
         .iter()
         .filter_map(|name| Some((name.clone(), old.get(name)?.clone())))
         .collect();
-    let unknown = wanted.iter().filter(|name| !old.contains_key(name));
-    let aged = wanted.iter().filter(|name| {
-        old.get(name)
-            .is_some_and(|old| now - old.read_at >= max_age)
+    let unknown = names.iter().filter(|name| !old.contains_key(name));
+    let oldest = known
+        .iter()
+        .min_by_key(|(name, value)| (value.read_at, *name));
+    let aged = oldest.filter(|(_, value)| {
+        wanted
+            .max_age
+            .is_some_and(|most| read_at - value.read_at >= most)
     });
-    let due = unknown.chain(aged.take(MOST_RENEWED));
+    let aged = aged.map(|(name, _)| name.clone());
+    let due = unknown.take(wanted.most).chain(&aged);
     let mut answers = stream::iter(due)
         .map(async |name| (name, look_up(name).await))
         .buffer_unordered(AT_ONCE);
@@ -89,20 +112,11 @@ async fn renew<T: Clone>(
             Ok(value) => value,
             // The role may not read it. Signals have a default for that.
             Err(error) if error.is_refusal() => None,
-            Err(error) => {
-                problems.push(format!("parameters of {name}: {error}"));
-                break;
-            }
+            Err(error) => return Polled::with(known, &[format!("parameters of {name}: {error}")]),
         };
-        known.insert(
-            name.clone(),
-            LookedUp {
-                read_at: now,
-                value,
-            },
-        );
+        known.insert(name.clone(), LookedUp { read_at, value });
     }
-    known
+    Polled::whole(known)
 }
 
 /// How long a stream on the table can go unconsumed. A shared table gets no extension.

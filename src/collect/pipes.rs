@@ -17,7 +17,11 @@ const SHOW: Show = Show {
     takes_limit: false,
     needs: &[],
 };
-const BATCH: usize = 50;
+const BATCH: usize = 100;
+/// Where one statement cannot hold all the healthy pipes, they take turns, and none waits longer than this many polls.
+const MOST_TURNS: usize = 5;
+/// A pipe whose status was refused costs a statement of its own.
+const REFUSED_A_POLL: usize = 2;
 
 pub async fn poll(
     source: &Source,
@@ -63,6 +67,7 @@ pub async fn poll(
     let wanted = pipes.iter().filter(|pipe| {
         !pipe.is_default && !is_ignored(pipe.name()) && pipes.is_current(pipe.name())
     });
+    let wanted = whose_turn(wanted.collect(), splits.polls());
     let ask = async |batch: &[&Pipe]| {
         let calls = batch
             .iter()
@@ -75,6 +80,10 @@ pub async fn poll(
         .await
     };
     let results = in_batches(wanted, BATCH, |pipe| pipe.status_refused, ask).await;
+    // Grants tend to come together, so one that is mended is a reason to try all the others.
+    let is_one_mended = results
+        .iter()
+        .any(|(pipe, result)| pipe.status_denied && result.is_ok());
     let mut results: HashMap<_, _> = results
         .into_iter()
         .map(|(pipe, result)| (pipe.name().clone(), result))
@@ -97,10 +106,32 @@ pub async fn poll(
                 pipe.status_refused |= is_object_fault(&error);
                 problems.push(format!("pipe {}: {error}", pipe.name()));
             }
-            None => {}
+            None => pipe.status_refused &= !is_one_mended,
         }
     }
     Polled::with(pipes, &problems)
+}
+
+/// The pipes that were never read, and of each other group those that have waited longest.
+fn whose_turn(pipes: Vec<&Pipe>, poll: u64) -> Vec<&Pipe> {
+    let most = pipes.len().div_ceil(BATCH * MOST_TURNS) * BATCH;
+    let (mut due, mut refused, mut troubled, mut calm) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for pipe in pipes {
+        match &pipe.status {
+            None if pipe.status_refused => refused.push(pipe),
+            Some(status) if status.is_running() && status.error.is_none() => calm.push(pipe),
+            Some(_) => troubled.push(pipe),
+            None => due.push(pipe),
+        }
+    }
+    for mut group in [troubled, calm] {
+        group.sort_by_key(|pipe| pipe.status.as_ref().map(|status| status.read_at));
+        due.extend(group.into_iter().take(most));
+    }
+    let turn = poll as usize % refused.len().div_ceil(REFUSED_A_POLL).max(1);
+    due.extend(refused.chunks(REFUSED_A_POLL).nth(turn).unwrap_or_default());
+    due
 }
 
 fn status(json: &Value, read_at: Time) -> Option<PipeStatus> {

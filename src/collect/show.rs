@@ -7,19 +7,20 @@ use std::collections::BTreeSet;
 
 use futures_util::{StreamExt, stream};
 
+pub use super::pages::MOST_ROWS;
+use super::pages::Pages;
+pub use super::scopes::in_clause;
 use super::source::Interner;
+pub use super::splits::Splits;
 use super::{Polled, Source};
-use crate::model::{Header, Listing, Object, ObjectName, Scope, Time};
-use crate::snowflake::ident::{literal, quote};
+use crate::model::{Header, Listing, Object, ObjectName, Scope, Span, Time};
 use crate::snowflake::{Answer, Error, Row};
 
-pub const MOST_ROWS: usize = 10_000;
-const AT_ONCE: usize = 4;
+const AT_ONCE: usize = 8;
 /// After this many scopes in a row get no answer at all, the rest are not tried.
 const SILENCES_TO_GIVE_UP: usize = 4;
-
-/// The scopes that are known to hold too much for one answer.
-pub type Splits = BTreeSet<Scope>;
+/// A new database or schema is noticed within this time, where a listing is split.
+const PARTS_HOLD_FOR: Span = Span::minutes(5);
 
 pub struct Show {
     /// The words after SHOW.
@@ -29,9 +30,21 @@ pub struct Show {
     pub needs: &'static [&'static str],
 }
 
+impl Show {
+    /// Whether Snowflake documents its rows as ordered by database and schema.
+    fn is_ordered(&self) -> bool {
+        self.objects == "TASKS"
+    }
+}
+
+/// What asking one scope gave.
 enum Visit<T> {
-    Listed(Vec<T>),
-    Split(Vec<Scope>),
+    Whole(Vec<T>),
+    /// The scope is too large. The objects are those of its parts in `whole`, and its other parts are still to ask.
+    Partial {
+        objects: Vec<T>,
+        whole: BTreeSet<Scope>,
+    },
     /// The rows of a schema that holds too many, and cannot be paged.
     Cut(Vec<T>),
 }
@@ -45,111 +58,235 @@ pub async fn list<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Se
     previous: &Listing<T>,
     reader: impl Fn(&Answer) -> R,
 ) -> Polled<Listing<T>> {
-    let roots: Vec<Scope> = match source.databases.as_slice() {
-        [] => vec![Scope::Account],
-        databases => databases.iter().cloned().map(Scope::Database).collect(),
+    // One statement for the account costs less than one for each of several databases.
+    let root = match source.databases.as_slice() {
+        [only] => Scope::Database(only.clone()),
+        _ => Scope::Account,
     };
-    let (mut items, mut unread, mut problems, mut denials) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let (mut pending, mut any_listed, mut account_error) = (roots.clone(), false, None);
-    let (silences, known_splits) = (Cell::new(0), splits.clone());
-    while !pending.is_empty() {
-        let mut visits = stream::iter(std::mem::take(&mut pending))
-            .map(async |scope| {
-                let is_hopeless = silences.get() >= SILENCES_TO_GIVE_UP;
-                let visit = if is_hopeless {
-                    None
-                } else {
-                    Some(visit(source, show, &scope, &known_splits, &reader).await)
-                };
-                (scope, visit)
-            })
+    let before = splits.begin();
+    let mut progress = Progress {
+        source,
+        show,
+        before: &before,
+        splits,
+        pending: vec![root],
+        objects: Vec::new(),
+        skipped: Vec::new(),
+        unread: Vec::new(),
+        problems: Vec::new(),
+        denials: Vec::new(),
+        account_error: None,
+        has_listed: false,
+    };
+    let silences = Cell::new(0);
+    while !progress.pending.is_empty() {
+        let ask = async |scope: Scope| {
+            let visit = match silences.get() >= SILENCES_TO_GIVE_UP {
+                true => None,
+                false if before.is_split(&scope) => Some(Ok(Visit::nothing())),
+                false => Some(visit(source, show, &scope, &reader).await),
+            };
+            (scope, visit)
+        };
+        let visits = stream::iter(std::mem::take(&mut progress.pending))
+            .map(ask)
             .buffered(AT_ONCE);
-        while let Some((scope, visit)) = visits.next().await {
+        let visits = visits.inspect(|(_, visit)| {
             let is_silent = visit
                 .as_ref()
                 .is_none_or(|visit| visit.as_ref().is_err_and(|error| !error.is_statement()));
             silences.set(if is_silent { silences.get() + 1 } else { 0 });
+        });
+        for (scope, visit) in visits.collect::<Vec<_>>().await {
             match visit {
-                None => unread.push(scope),
-                Some(Ok(Visit::Listed(listed))) => {
-                    any_listed = true;
-                    items.extend(listed);
-                }
-                Some(Ok(Visit::Split(parts))) => {
-                    splits.insert(scope);
-                    pending.extend(parts);
-                }
-                Some(Ok(Visit::Cut(listed))) => {
-                    items.extend(listed);
-                    problems.push(format!(
-                        "{scope} has more than the {MOST_ROWS} {} that SHOW gives",
-                        show.objects
-                    ));
-                    unread.push(scope);
-                }
-                // It was dropped since its parent was listed.
-                Some(Err(error)) if error.is_missing_object() && !roots.contains(&scope) => {}
-                // One database can fail the statement for the whole account.
-                Some(Err(error)) if scope == Scope::Account && error.is_statement() => {
-                    pending.extend(parts_of(source, &scope).await.unwrap_or_default());
-                    account_error = Some(error);
-                }
-                Some(Err(error)) => {
-                    let list = if error.is_denied() {
-                        &mut denials
-                    } else {
-                        &mut problems
-                    };
-                    list.push(if scope == Scope::Account {
-                        error.to_string()
-                    } else {
-                        format!("{scope}: {error}")
-                    });
-                    unread.push(scope);
-                }
+                Some(visit) => progress.take(scope, visit, previous).await,
+                None => progress.unread.push(scope),
             }
         }
     }
-    // Only the first problem is named, and a lasting want of a grant must not hide a new one.
-    problems.extend(denials);
-    if let Some(error) = account_error.filter(|_| !any_listed) {
-        (problems, unread) = (vec![error.to_string()], vec![Scope::Account]);
+    progress.finish(previous)
+}
+
+impl<T> Visit<T> {
+    fn nothing() -> Self {
+        Self::Partial {
+            objects: Vec::new(),
+            whole: BTreeSet::new(),
+        }
     }
-    items.extend(
-        previous
-            .iter()
-            .filter(|old| unread.iter().any(|scope| scope.contains(old.name())))
-            .cloned(),
-    );
-    let listing = Listing::new(items, unread);
-    splits.retain(|scope| {
-        listing
-            .iter()
-            .filter(|item| scope.contains(item.name()))
-            .nth(MOST_ROWS * 3 / 4)
-            .is_some()
-    });
-    Polled::with(listing, &problems)
+}
+
+/// One listing, while it is being put together.
+struct Progress<'a, T> {
+    source: &'a Source,
+    show: &'a Show,
+    before: &'a Splits,
+    splits: &'a mut Splits,
+    pending: Vec<Scope>,
+    objects: Vec<T>,
+    /// Parts whose turn it is not.
+    skipped: Vec<Scope>,
+    unread: Vec<Scope>,
+    problems: Vec<String>,
+    denials: Vec<String>,
+    account_error: Option<Error>,
+    has_listed: bool,
+}
+
+impl<T: Object> Progress<'_, T> {
+    async fn take(&mut self, scope: Scope, visit: Result<Visit<T>, Error>, previous: &Listing<T>) {
+        match visit {
+            Ok(Visit::Whole(objects)) => {
+                if scope == Scope::Account {
+                    self.confirm_databases(&objects, previous).await;
+                }
+                self.splits.note_answer(scope, objects.is_empty());
+                self.add(objects);
+            }
+            Ok(Visit::Partial { objects, whole }) => {
+                // An answer that spares fewer than two statements is not worth its own.
+                if whole.len() < 2 {
+                    self.splits.note_split(scope.clone());
+                }
+                if !whole.is_empty() {
+                    self.add(objects);
+                }
+                if let Err(error) = self.split(&scope, &whole).await {
+                    self.fail(scope, &error);
+                }
+            }
+            Ok(Visit::Cut(objects)) => {
+                self.objects.extend(objects);
+                let kind = self.show.objects;
+                self.problems.push(format!(
+                    "{scope} has more than the {MOST_ROWS} {kind} that SHOW gives"
+                ));
+                self.unread.push(scope);
+            }
+            // It was dropped since its parent was listed.
+            Err(error) if error.is_missing_object() && !self.is_configured(&scope) => {}
+            Err(error) if error.was_cancelled_for_time() && !matches!(scope, Scope::Schema(..)) => {
+                match self.split(&scope, &BTreeSet::new()).await {
+                    Ok(()) => self.splits.note_split(scope),
+                    Err(_) => self.fail(scope, &error),
+                }
+            }
+            // One database can fail the statement for the whole account.
+            Err(error) if scope == Scope::Account && error.is_statement() => {
+                let _ = self.split(&scope, &BTreeSet::new()).await;
+                self.account_error = Some(error);
+            }
+            Err(error) => self.fail(scope, &error),
+        }
+    }
+
+    fn add(&mut self, objects: Vec<T>) {
+        self.has_listed = true;
+        if self.objects.is_empty() {
+            self.objects = objects;
+        } else {
+            self.objects.extend(objects);
+        }
+    }
+
+    fn is_configured(&self, scope: &Scope) -> bool {
+        match scope {
+            Scope::Account => true,
+            Scope::Database(database) => self.source.databases.contains(database),
+            Scope::Schema(..) => false,
+        }
+    }
+
+    /// Queues the parts of `scope`, but for those that are read already.
+    async fn split(&mut self, scope: &Scope, whole: &BTreeSet<Scope>) -> Result<(), Error> {
+        let source = self.source;
+        let parts = if *scope == Scope::Account && !source.databases.is_empty() {
+            source
+                .databases
+                .iter()
+                .cloned()
+                .map(Scope::Database)
+                .collect()
+        } else {
+            let since = source.answered_at().unwrap_or_default() - PARTS_HOLD_FOR;
+            source.scopes.parts(source, scope, since).await?
+        };
+        let (due, skipped) = self
+            .splits
+            .take_turns(self.before, parts.difference(whole).cloned().collect());
+        self.pending.extend(due);
+        self.skipped.extend(skipped);
+        Ok(())
+    }
+
+    /// The account's answer gives no sign of a configured database that is gone, or hidden from the role.
+    /// Such a database is asked by name, which gets Snowflake's error and freezes its findings.
+    async fn confirm_databases(&mut self, objects: &[T], previous: &Listing<T>) {
+        let source = self.source;
+        let mut without_rows: BTreeSet<&str> =
+            source.databases.iter().map(String::as_str).collect();
+        if !without_rows.is_empty() {
+            objects
+                .iter()
+                .for_each(|object| _ = without_rows.remove(object.name().database()));
+        }
+        let (emptied, empty): (Vec<Scope>, Vec<Scope>) = without_rows
+            .into_iter()
+            .map(|database| Scope::Database(database.to_owned()))
+            .partition(|scope| !previous.in_scope(scope).is_empty());
+        self.pending.extend(emptied);
+        if !empty.is_empty() {
+            let since = source.answered_at().unwrap_or_default() - PARTS_HOLD_FOR;
+            if let Ok(visible) = source.scopes.parts(source, &Scope::Account, since).await {
+                self.pending
+                    .extend(empty.into_iter().filter(|scope| !visible.contains(scope)));
+            }
+        }
+    }
+
+    fn fail(&mut self, scope: Scope, error: &Error) {
+        let list = if error.is_denied() {
+            &mut self.denials
+        } else {
+            &mut self.problems
+        };
+        list.push(match scope {
+            Scope::Account => error.to_string(),
+            _ => format!("{scope}: {error}"),
+        });
+        self.unread.push(scope);
+    }
+
+    fn finish(mut self, previous: &Listing<T>) -> Polled<Listing<T>> {
+        // Only the first problem is named, and a lasting want of a grant must not hide a new one.
+        self.problems.append(&mut self.denials);
+        if let Some(error) = self
+            .account_error
+            .filter(|_| !self.has_listed && self.skipped.is_empty())
+        {
+            (self.problems, self.unread) = (vec![error.to_string()], vec![Scope::Account]);
+        }
+        for scope in self.unread.iter().chain(&self.skipped) {
+            self.objects.extend_from_slice(previous.in_scope(scope));
+        }
+        Polled::with(Listing::new(self.objects, self.unread), &self.problems)
+    }
 }
 
 async fn visit<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Send>(
     source: &Source,
     show: &Show,
     scope: &Scope,
-    splits: &Splits,
     reader: &impl Fn(&Answer) -> R,
 ) -> Result<Visit<T>, Error> {
-    if splits.contains(scope) {
-        return Ok(Visit::Split(parts_of(source, scope).await?));
-    }
     let sql = format!("SHOW {} {}", show.objects, in_clause(scope));
     let mut pages = Pages::new(source, &sql, show.takes_limit);
-    let mut items = Vec::new();
+    let mut objects = Vec::new();
     while let Some(answer) = pages.next().await? {
         let is_full = answer.row_count() >= MOST_ROWS;
-        if is_full && !matches!(scope, Scope::Schema(..)) {
-            return Ok(Visit::Split(parts_of(source, scope).await?));
+        let must_split = is_full && !matches!(scope, Scope::Schema(..));
+        if must_split && !show.is_ordered() {
+            return Ok(Visit::nothing());
         }
         answer.require(&["name", "database_name", "schema_name"])?;
         answer.require(show.needs)?;
@@ -160,9 +297,10 @@ async fn visit<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Send>
             "owner",
             "created_on",
         ]);
-        let (mut read, mut owners, seen_at) =
-            (reader(&answer), Interner::default(), answer.as_of().into());
-        items.reserve(answer.row_count().min(MOST_ROWS));
+        let (mut read, mut owners) = (reader(&answer), Interner::default());
+        let seen_at = answer.as_of().into();
+        let mut parts_in_order: Vec<Scope> = Vec::new();
+        objects.reserve(answer.row_count().min(MOST_ROWS));
         let each = |row: &Row<'_>| {
             let (Some(database), Some(schema), Some(name)) =
                 (row.text(database), row.text(schema), row.text(name))
@@ -170,116 +308,48 @@ async fn visit<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Send>
                 return source.note_unreadable(&ObjectName::default(), "name");
             };
             let name = ObjectName::new(database, schema, name);
-            let created_on = row.timestamp(created_on).map(Time::from);
-            items.extend(read(
-                row,
-                Header {
+            if must_split
+                && !parts_in_order
+                    .last()
+                    .is_some_and(|part| part.contains(&name))
+            {
+                parts_in_order.extend(scope.narrowed_to(&name));
+            }
+            if source.watches(database) {
+                let header = Header {
                     name: name.clone(),
                     owner: owners.get(row.filled(owner)),
-                    created_on,
+                    created_on: row.timestamp(created_on).map(Time::from),
                     seen_at,
-                },
-            ));
-            source.check_row(&name, row);
+                };
+                objects.extend(read(row, header));
+                source.check_row(&name, row);
+            }
         };
         pages.read(answer, each).await?;
-        if is_full && !show.takes_limit {
-            return Ok(Visit::Cut(items));
+        if must_split {
+            return Ok(before_the_cut(source, objects, parts_in_order));
+        } else if is_full && !show.takes_limit {
+            return Ok(Visit::Cut(objects));
         }
     }
-    Ok(Visit::Listed(items))
+    Ok(Visit::Whole(objects))
 }
 
-pub fn in_clause(scope: &Scope) -> String {
-    match scope {
-        Scope::Account => "IN ACCOUNT".to_owned(),
-        Scope::Database(database) => format!("IN DATABASE {}", quote(database)),
-        Scope::Schema(database, schema) => {
-            format!("IN SCHEMA {}.{}", quote(database), quote(schema))
-        }
-    }
-}
-
-async fn parts_of(source: &Source, scope: &Scope) -> Result<Vec<Scope>, Error> {
-    let sql = if *scope == Scope::Account {
-        "SHOW DATABASES".to_owned()
-    } else {
-        format!("SHOW SCHEMAS {}", in_clause(scope))
+/// An ordered answer that was cut is whole for each part before its last.
+fn before_the_cut<T: Object>(
+    source: &Source,
+    mut objects: Vec<T>,
+    mut parts_in_order: Vec<Scope>,
+) -> Visit<T> {
+    let mut whole: BTreeSet<Scope> = parts_in_order.iter().cloned().collect();
+    let came_in_order = whole.len() == parts_in_order.len();
+    let Some(cut) = parts_in_order.pop().filter(|_| came_in_order) else {
+        return Visit::nothing();
     };
-    let mut pages = Pages::new(source, &sql, true);
-    let mut names = BTreeSet::new();
-    while let Some(answer) = pages.next().await? {
-        let name = answer.column("name");
-        pages
-            .read(answer, |row| {
-                names.extend(row.text(name).map(str::to_owned))
-            })
-            .await?;
-    }
-    let part = |name: String| match scope {
-        Scope::Database(database) => {
-            (name != "INFORMATION_SCHEMA").then(|| Scope::Schema(database.clone(), name))
-        }
-        _ => Some(Scope::Database(name)),
-    };
-    Ok(names.into_iter().filter_map(part).collect())
-}
-
-/// Pages through a SHOW whose names are unique. A page may start with the last row of the one before.
-pub struct Pages<'a> {
-    source: &'a Source,
-    sql: &'a str,
-    takes_limit: bool,
-    from: Option<String>,
-    is_done: bool,
-}
-
-impl<'a> Pages<'a> {
-    pub fn new(source: &'a Source, sql: &'a str, takes_limit: bool) -> Self {
-        Self {
-            source,
-            sql,
-            takes_limit,
-            from: None,
-            is_done: false,
-        }
-    }
-
-    /// Give each answer to `read` before asking for the next.
-    pub async fn next(&mut self) -> Result<Option<Answer>, Error> {
-        let sql = match &self.from {
-            _ if std::mem::replace(&mut self.is_done, true) => return Ok(None),
-            _ if !self.takes_limit => self.sql.to_owned(),
-            None => format!("{} LIMIT {MOST_ROWS}", self.sql),
-            Some(from) => format!("{} LIMIT {MOST_ROWS} FROM {}", self.sql, literal(from)),
-        };
-        self.source.free("state", &sql).await.map(Some)
-    }
-
-    pub async fn read(
-        &mut self,
-        answer: Answer,
-        mut each: impl FnMut(&Row<'_>) + Send,
-    ) -> Result<(), Error> {
-        answer.require(&["name"])?;
-        let has_more = self.takes_limit && answer.row_count() >= MOST_ROWS;
-        let (name, mut last) = (answer.column("name"), String::new());
-        let note_last = |row: &Row<'_>| {
-            if has_more {
-                row.text(name).unwrap_or_default().clone_into(&mut last);
-            }
-            each(row);
-        };
-        answer.for_each(note_last).await?;
-        if has_more {
-            if self.from.as_ref().is_some_and(|from| *from >= last) {
-                return Err(Error::Malformed(format!(
-                    "{} gives the same page again",
-                    self.sql
-                )));
-            }
-            (self.from, self.is_done) = (Some(last), false);
-        }
-        Ok(())
-    }
+    objects.retain(|object| !cut.contains(object.name()));
+    whole.retain(|part| {
+        *part != cut && !matches!(part, Scope::Database(database) if !source.watches(database))
+    });
+    Visit::Partial { objects, whole }
 }

@@ -22,8 +22,10 @@ pub struct Source {
     pub databases: Vec<String>,
     /// The database whose INFORMATION_SCHEMA names the history functions.
     pub history_database: String,
+    pub scopes: super::scopes::ScopeCache,
     answered_at: AtomicI64,
     answers: AtomicU64,
+    unusable_warehouses: Mutex<HashSet<String>>,
     unreadable: AtomicU64,
     logged: Mutex<HashSet<(ObjectName, String)>>,
 }
@@ -58,6 +60,8 @@ impl Source {
             client,
             databases,
             history_database,
+            scopes: Default::default(),
+            unusable_warehouses: Mutex::default(),
             answered_at,
             answers,
             unreadable,
@@ -77,13 +81,32 @@ impl Source {
     }
 
     pub async fn on(&self, warehouse: &str, tag: &str, sql: &str) -> Result<Answer, Error> {
-        self.send(Statement {
-            sql,
-            tag,
-            warehouse: Some(warehouse),
-            timeout: WAREHOUSE_TIMEOUT,
-        })
-        .await
+        let answer = self
+            .send(Statement {
+                sql,
+                tag,
+                warehouse: Some(warehouse),
+                timeout: WAREHOUSE_TIMEOUT,
+            })
+            .await;
+        if answer
+            .as_ref()
+            .is_err_and(super::faults::is_warehouse_fault)
+        {
+            self.unusable_warehouses
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(warehouse.to_owned());
+        }
+        answer
+    }
+
+    /// Whether Snowflake has refused to run a statement on the warehouse since this was last asked.
+    pub fn take_refusal(&self, warehouse: &str) -> bool {
+        self.unusable_warehouses
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .remove(warehouse)
     }
 
     async fn send(&self, statement: Statement<'_>) -> Result<Answer, Error> {

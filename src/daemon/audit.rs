@@ -40,7 +40,7 @@ pub async fn audit_once(
     let mut snapshot = Snapshot::default();
     let mut state = poller
         .clone()
-        .state(snapshot.clone(), Arc::default(), Default::default())
+        .state(snapshot.clone(), Default::default())
         .await;
     state.apply_to(&mut snapshot);
     let mut unread: Vec<_> = state

@@ -68,7 +68,7 @@ impl Ledger {
 
     /// When the warehouse would suspend after `work` from `start`, and the billed time that this adds.
     fn extension(&self, warehouse: &Warehouse, start: Time, work: Span) -> (Time, Span) {
-        let until = match warehouse.auto_suspend {
+        let until = match warehouse.idle_time() {
             Some(idle) if start < self.awake_until => start + work + idle,
             _ => start + billed(warehouse, work),
         };

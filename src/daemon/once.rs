@@ -15,7 +15,7 @@ pub async fn poll_once(poller: &Poller) -> View {
     poller.switch_off_unused(&mut snapshot, &mut health);
     let mut state = poller
         .clone()
-        .state(snapshot.clone(), Arc::default(), Default::default())
+        .state(snapshot.clone(), Default::default())
         .await;
     state.apply_to(&mut snapshot);
     let mut lineage = Arc::new(Lineage::default()).updated(&snapshot);
@@ -24,13 +24,26 @@ pub async fn poll_once(poller: &Poller) -> View {
     if let Some(burst) = Burst::once(&poller.account, &snapshot).filter(|_| has_answered) {
         let mut polled = poller
             .clone()
-            .burst(burst, snapshot.clone(), lineage.clone())
+            .burst(burst.clone(), snapshot.clone(), lineage.clone())
             .await;
+        if let Some(own) = burst
+            .on_own_warehouse(&poller.account)
+            .filter(|_| polled.was_refused)
+        {
+            polled = poller
+                .clone()
+                .burst(own, snapshot.clone(), lineage.clone())
+                .await;
+        }
         polled.apply_to(&mut snapshot);
         reports.extend(polled.reports);
         lineage = lineage.updated(&snapshot);
     }
     if has_answered {
+        let facts = poller
+            .look_up(&snapshot, &lineage, super::poll::MOST_LOOKUPS_A_POLL, false)
+            .await;
+        snapshot.facts = Arc::new(facts.value);
         let (started, mut catalog) = (Instant::now(), Catalog::default());
         let reader = Reader::in_foreground(poller, Arc::default());
         let error = reader

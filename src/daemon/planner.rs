@@ -11,6 +11,9 @@ use crate::signals::HeldBack;
 /// When polls must be spread out, this share of the budget goes to them and the rest to looks.
 const REGULAR_SHARE: f64 = 0.9;
 
+/// A warehouse that refused a ride is left alone for this long.
+const REST_AFTER_REFUSAL: Span = Span::HOUR;
+
 /// The warehouse work that goes together.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Burst {
@@ -22,6 +25,8 @@ pub struct Burst {
     /// The warehouse as it was, if the burst is Frostwatch's to pay for.
     billed: Option<Warehouse>,
     is_extra: bool,
+    /// When history, loads and freshness were read, and the last ride was, before this burst.
+    earlier_reads: [Option<Time>; 4],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,13 +47,25 @@ impl Burst {
             started: now,
             billed: None,
             is_extra: false,
+            earlier_reads: [None; 4],
         }
     }
 
     /// For a single poll, to which no budget applies.
     pub fn once(account: &Account, snapshot: &Snapshot) -> Option<Self> {
-        let warehouse = busy_ride(account, snapshot).or(account.warehouse.as_deref())?;
+        let warehouse = busy_rides(account, snapshot)
+            .next()
+            .or(account.warehouse.as_deref())?;
         Some(Self::everything(warehouse, snapshot.as_of))
+    }
+
+    /// The same work on Frostwatch's own warehouse, if this is a ride.
+    pub fn on_own_warehouse(self, account: &Account) -> Option<Self> {
+        let warehouse = account
+            .warehouse
+            .clone()
+            .filter(|own| *own != self.warehouse)?;
+        Some(Self { warehouse, ..self })
     }
 }
 
@@ -66,14 +83,27 @@ pub struct Planner {
     longest_wait: Span,
     /// What a read cost when the budget was last asked.
     credits_per_read: f64,
+    /// When each warehouse last refused a ride.
+    #[serde(skip)]
+    refused_at: std::collections::BTreeMap<String, Time>,
 }
 
 /// How the regular polls fit the budget.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Plan {
-    /// Intervals are this many times what the configuration says. `None` if not even one read a day fits.
-    pub stretch: Option<i64>,
+    /// Intervals are this many thirds of what the configuration says. `None` if not even one read a day fits.
+    thirds: Option<i64>,
     pub credits_a_day: f64,
+}
+
+impl Plan {
+    const AS_CONFIGURED: i64 = 3;
+
+    /// What a configured interval becomes. `None` if not even one read a day fits the budget.
+    pub fn stretched(&self, interval: Span) -> Option<Span> {
+        self.thirds
+            .map(|thirds| interval * thirds / Self::AS_CONFIGURED)
+    }
 }
 
 impl Planner {
@@ -113,10 +143,10 @@ impl Planner {
         let stretch = if credits(1.0) <= budget {
             Some(1.0)
         } else {
-            affordable.map(|affordable| (wakes / affordable).ceil())
+            affordable.map(|affordable| (3.0 * wakes / affordable).ceil() / 3.0)
         };
         Plan {
-            stretch: stretch.map(|stretch| stretch as i64),
+            thirds: stretch.map(|stretch| (3.0 * stretch).round() as i64),
             credits_a_day: stretch.map_or(0.0, credits),
         }
     }
@@ -129,7 +159,16 @@ impl Planner {
         wants_look: bool,
         now: Time,
     ) -> Option<Burst> {
-        let burst = match busy_ride(account, snapshot) {
+        let earlier_reads = [
+            self.history_at,
+            self.loads_at,
+            self.freshness_at,
+            self.rode_at,
+        ];
+        self.refused_at
+            .retain(|_, at| (Span::ZERO..REST_AFTER_REFUSAL).contains(&(now - *at)));
+        let ride = busy_rides(account, snapshot).find(|name| !self.refused_at.contains_key(*name));
+        let burst = match ride {
             Some(warehouse) => self.ride(account, warehouse, now),
             None => self.wake(account, snapshot, wants_look, now)?,
         };
@@ -143,7 +182,32 @@ impl Planner {
             self.ledger
                 .charge(warehouse, now, Span::ZERO, burst.is_extra);
         }
-        Some(burst)
+        Some(Burst {
+            earlier_reads,
+            ..burst
+        })
+    }
+
+    /// Makes what a burst was to read due again, as it did not get to read it.
+    pub fn abandon(&mut self, burst: &Burst) {
+        [
+            self.history_at,
+            self.loads_at,
+            self.freshness_at,
+            self.rode_at,
+        ] = burst.earlier_reads;
+    }
+
+    /// Gives whether the burst was a ride, so that its work can go to another warehouse.
+    pub fn note_refusal(&mut self, account: &Account, burst: &Burst) -> bool {
+        let has_fallback = burst.clone().on_own_warehouse(account).is_some();
+        if has_fallback {
+            self.abandon(burst);
+            self.rode_at = None;
+            self.refused_at
+                .insert(burst.warehouse.clone(), burst.started);
+        }
+        has_fallback
     }
 
     pub fn finish(&mut self, burst: &Burst, now: Time) {
@@ -185,14 +249,14 @@ impl Planner {
         let warehouse = snapshot.warehouse(name);
         let plan = warehouse.map_or(
             Plan {
-                stretch: Some(1),
+                thirds: Some(Plan::AS_CONFIGURED),
                 credits_a_day: 0.0,
             },
             |known| self.plan(account, known),
         );
         let due = |last, interval: Span| {
-            plan.stretch
-                .is_some_and(|stretch| is_due(last, interval * stretch, now))
+            plan.stretched(interval)
+                .is_some_and(|interval| is_due(last, interval, now))
         };
         // A warehouse that was busy a moment ago is likely to be again.
         let expects_ride = |interval: Span| {
@@ -250,7 +314,11 @@ impl Planner {
                 .get_or_insert_with(|| self.history_at.map_or(now, |at| at.max(now - interval)));
             self.longest_wait = self.longest_wait.max(now - since);
         }
-        if is_read && plan.stretch.is_some_and(|stretch| stretch <= 4) {
+        if is_read
+            && plan
+                .stretched(interval)
+                .is_some_and(|every| every <= interval * 4)
+        {
             self.longest_wait = Span::ZERO;
         }
         self.credits_per_read = self.ledger.wake_cost(warehouse);
@@ -262,12 +330,9 @@ fn is_due(last: Option<Time>, interval: Span, now: Time) -> bool {
     last.is_none_or(|last| last.floor(interval) != now.floor(interval))
 }
 
-fn busy_ride<'a>(account: &'a Account, snapshot: &Snapshot) -> Option<&'a str> {
-    account
-        .ride_along
-        .iter()
-        .map(String::as_str)
-        .find(|name| snapshot.warehouse(name).is_some_and(Warehouse::is_busy))
+fn busy_rides<'a>(account: &'a Account, snapshot: &Snapshot) -> impl Iterator<Item = &'a str> {
+    let names = account.ride_along.iter().map(String::as_str);
+    names.filter(|name| snapshot.warehouse(name).is_some_and(Warehouse::is_busy))
 }
 
 /// The instants a day at which either tier is due.

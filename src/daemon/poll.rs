@@ -8,6 +8,7 @@ use std::time::Instant;
 use futures_util::FutureExt;
 
 use super::planner::{Burst, Freshness};
+use crate::collect::parameters::Wanted;
 use crate::collect::show::Splits;
 use crate::collect::{self, Polled, Source};
 use crate::config::Account;
@@ -16,6 +17,9 @@ use crate::model::{
 };
 use crate::signals;
 use crate::snowflake::{Client, Error};
+
+/// Of tasks, and as many of tables.
+pub const MOST_LOOKUPS_A_POLL: usize = 100;
 
 /// What every poll of an account needs.
 #[derive(Clone)]
@@ -37,27 +41,17 @@ pub struct StatePolled {
 
 pub struct BurstPolled {
     history: History,
-    facts: Arc<Facts>,
+    /// Snowflake would not run its statements on the warehouse.
+    pub was_refused: bool,
     pub reports: Vec<Report>,
 }
 
 impl StatePolled {
     pub fn apply_to(&mut self, current: &mut Snapshot) {
         let mut polled = std::mem::take(&mut self.snapshot);
-        // A burst that ended meanwhile may know of failure limits that this poll did not ask for.
-        let limits = current
-            .facts
-            .failure_limits
-            .iter()
-            .filter(|(task, _)| !polled.facts.failure_limits.contains_key(task));
-        let limits: Vec<_> = limits
-            .filter(|(_, limit)| polled.as_of - limit.read_at < crate::model::Span::HOUR)
-            .collect();
-        Arc::make_mut(&mut polled.facts).failure_limits.extend(
-            limits
-                .into_iter()
-                .map(|(task, limit)| (task.clone(), limit.clone())),
-        );
+        let databases = polled.facts.databases.clone();
+        polled.facts = current.facts.clone();
+        Arc::make_mut(&mut polled.facts).databases = databases;
         (polled.history, polled.definitions) = (
             std::mem::take(&mut current.history),
             current.definitions.clone(),
@@ -71,9 +65,6 @@ impl StatePolled {
 impl BurstPolled {
     pub fn apply_to(&mut self, current: &mut Snapshot) {
         current.history = std::mem::take(&mut self.history);
-        Arc::make_mut(&mut current.facts)
-            .failure_limits
-            .clone_from(&self.facts.failure_limits);
     }
 }
 
@@ -147,12 +138,7 @@ impl Poller {
     }
 
     /// The free tier.
-    pub async fn state(
-        self,
-        old: Snapshot,
-        lineage: Arc<Lineage>,
-        mut splits: [Splits; 5],
-    ) -> StatePolled {
+    pub async fn state(self, old: Snapshot, mut splits: [Splits; 5]) -> StatePolled {
         let (account, source) = (&*self.account, &*self.source);
         let answers_before = source.answers();
         let ignores = |kind| move |name: &_| account.policy.ignores(kind, name);
@@ -184,7 +170,9 @@ impl Poller {
             channels,
             ..old
         };
-        let (facts, f) = self.parameters(&snapshot, &lineage).await;
+        let databases =
+            collect::parameters::with_databases(source, &snapshot.facts, account.poll.catalog);
+        let (facts, f) = collect_if(true, Collector::Parameters, &snapshot.facts, databases).await;
         let warehouses = async { collect::warehouses::poll(source).await.map(Polled::whole) };
         let (warehouses, g) = collect_if(
             account.can_read_history(),
@@ -205,21 +193,24 @@ impl Poller {
         }
     }
 
-    async fn parameters(
+    /// Looks up at most `most` unknown parameters of tasks, and as many of tables.
+    pub fn look_up(
         &self,
         snapshot: &Snapshot,
         lineage: &Lineage,
-    ) -> (Arc<Facts>, Option<Report>) {
-        let doubts = signals::doubts(snapshot, lineage, &self.account.policy);
-        let max_age = self.account.poll.catalog;
-        let facts = collect::parameters::poll(
-            &self.source,
-            &snapshot.facts,
-            &doubts.tables,
-            &doubts.tasks,
-            max_age,
-        );
-        collect_if(true, Collector::Parameters, &snapshot.facts, facts.map(Ok)).await
+        most: usize,
+        renews: bool,
+    ) -> impl Future<Output = Polled<Facts>> + use<> {
+        let signals::Doubts { tables, tasks } =
+            signals::doubts(snapshot, lineage, &self.account.policy);
+        let wanted = Wanted {
+            tables,
+            tasks,
+            most,
+            max_age: renews.then_some(self.account.poll.catalog),
+        };
+        let (source, facts) = (self.source.clone(), snapshot.facts.clone());
+        async move { collect::parameters::look_up(&source, &facts, &wanted).await }
     }
 
     /// The tiers that need a warehouse, side by side, so that they share its billed time.
@@ -287,11 +278,9 @@ impl Poller {
             loads,
             freshness,
         };
-        // How severe a failure is depends on how many more its task is allowed.
-        let (facts, _) = self.parameters(&snapshot, &lineage).await;
         BurstPolled {
             history: snapshot.history,
-            facts,
+            was_refused: source.take_refusal(warehouse),
             reports: [a, b, c, d, e].into_iter().flatten().collect(),
         }
     }

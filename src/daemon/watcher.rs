@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use futures_util::FutureExt;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
@@ -11,13 +10,17 @@ use super::catalog_tier::{CatalogTier, Ended};
 use super::job::Job;
 use super::log;
 use super::planner::{Burst, Planner};
-use super::poll::{BurstPolled, Poller, StatePolled};
+use super::poll::{BurstPolled, MOST_LOOKUPS_A_POLL, Poller, StatePolled};
 use crate::clock::Clock;
 use crate::collect::show::Splits;
+use crate::collect::{Polled, parameters};
 use crate::export::{Activity, Board, View};
-use crate::model::{Changes, Health, Lineage, Memory, Report, Snapshot, Time};
+use crate::model::{Changes, Facts, Health, Lineage, Memory, Report, Snapshot, Time};
 use crate::signals::{self, Context, Finding, Pace, Tracker, Vitals};
 use crate::store::{Slot, Store};
+
+/// Findings wait this long for one round of parameters, so that the usual few have their right severity at once.
+const WAIT_FOR_PARAMETERS: std::time::Duration = std::time::Duration::from_millis(2500);
 
 /// What all accounts share.
 #[derive(Clone)]
@@ -47,7 +50,9 @@ pub struct Watcher {
     findings: Vec<Finding>,
     next_poll: Time,
     state_job: Job<StatePolled>,
-    burst_job: Job<(Burst, (BurstPolled, Option<Changes>))>,
+    burst: Option<Burst>,
+    burst_job: Job<(BurstPolled, Option<Changes>)>,
+    parameters_job: Job<Polled<Facts>>,
     catalog: CatalogTier,
     /// While a burst is under way: findings that were noticed after this wait for it.
     withhold_after: Option<Time>,
@@ -104,7 +109,9 @@ impl Watcher {
             lineage: Arc::default(),
             splits: Default::default(),
             state_job: Job::default(),
+            burst: None,
             burst_job: Job::default(),
+            parameters_job: Job::default(),
             catalog,
             withhold_after: None,
             first_answer: None,
@@ -121,13 +128,16 @@ impl Watcher {
         loop {
             self.start_state_poll_if_due();
             // A simulator's clock must stand still until the work of this instant is done.
-            let is_working = self.burst_job.is_running() || self.catalog.is_running();
+            let is_working = self.burst_job.is_running()
+                || self.catalog.is_running()
+                || self.parameters_job.is_running();
             let may_idle = !self.state_job.is_running() && (!is_working || !clock.is_simulated());
             tokio::select! {
-                polled = self.state_job.finished() => self.take_state(polled),
-                (burst, (polled, changes)) = self.burst_job.finished() => {
+                polled = self.state_job.finished() => self.take_state(polled).await,
+                polled = self.parameters_job.finished() => self.take_parameters(polled),
+                (polled, changes) = self.burst_job.finished() => {
                     self.catalog.take_changes(changes);
-                    self.take_burst(&burst, polled);
+                    self.take_burst(polled).await;
                 }
                 ended = self.catalog.finished() => self.take_catalog(ended),
                 () = clock.idle_until(self.next_poll.timestamp()), if may_idle => {}
@@ -163,21 +173,21 @@ impl Watcher {
             .map(|every| now.floor(every) + every)
             .min()
             .unwrap_or(now);
-        let job = self.poller.clone().state(
-            self.snapshot.clone(),
-            self.lineage.clone(),
-            self.splits.clone(),
-        );
+        let job = self
+            .poller
+            .clone()
+            .state(self.snapshot.clone(), self.splits.clone());
         self.state_job.start(job);
     }
 
-    fn take_state(&mut self, mut polled: StatePolled) {
+    async fn take_state(&mut self, mut polled: StatePolled) {
         let (now, has_answered) = (self.now(), polled.has_answered);
         polled.apply_to(&mut self.snapshot);
         self.splits = polled.splits;
         self.record(polled.reports);
         if has_answered {
             self.first_answer.get_or_insert(now);
+            self.look_up_parameters().await;
         }
         self.observe();
         if self.burst_job.is_running() {
@@ -206,17 +216,59 @@ impl Watcher {
                 .clone()
                 .burst(burst.clone(), self.snapshot.clone(), self.lineage.clone());
         let job = futures_util::future::join(job, self.catalog.changes_job(&burst.warehouse, now));
-        self.burst_job.start(job.map(|polled| (burst, polled)));
+        self.burst_job.start(job);
+        self.burst = Some(burst);
     }
 
-    fn take_burst(&mut self, burst: &Burst, mut polled: BurstPolled) {
-        self.planner.finish(burst, self.now());
+    /// Waits briefly for a few parameters, and leaves the rest to the background.
+    async fn look_up_parameters(&mut self) {
+        if self.parameters_job.is_running() {
+            return;
+        }
+        self.lineage = self.lineage.updated(&self.snapshot);
+        let first = self
+            .poller
+            .look_up(&self.snapshot, &self.lineage, parameters::AT_ONCE, false);
+        if let Ok(polled) = tokio::time::timeout(WAIT_FOR_PARAMETERS, first).await {
+            self.take_parameters(polled);
+        }
+        let more = self
+            .poller
+            .look_up(&self.snapshot, &self.lineage, MOST_LOOKUPS_A_POLL, true);
+        self.parameters_job.start(more);
+    }
+
+    /// The next poll judges by them.
+    fn take_parameters(&mut self, polled: Polled<Facts>) {
+        if let Some(error) = polled.error {
+            tracing::warn!(?error, "a parameter will be looked up again");
+        }
+        let databases = self.snapshot.facts.databases.clone();
+        self.snapshot.facts = Arc::new(Facts {
+            databases,
+            ..polled.value
+        });
+    }
+
+    async fn take_burst(&mut self, mut polled: BurstPolled) {
+        let Some(burst) = self.burst.take() else {
+            return;
+        };
+        self.planner.finish(&burst, self.now());
+        if polled.was_refused && self.planner.note_refusal(&self.poller.account, &burst) {
+            tracing::warn!(warehouse = ?burst.warehouse, "cannot ride along; using the own warehouse for an hour");
+            self.start_burst(self.now());
+            if self.burst.is_some() {
+                return;
+            }
+        }
         polled.apply_to(&mut self.snapshot);
         // Stored before it is published, so that no counter is ever seen to go back.
         self.save("history", &self.snapshot.history);
         self.save_spend();
         self.record(polled.reports);
         (self.withhold_after, self.activity.is_ready) = (None, true);
+        self.look_up_parameters().await;
         self.observe();
         self.judge();
     }
@@ -237,7 +289,16 @@ impl Watcher {
 
     fn reload(&mut self, poller: Poller) {
         self.catalog.reload(&poller);
-        (self.state_job, self.burst_job, self.withhold_after) = Default::default();
+        (
+            self.state_job,
+            self.burst_job,
+            self.parameters_job,
+            self.withhold_after,
+        ) = Default::default();
+        if let Some(burst) = self.burst.take() {
+            self.planner.finish(&burst, self.now());
+            self.planner.abandon(&burst);
+        }
         self.earlier_counts = (self.activity.statements, self.activity.unreadable_values);
         let (old, new) = (&self.poller.account, &poller.account);
         if old.scope() != new.scope() {

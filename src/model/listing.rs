@@ -156,6 +156,16 @@ impl<T: Object> Listing<T> {
         first.filter(|item| item.name().database() == database)
     }
 
+    pub fn in_scope(&self, scope: &Scope) -> &[T] {
+        let first = match scope {
+            Scope::Account => return &self.items,
+            Scope::Database(database) => ObjectName::new(database, "", ""),
+            Scope::Schema(database, schema) => ObjectName::new(database, schema, ""),
+        };
+        let rest = &self.items[self.items.partition_point(|item| *item.name() < first)..];
+        &rest[..rest.partition_point(|item| scope.contains(item.name()))]
+    }
+
     /// In the order of their names.
     pub fn iter(&self) -> std::slice::Iter<'_, T> {
         self.items.iter()

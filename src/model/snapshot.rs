@@ -33,6 +33,9 @@ pub struct Facts {
     pub databases: Option<LookedUp<Vec<Database>>>,
     /// By table: how long a stream on it can go unconsumed.
     pub windows: HashMap<ObjectName, LookedUp<Option<Span>>>,
+    /// By schema: the longest of those windows. Tables usually inherit theirs, so it stands in for one not yet known.
+    #[serde(default)]
+    pub schema_windows: HashMap<ObjectName, Span>,
     /// By task: `SUSPEND_TASK_AFTER_NUM_FAILURES`.
     pub failure_limits: HashMap<ObjectName, LookedUp<Option<u32>>>,
 }
@@ -139,8 +142,26 @@ impl Snapshot {
             .iter()
             .filter_map(|table| self.facts.windows.get(table)?.value)
             .min();
+        let likely = |table: &ObjectName| {
+            let shared = self
+                .facts
+                .database(table.database())
+                .filter(|database| database.is_imported);
+            let of_share =
+                shared.map(|database| database.retention.unwrap_or_default().max(Span::DAY));
+            self.facts
+                .schema_windows
+                .get(&schema_of(table))
+                .copied()
+                .or(of_share)
+        };
+        let not_looked_up = stream
+            .tables()
+            .iter()
+            .filter(|table| !self.facts.windows.contains_key(table));
         looked_up
             .or_else(|| self.memory.windows.get(stream.name()).copied())
+            .or_else(|| not_looked_up.filter_map(likely).min())
             .unwrap_or(Memory::DEFAULT_WINDOW)
     }
 

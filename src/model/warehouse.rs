@@ -22,6 +22,15 @@ impl Warehouse {
     /// Each resume bills at least this.
     const MINIMUM: Span = Span::MINUTE;
 
+    /// Snowflake looks for idle warehouses about every 30 seconds, so it is this late on average.
+    const IDLE_NOTICED_AFTER: Span = Span::seconds(15);
+
+    /// How long it goes on billing after its last statement. `None` if it never suspends itself.
+    pub fn idle_time(&self) -> Option<Span> {
+        self.auto_suspend
+            .map(|idle| idle + Self::IDLE_NOTICED_AFTER)
+    }
+
     pub fn is_busy(&self) -> bool {
         self.is_started && self.running > 0 && !self.is_adaptive
     }
@@ -32,7 +41,7 @@ impl Warehouse {
 
     /// How long it bills when it is woken for `work`. One that never suspends is taken to run for a day.
     pub fn billed_for(&self, work: Span) -> Span {
-        (work + self.auto_suspend.unwrap_or(Span::DAY)).max(Self::MINIMUM)
+        (work + self.idle_time().unwrap_or(Span::DAY)).max(Self::MINIMUM)
     }
 }
 

@@ -22,7 +22,7 @@ mod words;
 
 pub use account::{HeldBack, Vitals};
 pub use catalogue::Signal;
-pub use doubts::doubts;
+pub use doubts::{Doubts, doubts};
 pub use finding::{Finding, Severity};
 pub use freshness::would_be_stale;
 pub use tracker::{Pace, Tracker};

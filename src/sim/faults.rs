@@ -1,6 +1,8 @@
 //! What can go wrong between a client and the account.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
+use std::time::Duration;
 
 /// A wrong answer to one request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +32,8 @@ pub struct Faults {
     mix: Vec<Fault>,
     refused: Vec<String>,
     cancelled: Vec<String>,
+    timed_out: Vec<String>,
+    slowed: Vec<(String, RangeInclusive<u64>)>,
     streaming_outage: bool,
     rng: fastrand::Rng,
     pub(crate) credentials_expired: bool,
@@ -45,6 +49,8 @@ impl Faults {
             mix: Vec::new(),
             refused: Vec::new(),
             cancelled: Vec::new(),
+            timed_out: Vec::new(),
+            slowed: Vec::new(),
             streaming_outage: false,
             rng: fastrand::Rng::with_seed(seed),
             credentials_expired: false,
@@ -88,6 +94,18 @@ impl Faults {
         self
     }
 
+    /// Answers 408 to every statement whose text contains `text`.
+    pub fn time_out(&mut self, text: &str) -> &mut Self {
+        self.timed_out.push(text.to_owned());
+        self
+    }
+
+    /// Every statement whose text contains `text` takes a seeded number of real milliseconds to answer.
+    pub fn slow(&mut self, text: &str, milliseconds: RangeInclusive<u64>) -> &mut Self {
+        self.slowed.push((text.to_owned(), milliseconds));
+        self
+    }
+
     /// Every request to the streaming API gets a 503.
     pub fn streaming_outage(&mut self) -> &mut Self {
         self.streaming_outage = true;
@@ -105,6 +123,18 @@ impl Faults {
 
     pub(crate) fn refuses(&self, statement: &str) -> bool {
         self.refused.iter().any(|text| statement.contains(text))
+    }
+
+    pub(crate) fn times_out(&self, statement: &str) -> bool {
+        self.timed_out.iter().any(|text| statement.contains(text))
+    }
+
+    pub(crate) fn latency(&mut self, statement: &str) -> Option<Duration> {
+        let (_, range) = self
+            .slowed
+            .iter()
+            .find(|(text, _)| statement.contains(text))?;
+        Some(Duration::from_millis(self.rng.u64(range.clone())))
     }
 
     pub(crate) fn cancels(&self, statement: &str) -> bool {

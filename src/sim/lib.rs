@@ -25,7 +25,7 @@ pub use setup::{Setup, scenario_names};
 pub const ACCOUNT: &str = "myorg-demo";
 pub const USER: &str = "FROSTWATCH";
 pub const ROLE: &str = "FROSTWATCH";
-/// An X-Small with `AUTO_SUSPEND = 60` that every account has. It is also the user's default warehouse.
+/// An X-Small with `AUTO_SUSPEND = 30` that every account has. It is also the user's default warehouse.
 pub const MONITOR_WAREHOUSE: &str = "FROSTWATCH_WH";
 /// The most rows that a SHOW or a history function gives.
 pub const ROW_LIMIT: usize = 10_000;

@@ -77,8 +77,12 @@ impl Error {
     }
 
     pub fn is_timeout(&self) -> bool {
-        matches!(self, Self::Timeout(_) | Self::Http { status: 408, .. })
-            || self.code() == Some("000630")
+        matches!(self, Self::Timeout(_)) || self.was_cancelled_for_time()
+    }
+
+    /// Snowflake itself ended the statement at its time limit, so a smaller one may succeed.
+    pub fn was_cancelled_for_time(&self) -> bool {
+        matches!(self, Self::Http { status: 408, .. }) || self.code() == Some("000630")
     }
 
     fn code(&self) -> Option<&str> {

@@ -110,7 +110,7 @@ async fn doctor_passes_a_sound_account_and_names_each_flaw() {
     let mut rig = Rig::of(pipeline(Timestamp::now(), "5 MINUTE"), Speed::default()).await;
     let sound = rig.command(&["doctor"]).await;
     assert!(
-        sound.status.success() && stdout(&sound).contains("About 1.68 credits a day"),
+        sound.status.success() && stdout(&sound).contains("About 1.60 credits a day"),
         "{}",
         stdout(&sound)
     );

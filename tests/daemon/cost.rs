@@ -49,6 +49,43 @@ async fn day_on_an_x_small_costs_under_two_credits_with_no_poll_held_back() {
 }
 
 #[tokio::test]
+async fn warehouse_that_idles_a_minute_is_woken_every_twenty_minutes() {
+    let mut rig = rig().await;
+    rig.sim
+        .with(|account| _ = account.add_warehouse(MONITOR_WAREHOUSE, Size::XSmall, 60));
+    rig.start().await;
+    rig.run_for(minutes(120)).await;
+    assert_eq!(history_reads(&rig), 1 + 6);
+    assert_estimate_is_close(&rig).await;
+}
+
+#[tokio::test]
+async fn refused_ride_falls_back_to_the_own_warehouse() {
+    let mut rig = rig().await;
+    rig.account_keys += "ride_along = [\"bi\"]\n";
+    rig.sim.with(|account| {
+        account
+            .add_warehouse("BI", Size::Medium, 600)
+            .keep_busy("BI", true)
+            .deny_warehouse("BI");
+        account
+            .fail_next_runs(LOAD, 2, ERROR)
+            .advance_to(monday() + minutes(6));
+    });
+    assert_eq!(
+        crate::rig::findings(&rig.check().await.1),
+        ["LOAD task_failing critical"]
+    );
+    rig.start().await;
+    assert_eq!(
+        rig.daemon().findings().await,
+        ["LOAD task_failing critical"]
+    );
+    rig.run_for(minutes(30)).await;
+    assert_eq!(rig.daemon().findings().await, [""; 0]);
+}
+
+#[tokio::test]
 async fn day_with_no_warehouse_costs_nothing() {
     let mut rig = rig().await;
     rig.account_keys.clear();

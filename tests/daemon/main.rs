@@ -14,6 +14,7 @@ mod counting;
 mod first_contact;
 mod freshness;
 mod grants;
+mod load;
 mod outages;
 mod quiet_failures;
 mod restarts;

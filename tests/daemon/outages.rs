@@ -147,7 +147,8 @@ async fn database_that_fails_blinds_no_other() {
     });
     rig.account_keys += "databases = [\"d\", \"e\"]\n";
     rig.start().await;
-    rig.sim.faults(|faults| faults.refuse("IN DATABASE \"D\""));
+    rig.sim
+        .faults(|faults| faults.refuse("IN ACCOUNT").refuse("IN DATABASE \"D\""));
     rig.sim.with(|account| {
         _ = account
             .resume_task(LOAD)
@@ -161,6 +162,25 @@ async fn database_that_fails_blinds_no_other() {
             "OTHER stream_invalid critical",
             "databases collector_failing critical"
         ]
+    );
+}
+
+#[tokio::test]
+async fn configured_database_that_vanishes_from_the_accounts_answer_freezes_its_findings() {
+    let mut rig = with_a_suspended_task().await;
+    rig.sim
+        .with(|account| _ = account.add_table(Table::new("E.S.T")));
+    rig.account_keys += "databases = [\"d\", \"e\"]\n";
+    rig.start().await;
+    rig.sim.with(|account| _ = account.revoke("D"));
+    rig.run_for(minutes(3)).await;
+    let findings = rig.daemon().findings().await;
+    assert!(findings.contains(&SUSPENDED.to_owned()), "{findings:?}");
+    assert!(
+        findings
+            .iter()
+            .any(|finding| finding.contains("collector_failing")),
+        "{findings:?}"
     );
 }
 

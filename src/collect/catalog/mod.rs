@@ -12,9 +12,9 @@ mod views;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::{FutureExt, Stream, StreamExt, stream};
 
 use super::{Source, parameters};
 use crate::clock::Clock;
@@ -24,7 +24,10 @@ use crate::model::{
 };
 use crate::snowflake::Error;
 
-const AT_ONCE: usize = 8;
+/// Procedures are read this many at a time.
+const AT_ONCE: usize = 100;
+/// Enough to keep up 100 statements a second while each takes one.
+const MOST_AT_ONCE: usize = 100;
 
 pub struct Pass<'a> {
     pub source: &'a Source,
@@ -98,17 +101,26 @@ impl Pass<'_> {
             .draft
             .as_ref()
             .map_or(0, |(_, draft)| draft.failure_limits.len());
-        for (
-            schema,
-            Listed {
-                mut tasks,
-                fingerprint,
-            },
-        ) in due
-        {
+        let read_at = self.now();
+        let is_drafted = |task: &ObjectName| {
+            catalog
+                .draft
+                .as_ref()
+                .is_some_and(|(_, draft)| draft.failure_limits.contains_key(task))
+        };
+        let tasks: Vec<&ObjectName> = due
+            .iter()
+            .flat_map(|(_, listed)| &listed.tasks)
+            .copied()
+            .filter(|task| !is_drafted(task))
+            .collect();
+        // One stream for all schemas, so that small ones do not each wait for a round trip.
+        let ask = async |task| (task, parameters::failure_limit(self.source, task).await);
+        let mut limits = std::pin::pin!(self.at_rate(tasks.into_iter().map(ask)));
+        for (schema, listed) in due {
             let stamp = Stamp {
-                fingerprint,
-                read_at: self.now(),
+                fingerprint: listed.fingerprint,
+                read_at,
             };
             let blank = || {
                 (
@@ -119,25 +131,21 @@ impl Pass<'_> {
                     },
                 )
             };
-            let (_, draft) = catalog.draft.get_or_insert_with(blank);
-            tasks.retain(|task| !draft.failure_limits.contains_key(task));
-            for batch in tasks.chunks(AT_ONCE) {
-                let limits = self
-                    .paced(
-                        batch
-                            .iter()
-                            .map(|task| parameters::failure_limit(self.source, task)),
-                    )
-                    .await;
+            let drafted = catalog
+                .draft
+                .get_or_insert_with(blank)
+                .1
+                .failure_limits
+                .len();
+            let mut of_schema = limits
+                .as_mut()
+                .take(listed.tasks.len().saturating_sub(drafted));
+            while let Some((task, limit)) = of_schema.next().await {
+                let limit = unless_refused(limit)
+                    .map_err(|error| format!("parameters of {task}: {error}"))?;
                 let (_, draft) = catalog.draft.get_or_insert_with(blank);
-                for (task, limit) in batch.iter().zip(limits) {
-                    let limit = unless_refused(limit)
-                        .map_err(|error| format!("parameters of {task}: {error}"))?;
-                    draft
-                        .failure_limits
-                        .insert((*task).clone(), limit.flatten());
-                }
-                done += batch.len();
+                draft.failure_limits.insert(task.clone(), limit.flatten());
+                done += 1;
                 progress(catalog, done, total);
             }
             catalog.schemas.extend(
@@ -168,15 +176,19 @@ impl Pass<'_> {
         schemas
     }
 
-    /// Sends the statements together, and takes at least as long as the rate allows them.
+    /// Starts the statements at the pass's rate, without waiting for earlier ones. Their answers keep their order.
+    fn at_rate<T>(
+        &self,
+        statements: impl Iterator<Item = impl Future<Output = T>>,
+    ) -> impl Stream<Item = T> {
+        let gap = Duration::from_secs(1) / self.statements_a_second;
+        let paced = stream::iter(statements)
+            .then(move |statement| self.clock.pause(gap).map(|()| statement));
+        paced.buffered(MOST_AT_ONCE)
+    }
+
     async fn paced<T>(&self, statements: impl Iterator<Item = impl Future<Output = T>>) -> Vec<T> {
-        let started = Instant::now();
-        let answers = join_all(statements).await;
-        let allowed = Duration::from_secs(answers.len() as u64) / self.statements_a_second;
-        if let Some(left) = allowed.checked_sub(started.elapsed()) {
-            self.clock.pause(left).await;
-        }
-        answers
+        self.at_rate(statements).collect().await
     }
 
     /// By Snowflake's clock, and never ahead of it.

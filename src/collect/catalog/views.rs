@@ -60,7 +60,7 @@ pub async fn refresh(
     }
     let mut expected: BTreeSet<ObjectName> =
         roots.iter().chain(catalog.views.keys()).cloned().collect();
-    let (mut splits, mut error) = (Splits::new(), None);
+    let (mut splits, mut error) = (Splits::default(), None);
     for _ in 0..MOST_LISTINGS {
         let wanted = &expected;
         let listed = show::list(

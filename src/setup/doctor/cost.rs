@@ -52,15 +52,12 @@ pub fn warehouses(exam: &mut Exam<'_>, view: &View, role: &str) {
              ALTER WAREHOUSE {} SET {CHEAPEST_WAREHOUSE};",
         quote_if_needed(name)
     ));
-    match plan.stretch {
-        Some(1) => exam.ok("cost", cost),
-        Some(stretch) => exam.note(
+    match plan.stretched(account.poll.history) {
+        Some(every) if every == account.poll.history => exam.ok("cost", cost),
+        Some(every) => exam.note(
             "cost",
             Verdict::Warn,
-            format!(
-                "{cost}. History is read only every {}",
-                account.poll.history * stretch
-            ),
+            format!("{cost}. History is read only every {every}"),
             fix,
         ),
         None => exam.note(

@@ -151,7 +151,7 @@ impl Account {
         };
         account
             .import_database("SNOWFLAKE")
-            .add_warehouse(MONITOR_WAREHOUSE, Size::XSmall, 60);
+            .add_warehouse(MONITOR_WAREHOUSE, Size::XSmall, 30);
         account
     }
 

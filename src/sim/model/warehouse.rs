@@ -6,6 +6,9 @@ use super::Account;
 use crate::name::Name;
 use crate::time::{self, HOUR, MINUTE, Ms, SECOND};
 
+/// The average, as Snowflake looks for idle warehouses about every 30 seconds.
+const IDLE_NOTICED_AFTER: Ms = 15 * SECOND;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Size {
     XSmall,
@@ -42,6 +45,8 @@ pub struct Warehouse {
     pub queued: u32,
     pub(super) wait: Ms,
     kept_busy: bool,
+    /// The role sees it, and may not use it.
+    pub is_denied: bool,
     actual: Meter,
     /// The same warehouse in a world with no monitor, which tells what the monitor adds.
     unmonitored: Meter,
@@ -87,7 +92,7 @@ impl Warehouse {
         let Some((resumed, billed)) = meter.awake else {
             return meter;
         };
-        let idles_out = meter.active_until + self.auto_suspend;
+        let idles_out = meter.active_until + self.auto_suspend + IDLE_NOTICED_AFTER;
         let suspends = self.running == 0 && self.auto_suspend > 0 && idles_out <= now;
         let until = if suspends { idles_out } else { now }
             .max(resumed + MINUTE)
@@ -126,6 +131,7 @@ impl Account {
                 queued: 0,
                 wait: 0,
                 kept_busy: false,
+                is_denied: false,
                 actual: Meter::default(),
                 unmonitored: Meter::default(),
             }),
@@ -137,6 +143,13 @@ impl Account {
     pub fn set_default_warehouse(&mut self, name: Option<&str>) -> &mut Self {
         self.default_warehouse =
             name.map(|name| self.warehouses[self.warehouse_index(name)].name.clone());
+        self
+    }
+
+    /// Takes USAGE on it from the role, which still sees it.
+    pub fn deny_warehouse(&mut self, warehouse: &str) -> &mut Self {
+        let index = self.warehouse_index(warehouse);
+        self.warehouses[index].is_denied = true;
         self
     }
 

@@ -43,11 +43,7 @@ pub async fn admit(
         (fault, faults.times_cleared, refusal)
     };
     match (fault, refusal) {
-        (Some(Fault::Status(408)), _) => error(
-            408,
-            "000630",
-            "Statement reached its statement or warehouse timeout and was canceled.",
-        ),
+        (Some(Fault::Status(408)), _) => timed_out(),
         (Some(Fault::Status(429)), _) => error(429, "390505", "Too many requests."),
         (Some(Fault::Status(status)), _) => error(status, "000603", "The service is unavailable."),
         (Some(Fault::Html(status)), _) => {
@@ -99,6 +95,14 @@ pub fn error(status: u16, code: &str, message: &str) -> Response {
         Json(json!({"code": code, "message": message})),
     )
         .into_response()
+}
+
+pub fn timed_out() -> Response {
+    error(
+        408,
+        "000630",
+        "Statement reached its statement or warehouse timeout and was canceled.",
+    )
 }
 
 pub fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::Shared;
-use super::gate::{AnswerLater, error, header_text};
+use super::gate::{AnswerLater, error, header_text, timed_out};
 use super::results::Execution;
 use crate::sql::{self, Output, SqlError};
 use crate::{Offence, ROLE};
@@ -96,6 +96,13 @@ pub async fn submit(
             "Role '{role}' specified in the connect string does not exist or not authorized."
         );
         return error(400, "390189", &message);
+    }
+    if shared.world().account.faults().times_out(&body.statement) {
+        return timed_out();
+    }
+    let latency = shared.world().account.faults().latency(&body.statement);
+    if let Some(latency) = latency {
+        tokio::time::sleep(latency).await;
     }
     let execution = {
         let world = &mut *shared.world();

@@ -82,7 +82,7 @@ fn run(
     let warehouse = account
         .warehouses
         .iter()
-        .position(|warehouse| Some(warehouse.name.as_str()) == wanted);
+        .position(|warehouse| Some(warehouse.name.as_str()) == wanted && !warehouse.is_denied);
     let mut work = Work::default();
     let result = select::run(account, selects, warehouse, &mut work);
     if let Some(warehouse) = warehouse
