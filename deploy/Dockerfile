@@ -6,8 +6,8 @@ WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/source/target \
-    cargo build --release --locked --package frostwatch \
-    && install -D target/release/frostwatch /image/usr/local/bin/frostwatch \
+    cargo build --profile dist --locked --package frostwatch \
+    && install -D target/dist/frostwatch /image/usr/local/bin/frostwatch \
     && install -D -m 644 /etc/ssl/certs/ca-certificates.crt /image/etc/ssl/certs/ca-certificates.crt \
     && install -D -m 644 LICENSE /image/usr/share/doc/frostwatch/LICENSE \
     && mkdir -p /state/frostwatch

@@ -22,10 +22,11 @@ need_debian() {
 # need_conda_forge PROGRAM PACKAGE: for what Debian lacks. It goes into target/tools.
 need_conda_forge() {
     command -v "$1" >/dev/null && return 0
-    local installer
+    local installer action
     for installer in micromamba mamba conda; do
         if command -v "$installer" >/dev/null; then
-            "$installer" create -y -q -p "$PWD/target/tools" -c conda-forge "$2"
+            [ -d target/tools/conda-meta ] && action=install || action=create
+            "$installer" "$action" -y -q -p "$PWD/target/tools" -c conda-forge "$2"
             return
         fi
     done

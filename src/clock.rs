@@ -28,13 +28,10 @@ pub struct SimulatedClock {
 
 impl Clock {
     /// Follows the clock of the simulator at `url`.
-    pub async fn of_simulator(url: &str) -> Result<Self, reqwest::Error> {
+    pub async fn of_simulator(url: &str) -> anyhow::Result<Self> {
         let clock = SimulatedClock {
             url: format!("{}/sim/clock", url.trim_end_matches('/')),
-            http: reqwest::Client::builder()
-                .no_proxy()
-                .tls_built_in_root_certs(false)
-                .build()?,
+            http: crate::http::client(false, true)?.build()?,
             now_ms: AtomicI64::new(0),
         };
         clock.wait_for(0).await?;

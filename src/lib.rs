@@ -7,6 +7,7 @@ mod collect;
 mod config;
 mod daemon;
 mod export;
+mod http;
 mod model;
 mod recording;
 mod setup;

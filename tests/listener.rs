@@ -33,10 +33,7 @@ fn read(rig: &Rig, file: &str) -> Vec<u8> {
 }
 
 fn client() -> ClientBuilder {
-    Client::builder()
-        .no_proxy()
-        .tls_built_in_root_certs(false)
-        .pool_max_idle_per_host(0)
+    frostwatch_sim::loopback_client().pool_max_idle_per_host(0)
 }
 
 /// Writes `NAME.crt` and `NAME.key`, and gives a client that trusts that certificate alone.
@@ -54,7 +51,7 @@ fn certify(rig: &Rig, name: &str) -> Client {
     let certificate =
         Certificate::from_pem(&read(rig, &format!("{name}.crt"))).expect("a certificate");
     client()
-        .add_root_certificate(certificate)
+        .tls_certs_only([certificate])
         .build()
         .expect("a client")
 }

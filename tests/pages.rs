@@ -282,8 +282,7 @@ async fn pages_fit_a_phone_in_dark_mode() {
 async fn every_link_stays_under_a_path_prefix() {
     let (rig, browser) = tokio::join!(shop(), Browser::start());
     let upstream = url(&rig, "");
-    let client = reqwest::Client::builder()
-        .no_proxy()
+    let client = frostwatch_sim::loopback_client()
         .redirect(reqwest::redirect::Policy::none())
         .build()
         .unwrap();

@@ -34,14 +34,14 @@ jobs:
           sudo apt-get install -y musl-tools
           echo "CC_${TARGET//-/_}=musl-gcc" >> "$GITHUB_ENV"
       - name: Build
-        run: cargo build --release --locked --package frostwatch --target "$TARGET"
+        run: cargo build --profile dist --locked --package frostwatch --target "$TARGET"
       - name: Check that it runs, and that its version is the tag's
-        run: test "$("target/$TARGET/release/frostwatch" --version)" = "frostwatch ${GITHUB_REF_NAME#v}"
+        run: test "$("target/$TARGET/dist/frostwatch" --version)" = "frostwatch ${GITHUB_REF_NAME#v}"
       - name: Pack
         run: |
           name="frostwatch-${GITHUB_REF_NAME#v}-$TARGET"
           mkdir "$name"
-          cp -R "target/$TARGET/release/frostwatch" LICENSE README.md config dashboards deploy/systemd docs "$name"
+          cp -R "target/$TARGET/dist/frostwatch" LICENSE README.md config dashboards deploy/systemd docs "$name"
           tar -czf "$name.tar.gz" "$name"
       - uses: actions/upload-artifact@v4
         with:

@@ -19,8 +19,7 @@ pub async fn fetch(simulator: &str, traffic: &Traffic) -> Vec<String> {
         traffic.total(),
         "the simulator has forgotten some statements"
     );
-    let http = reqwest::Client::builder()
-        .no_proxy()
+    let http = frostwatch_sim::loopback_client()
         .user_agent("benchmark")
         .build()
         .expect("a client");

@@ -74,10 +74,7 @@ fn target_seconds(target: &str) -> Option<f64> {
 
 impl Baseline {
     pub fn new(url: &str) -> Self {
-        let http = reqwest::Client::builder()
-            .no_proxy()
-            .build()
-            .expect("a client");
+        let http = frostwatch_sim::loopback_client().build().expect("a client");
         Self {
             url: format!("{url}/api/v2/statements"),
             http,

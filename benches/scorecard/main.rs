@@ -1,6 +1,6 @@
 //! The detection scorecard: the real daemon and a baseline, over HTTP, on a simulated month.
 //!
-//! `cargo bench --bench scorecard -- [SEED] [DAYS]`. Under `cargo test` it plays three crowded hours, and fails if a
+//! `cargo bench --profile dist --bench scorecard -- [SEED] [DAYS]`. Under `cargo test` it plays three crowded hours, and fails if a
 //! target is missed. docs/performance.md has the method.
 
 #[allow(dead_code, reason = "the tests use other parts")]

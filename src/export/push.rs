@@ -64,12 +64,9 @@ impl Member {
                 .trim_end_matches('/')
                 .trim_end_matches("/api/v2/alerts")
         ));
-        let mut http = reqwest::Client::builder()
-            .timeout(Duration::from_secs(10))
-            .redirect(reqwest::redirect::Policy::none());
-        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            http = http.no_proxy();
-        }
+        let is_loopback = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
+        let http = crate::http::client(url.scheme() == "https", is_loopback)?
+            .timeout(Duration::from_secs(10));
         Ok(Self {
             url,
             http: http.build()?,

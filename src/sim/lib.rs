@@ -7,6 +7,7 @@
 //! mistake in the calling test, and panics. Nothing that arrives over HTTP does.
 
 mod faults;
+mod loopback;
 mod model;
 mod name;
 mod server;
@@ -15,6 +16,7 @@ mod sql;
 mod time;
 
 pub use faults::{Fault, Faults};
+pub use loopback::loopback_client;
 pub use model::{
     Account, Channel, ColumnType, DynamicTable, Kind, Offence, Pipe, RefreshMode, Size, Stream,
     Table, Task, Traffic,

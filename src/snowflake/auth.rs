@@ -23,7 +23,7 @@ pub struct Authenticator {
 
 enum Secret {
     Key {
-        key: Key,
+        key: Box<Key>,
         jwt: Option<(i64, SecretString)>,
     },
     Token(SecretString),
@@ -174,7 +174,10 @@ fn read(credential: &Credential) -> Result<SecretSlice<u8>, SetupError> {
 fn open(credential: &Credential, contents: &[u8]) -> Result<Secret, SetupError> {
     match credential {
         Credential::KeyPair { passphrase, .. } => {
-            Key::open(contents, passphrase.as_ref()).map(|key| Secret::Key { key, jwt: None })
+            Key::open(contents, passphrase.as_ref()).map(|key| Secret::Key {
+                key: Box::new(key),
+                jwt: None,
+            })
         }
         Credential::Token { kind, .. } => open_token(kind, contents).map(Secret::Token),
     }

@@ -1,14 +1,14 @@
 //! An RSA private key, opened from the forms that people keep it in.
 
 use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use pkcs8::der::Encode;
 use pkcs8::der::asn1::{AnyRef, BitStringRef};
 use pkcs8::spki::{AlgorithmIdentifierRef, SubjectPublicKeyInfoRef};
-use pkcs8::{EncryptedPrivateKeyInfo, ObjectIdentifier, PrivateKeyInfo};
+use pkcs8::{EncryptedPrivateKeyInfoRef, ObjectIdentifier, PrivateKeyInfoRef};
 use ring::digest::{SHA256, digest};
-use ring::signature::RsaKeyPair;
+use ring::rand::SystemRandom;
+use ring::signature::{RSA_PKCS1_SHA256, RsaKeyPair};
 use secrecy::{ExposeSecret, SecretString};
 
 const RSA: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.1.1");
@@ -31,7 +31,7 @@ const WRONG_PASSPHRASE: &str =
     "the passphrase is wrong; check PRIVATE_KEY_PASSPHRASE or private_key_file_pwd";
 
 pub struct Key {
-    signer: EncodingKey,
+    pair: RsaKeyPair,
     /// As `DESCRIBE USER` shows it: `SHA256:…`.
     pub fingerprint: String,
 }
@@ -68,7 +68,7 @@ impl Key {
     }
 
     fn decrypt(der: &[u8], passphrase: Option<&SecretString>) -> Result<Self, &'static str> {
-        let locked = EncryptedPrivateKeyInfo::try_from(der).map_err(|_| OLD_ENCRYPTION)?;
+        let locked = EncryptedPrivateKeyInfoRef::try_from(der).map_err(|_| OLD_ENCRYPTION)?;
         locked.encryption_algorithm.pbes2().ok_or(OLD_ENCRYPTION)?;
         // Pressing Enter at openssl's prompt encrypts a key with the empty passphrase.
         let passphrase = passphrase.map_or("", ExposeSecret::expose_secret);
@@ -84,9 +84,9 @@ impl Key {
     }
 
     fn from_pkcs8(der: &[u8]) -> Result<Self, &'static str> {
-        let key = PrivateKeyInfo::try_from(der).map_err(|_| NOT_A_KEY)?;
+        let key = PrivateKeyInfoRef::try_from(der).map_err(|_| NOT_A_KEY)?;
         if key.algorithm.oid == RSA {
-            Self::from_pkcs1(key.private_key)
+            Self::from_pkcs1(key.private_key.as_bytes())
         } else {
             Err(NOT_RSA)
         }
@@ -109,24 +109,33 @@ impl Key {
         };
         let hash = digest(&SHA256, &public.to_der().map_err(|_| NOT_A_KEY)?);
         Ok(Self {
-            signer: EncodingKey::from_rsa_der(der),
+            pair,
             fingerprint: format!("SHA256:{}", STANDARD.encode(hash)),
         })
     }
 
+    /// A JWT, signed with RS256.
     pub fn sign(
         &self,
         subject: &str,
         issued_at: i64,
-    ) -> Result<SecretString, jsonwebtoken::errors::Error> {
+    ) -> Result<SecretString, ring::error::Unspecified> {
         let claims = serde_json::json!({
             "iss": format!("{subject}.{}", self.fingerprint),
             "sub": subject,
             "iat": issued_at,
             "exp": issued_at + JWT_LIFETIME_SECONDS,
         });
-        jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, &self.signer)
-            .map(SecretString::from)
+        let header = URL_SAFE_NO_PAD.encode(r#"{"typ":"JWT","alg":"RS256"}"#);
+        let message = format!("{header}.{}", URL_SAFE_NO_PAD.encode(claims.to_string()));
+        let mut signature = vec![0; self.pair.public().modulus_len()];
+        self.pair.sign(
+            &RSA_PKCS1_SHA256,
+            &SystemRandom::new(),
+            message.as_bytes(),
+            &mut signature,
+        )?;
+        Ok(format!("{message}.{}", URL_SAFE_NO_PAD.encode(signature)).into())
     }
 }
 

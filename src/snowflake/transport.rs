@@ -69,22 +69,14 @@ impl Transport {
             connection.user.trim().trim_matches('"').to_uppercase()
         );
         let authenticator = Mutex::new(Authenticator::new(&connection.credential, subject)?);
-        let mut http = reqwest::Client::builder()
+        let http = crate::http::client(address.url.scheme() == "https", address.is_loopback())
+            .map_err(|error| SetupError(error.to_string()))?
             .user_agent(USER_AGENT)
-            .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
             .pool_max_idle_per_host(IDLE_CONNECTIONS)
             .read_timeout(SILENCE_TIMEOUT)
-            .tls_built_in_root_certs(address.url.scheme() == "https");
-        if address.is_loopback() {
-            http = http.no_proxy();
-        }
-        let http = http.build().map_err(|error| {
-            SetupError(format!(
-                "cannot set up HTTPS: {}; check SSL_CERT_FILE and the system's roots",
-                causes(error)
-            ))
-        })?;
+            .build()
+            .map_err(|error| SetupError(format!("cannot set up HTTPS: {}", causes(error))))?;
         Ok(Self {
             address,
             clock,

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use tokio_rustls::rustls::{Error, ServerConfig, crypto};
+use tokio_rustls::rustls::{Error, ServerConfig};
 
 use super::renewed::Renewed;
 use crate::config::read_text;
@@ -41,11 +41,7 @@ fn read(certificate_file: &Path, key_file: &Path) -> Result<TlsAcceptor> {
     let key = PrivateKeyDer::from_pem_slice(text.as_bytes()).ok().with_context(|| {
         format!("web.tls_key_file: {key_name} holds no private key; give it one in PEM form, with no passphrase")
     })?;
-    #[allow(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but builds with no other tools"
-    )]
-    let builder = ServerConfig::builder_with_provider(Arc::new(crypto::ring::default_provider()));
+    let builder = ServerConfig::builder_with_provider(crate::http::cryptography());
     let config = builder
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()

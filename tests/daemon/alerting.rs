@@ -324,7 +324,7 @@ async fn pushed_alert_reaches_every_member_with_the_rules_labels_and_resolves() 
                 .contains(ERROR)
         );
     }
-    let http = reqwest::Client::builder().no_proxy().build().unwrap();
+    let http = frostwatch_sim::loopback_client().build().unwrap();
     let ends_at = async || {
         http.get(format!("http://{first}/api/v2/alerts"))
             .send()

@@ -65,11 +65,7 @@ impl Browser {
             driver: command.spawn().expect("chromedriver starts"),
             address: String::new(),
             session: "/session".to_owned(),
-            http: reqwest::Client::builder()
-                .no_proxy()
-                .tls_built_in_root_certs(false)
-                .build()
-                .expect("a client"),
+            http: frostwatch_sim::loopback_client().build().expect("a client"),
             _folder: folder,
         };
         eventually("chromedriver listens", async || {

@@ -57,8 +57,7 @@ impl Prometheus {
             .stderr(File::create(folder.path().join("log")).expect("a writable folder"))
             .spawn()
             .expect("cannot run prometheus; scripts/test installs it");
-        let client = reqwest::Client::builder()
-            .no_proxy()
+        let client = frostwatch_sim::loopback_client()
             .build()
             .expect("an HTTP client");
         let mut prometheus = Self {

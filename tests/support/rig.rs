@@ -64,11 +64,7 @@ impl Daemon {
         command
             .args(["--listen", listen, "--log-format", "json"])
             .stderr(File::create(&log).expect("a log file"));
-        let http = reqwest::Client::builder()
-            .no_proxy()
-            .tls_built_in_root_certs(false)
-            .build()
-            .expect("a client");
+        let http = frostwatch_sim::loopback_client().build().expect("a client");
         let process = command.spawn().expect("the binary starts");
         let mut daemon = Self {
             process,

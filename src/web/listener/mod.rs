@@ -1,7 +1,6 @@
 //! Accepts connections, and closes those that are slow, idle or too many.
 
 mod progress;
-mod sliced;
 #[cfg(test)]
 mod tests;
 
@@ -15,7 +14,6 @@ use hyper::service::{Service, service_fn};
 use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
 use progress::{Phase, Progress, Watched};
-use sliced::Sliced;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{AbortHandle, Id, JoinSet};
@@ -136,7 +134,8 @@ pub async fn serve(
 }
 
 async fn connect(stream: TcpStream, tls: Option<TlsAcceptor>, routes: Router, progress: Progress) {
-    let stream = Sliced::new(stream);
+    // It fails only on a connection that is already gone, which the first read finds out.
+    _ = stream.set_nodelay(true);
     let Some(tls) = tls else {
         return converse(stream, routes, progress).await;
     };

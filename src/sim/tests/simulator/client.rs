@@ -24,11 +24,7 @@ impl Client {
     }
 
     pub async fn with(account: Account, options: Options) -> Self {
-        let http = reqwest::Client::builder()
-            .no_proxy()
-            .tls_built_in_root_certs(false)
-            .build()
-            .unwrap();
+        let http = frostwatch_sim::loopback_client().build().unwrap();
         Self {
             sim: Simulator::start(account, options).await.unwrap(),
             http,
