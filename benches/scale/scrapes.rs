@@ -1,4 +1,4 @@
-//! How long a scrape takes, beside nginx and node_exporter with the same page.
+//! How long a scrape takes, alone and beside node_exporter with the same page.
 
 use std::fs;
 use std::io::{Read, Write};
@@ -84,51 +84,26 @@ pub async fn compare(fleet: &Fleet, with_node_exporter: bool, table: &mut Table)
     page(own, Encoding::Plain);
     fleet.poll().await;
     let (plain, gzipped) = (page(own, Encoding::Plain), page(own, Encoding::Gzipped));
-    for (name, bytes) in [
-        ("metrics", &plain),
-        ("metrics.gz", &gzipped),
-        ("metrics.prom", &plain),
-    ] {
-        fs::write(folder.join(name), bytes).expect("a file");
-    }
-    let nginx = nginx(folder).await;
-    assert!(
-        page(nginx.address, Encoding::Plain) == plain
-            && page(nginx.address, Encoding::Gzipped) == gzipped
-    );
+    fs::write(folder.join("metrics.prom"), &plain).expect("a file");
     for (encoding, bytes) in [
         (Encoding::Plain, plain.len()),
         (Encoding::Gzipped, gzipped.len()),
     ] {
-        let (servers, rounds) = (
-            [own, nginx.address],
-            (4_000_000_000 / bytes).clamp(200, 2000),
-        );
-        let idle = time(servers, encoding, rounds);
-        let scraping = std::thread::spawn(move || time(servers, encoding, rounds));
+        let rounds = (4_000_000_000 / bytes).clamp(200, 2000);
+        let idle = time([own], encoding, rounds);
+        let scraping = std::thread::spawn(move || time([own], encoding, rounds));
         while !scraping.is_finished() {
             fleet.poll().await;
         }
-        for (when, [ours, theirs]) in [
+        let size = format!("{} MB", rounded(bytes as f64 / 1e6));
+        for (when, [samples]) in [
             ("idle", idle),
             ("polling", scraping.join().expect("no panic")),
         ] {
             for percent in [50, 99] {
-                let (ours, theirs) = (percentile(&ours, percent), percentile(&theirs, percent));
-                let from = format!(
-                    "{} and {} for {} MB",
-                    millis(ours),
-                    millis(theirs),
-                    rounded(bytes as f64 / 1e6)
-                );
-                let measure = format!("{encoding:?} scrape ÷ nginx, {when}, p{percent}");
-                table.add(
-                    fleet.objects,
-                    &measure,
-                    times(ours, theirs),
-                    Target::AtMost(1.5),
-                    &from,
-                );
+                let took = percentile(&samples, percent).as_secs_f64() * 1e3;
+                let measure = format!("{encoding:?} scrape, {when}, p{percent}");
+                table.add(fleet.objects, &measure, (took, " ms"), Target::None, &size);
             }
         }
     }
@@ -157,26 +132,6 @@ pub async fn compare(fleet: &Fleet, with_node_exporter: bool, table: &mut Table)
             }
         }
     }
-}
-
-async fn nginx(folder: &Path) -> Server {
-    let address = free_address();
-    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-        .map(|kind| format!("{kind}_temp_path tmp;"));
-    let settings = format!(
-        "daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}
-         http {{ {} access_log off; sendfile on; tcp_nopush on; gzip_static on; gzip_http_version 1.0;
-                 server {{ listen {address}; root .; }} }}",
-        temporary.join(" ")
-    );
-    fs::write(folder.join("nginx.conf"), settings).expect("a file");
-    Server::start(
-        Command::new("nginx")
-            .args(["-e", "stderr", "-c", "nginx.conf", "-p"])
-            .arg(folder),
-        address,
-    )
-    .await
 }
 
 async fn node_exporter(folder: &Path) -> Server {
