@@ -14,13 +14,13 @@ use ring::digest::{Digest, SHA256, digest};
 use secrecy::ExposeSecret;
 use subtle::ConstantTimeEq;
 
-use super::renewed::Renewed;
+use super::hot_reload::HotReload;
 use crate::config::{Web, read_secret};
 
 /// Digests are compared, so that not even the length of a secret shows in the time that a refusal takes.
 pub struct Credentials {
-    bearer: Option<Renewed<Digest>>,
-    basic: Option<Renewed<Digest>>,
+    bearer: Option<HotReload<Digest>>,
+    basic: Option<HotReload<Digest>>,
 }
 
 impl Credentials {
@@ -48,7 +48,7 @@ impl Credentials {
         else {
             return false;
         };
-        let is = |expected: &Option<Renewed<Digest>>, given: &[u8]| {
+        let is = |expected: &Option<HotReload<Digest>>, given: &[u8]| {
             expected.as_ref().is_some_and(|it| {
                 it.current()
                     .as_ref()
@@ -66,9 +66,9 @@ impl Credentials {
     }
 }
 
-fn expected(prefix: &str, file: &Path) -> Result<Renewed<Digest>> {
+fn expected(prefix: &str, file: &Path) -> Result<HotReload<Digest>> {
     let (prefix, path) = (prefix.to_owned(), file.to_owned());
-    Renewed::open(&[file], move || {
+    HotReload::open(&[file], move || {
         Ok(digest(
             &SHA256,
             [&prefix, read_secret(&path)?.expose_secret()]

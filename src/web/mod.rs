@@ -3,9 +3,9 @@
 mod api;
 mod assets;
 mod auth;
+mod hot_reload;
 mod listener;
 mod pages;
-mod renewed;
 mod tls;
 mod worker;
 

@@ -9,17 +9,17 @@ use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::{Error, ServerConfig};
 
-use super::renewed::Renewed;
+use super::hot_reload::HotReload;
 use crate::config::read_text;
 
 const LARGEST_FILE: u64 = 1 << 20;
 
-pub struct Tls(Renewed<TlsAcceptor>);
+pub struct Tls(HotReload<TlsAcceptor>);
 
 impl Tls {
     pub fn open(certificate: &Path, key: &Path) -> Result<Self> {
         let files = (certificate.to_owned(), key.to_owned());
-        Renewed::open(&[certificate, key], move || read(&files.0, &files.1)).map(Self)
+        HotReload::open(&[certificate, key], move || read(&files.0, &files.1)).map(Self)
     }
 
     pub fn acceptor(&self) -> TlsAcceptor {

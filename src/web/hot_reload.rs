@@ -9,13 +9,13 @@ use anyhow::Result;
 /// Inode, size and time of change. Between them they notice a rewrite, a rename and a swapped link.
 type Stamp = Option<(u64, u64, i64, i64)>;
 
-pub struct Renewed<T> {
+pub struct HotReload<T> {
     files: Vec<PathBuf>,
     read: Box<dyn Fn() -> Result<T> + Send + Sync>,
     last: Mutex<(Vec<Stamp>, T)>,
 }
 
-impl<T: Clone> Renewed<T> {
+impl<T: Clone> HotReload<T> {
     pub fn open(
         files: &[&Path],
         read: impl Fn() -> Result<T> + Send + Sync + 'static,
@@ -29,14 +29,14 @@ impl<T: Clone> Renewed<T> {
         })
     }
 
-    /// A renewal that is half written or wrong leaves the old value in force.
+    /// A change that is half written or wrong leaves the old value in force.
     pub fn current(&self) -> T {
         let now = stamps(&self.files);
         let (seen, value) = &mut *self.last.lock().unwrap_or_else(PoisonError::into_inner);
         if *seen != now {
             match (self.read)() {
                 Ok(new) => {
-                    tracing::info!(files = ?self.files, "renewed");
+                    tracing::info!(files = ?self.files, "reloaded");
                     *value = new;
                 }
                 Err(error) => tracing::warn!("the old value stays in force: {error:#}"),
