@@ -57,6 +57,37 @@ fn certify(rig: &Rig, name: &str) -> Client {
 }
 
 #[tokio::test]
+async fn outgoing_https_trusts_the_certificates_in_ssl_cert_file() {
+    let mut rig = guarded(TLS).await;
+    certify(&rig, "live");
+    certify(&rig, "other");
+    // Another Frostwatch is the nearest HTTPS server. It is no Snowflake, so the best answer is an HTTP error.
+    rig.start().await;
+    let account = format!(
+        "[accounts.a]\naccount = 'o-a'\nuser = 'u'\nauthenticator = 'oauth'\ntoken = 'secret'\nurl = 'https://{}'",
+        rig.daemon().address
+    );
+    write(&rig, "client.toml", account);
+    for (roots, outcome) in [
+        ("live.crt", "HTTP 40"),
+        ("other.crt", "invalid peer certificate"),
+        ("bearer", "holds no certificate"),
+    ] {
+        let mut doctor = rig::frostwatch();
+        doctor
+            .args(["doctor", "--config", "client.toml"])
+            .current_dir(&rig.folder)
+            .env("SSL_CERT_FILE", roots);
+        let output = tokio::task::spawn_blocking(move || doctor.output())
+            .await
+            .unwrap()
+            .unwrap();
+        let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(said.contains(outcome), "{roots}: {said}");
+    }
+}
+
+#[tokio::test]
 async fn renewed_certificate_is_served_once_its_key_has_come_too() {
     let mut rig = guarded(TLS).await;
     let (old, new) = (certify(&rig, "live"), certify(&rig, "next"));
