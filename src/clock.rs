@@ -48,7 +48,7 @@ impl Clock {
         }
     }
 
-    pub fn is_simulated(&self) -> bool {
+    fn is_simulated(&self) -> bool {
         matches!(self, Self::Simulated(_))
     }
 
@@ -62,9 +62,11 @@ impl Clock {
         .await;
     }
 
-    /// Waits for the next piece of work. It may return early.
-    pub async fn idle_until(&self, time: Timestamp) {
+    /// Waits for the next piece of work. It may return early. `is_busy` tells that other work is under way.
+    pub async fn wait_until(&self, time: Timestamp, is_busy: bool) {
         match self {
+            // A simulator's clock stands still until the work of this instant is done.
+            Self::Simulated(_) if is_busy => std::future::pending().await,
             Self::System => {
                 let left =
                     Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default();

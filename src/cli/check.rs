@@ -2,14 +2,18 @@
 
 use anyhow::Result;
 use clap::Args;
+use frostwatch_core::base::counted;
+use frostwatch_core::findings::Severity;
+use frostwatch_core::kinds::account::signals::VISIBILITY_LOST;
+use frostwatch_core::kinds::pipe::model::Pipe;
+use frostwatch_core::model::{Kind, Object, Status};
 
 use super::terminal::{self, indented, plain};
 use super::{Format, Reporting, UNKNOWN};
 use crate::config::LogFormat;
 use crate::export::status::Document;
-use crate::model::{Kind, Status};
-use crate::recording;
-use crate::signals::{Severity, Signal, counted};
+
+const LARGEST_RECORDING: u64 = 1 << 30;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -26,7 +30,14 @@ pub async fn check(arguments: Arguments, log_format: Option<LogFormat>) -> Resul
         replay,
     } = arguments;
     if let Some(recording) = &replay {
-        let replayed = recording::replay(recording)?;
+        let text = crate::config::read_text(recording, LARGEST_RECORDING)?;
+        let replayed = frostwatch_core::stored::replay(&text).map_err(|error| {
+            let message = format!("{} {error}", recording.display());
+            std::error::Error::source(&error).map_or_else(
+                || anyhow::anyhow!("{message}"),
+                |cause| anyhow::anyhow!("{message}: {cause}"),
+            )
+        })?;
         let accounts = replayed.iter().map(|account| {
             (
                 account.label.as_str(),
@@ -54,7 +65,7 @@ fn report(document: &Document<'_>, format: Format) -> Result<u8> {
         || document
             .findings
             .iter()
-            .any(|entry| (entry.signal, entry.kind) == (Signal::VisibilityLost, Kind::Pipe));
+            .any(|entry| (entry.signal, entry.kind) == (VISIBILITY_LOST, Pipe::KIND));
     Ok(
         match document
             .findings
@@ -78,7 +89,7 @@ fn text(document: &Document<'_>) -> String {
         .filter(|entry| entry.cause.is_none())
     {
         let id = &entry.finding.id;
-        let object = if id.kind == Kind::Account {
+        let object = if id.kind == Kind::ACCOUNT {
             entry.name.to_owned()
         } else {
             id.name.to_string()

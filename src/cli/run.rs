@@ -15,7 +15,7 @@ use crate::clock::Clock;
 use crate::config::{self, Config, LogFormat};
 use crate::daemon::{self, Daemon, Shared};
 use crate::export::rules::Links;
-use crate::export::{Board, push};
+use crate::export::{Publisher, push};
 use crate::store::Store;
 use crate::web;
 
@@ -56,8 +56,8 @@ pub async fn serve(
         signal(SignalKind::interrupt())?,
     );
     let pollers = daemon::pollers(&config, &clock)?;
-    let board = Arc::<Board>::default();
-    let server = web::Server::new(&config.web, board.clone())?;
+    let publisher = Arc::<Publisher>::default();
+    let server = web::Server::new(&config.web, publisher.clone())?;
     let store = Arc::new(Store::open(config.state_dir.as_deref())?);
     let listener = TcpListener::bind(listen).await;
     let listener = listener.with_context(|| {
@@ -67,7 +67,7 @@ pub async fn serve(
     let mut daemon = Daemon::new(Shared {
         clock: clock.clone(),
         store,
-        board: board.clone(),
+        publisher: publisher.clone(),
     });
     daemon.watch(pollers)?;
     tracing::info!(%address, "serving at {}", config.pages_url(address));
@@ -80,7 +80,7 @@ pub async fn serve(
         config
             .alertmanager
             .clone()
-            .map(|settings| tokio::spawn(push::push(settings, links, board.subscribe())))
+            .map(|settings| tokio::spawn(push::push(settings, links, publisher.subscribe())))
     };
     let mut pushing = start_pushing(&config);
     let mut serving = std::pin::pin!(server.serve(listener));

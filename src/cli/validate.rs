@@ -1,11 +1,11 @@
 //! `frostwatch validate`
 
 use anyhow::Result;
+use frostwatch_core::base::counted;
 
 use super::{ConfigFile, terminal};
 use crate::clock::Clock;
 use crate::config::{LogFormat, read_secret};
-use crate::signals::counted;
 use crate::{daemon, web};
 
 pub fn validate(file: &ConfigFile, log_format: Option<LogFormat>) -> Result<u8> {

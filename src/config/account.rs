@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use frostwatch_core::base::Span;
+use frostwatch_core::model::{AccountSettings, Intervals};
 
-use super::{Account, Origin, Poll, connections, dbt, freshness, identifier, objects, raw};
-use crate::model::Span;
+use super::{Account, Origin, connections, dbt, freshness, identifier, objects, raw};
 use crate::snowflake::{Connection, Credential, SecretSource, TokenKind};
 
 const DEFAULT_BUDGET: f64 = 2.0;
@@ -24,7 +25,7 @@ pub fn all(
                 .as_ref()
                 .is_none_or(|account| account.eq_ignore_ascii_case(label))
         };
-        let mut account =
+        let (connection, mut account) =
             one(label, raw, poll, origin).with_context(|| format!("accounts.{label}"))?;
         account.policy = objects::policy(config, is_ours)?;
         for (index, check) in config
@@ -67,7 +68,10 @@ pub fn all(
                 "accounts.{label} has no warehouse, so its freshness checks are off"
             ));
         }
-        accounts.push(Arc::new(account));
+        accounts.push(Arc::new(Account {
+            connection,
+            settings: Arc::new(account),
+        }));
     }
     Ok(accounts)
 }
@@ -121,8 +125,8 @@ fn check_account_references(config: &raw::Config) -> Result<()> {
     Ok(())
 }
 
-fn poll(raw: &raw::Poll) -> Result<Poll> {
-    let default = Poll::default();
+fn poll(raw: &raw::Poll) -> Result<Intervals> {
+    let default = Intervals::default();
     let interval = |name: &str, given: Option<raw::Parsed<Span>>, default: Span| {
         let interval = given.map_or(default, |given| given.0);
         ensure!(
@@ -131,7 +135,7 @@ fn poll(raw: &raw::Poll) -> Result<Poll> {
         );
         Ok(interval)
     };
-    Ok(Poll {
+    Ok(Intervals {
         state: interval("state", raw.state, default.state)?,
         history: interval("history", raw.history, default.history)?,
         freshness: interval("freshness", raw.freshness, default.freshness)?,
@@ -139,7 +143,12 @@ fn poll(raw: &raw::Poll) -> Result<Poll> {
     })
 }
 
-fn one(label: &str, raw: &raw::Account, poll: Poll, origin: &Origin<'_>) -> Result<Account> {
+fn one(
+    label: &str,
+    raw: &raw::Account,
+    poll: Intervals,
+    origin: &Origin<'_>,
+) -> Result<(Connection, AccountSettings)> {
     ensure!(
         !label.is_empty() && label.len() <= 64,
         "an account's name must have 1 to 64 characters"
@@ -178,15 +187,15 @@ fn one(label: &str, raw: &raw::Account, poll: Poll, origin: &Origin<'_>) -> Resu
     let mut databases = list("databases", &raw.databases)?;
     databases.sort();
     databases.dedup();
-    Ok(Account {
+    let connection = Connection {
+        account: required("account", &raw.account)?,
+        user: required("user", &raw.user)?,
+        role: optional("role", &raw.role)?,
+        url: raw.url.clone(),
+        credential: credential(&raw, origin)?,
+    };
+    let settings = AccountSettings {
         label: label.to_owned(),
-        connection: Connection {
-            account: required("account", &raw.account)?,
-            user: required("user", &raw.user)?,
-            role: optional("role", &raw.role)?,
-            url: raw.url.clone(),
-            credential: credential(&raw, origin)?,
-        },
         warehouse: optional("warehouse", &raw.warehouse)?,
         ride_along: list("ride_along", &raw.ride_along)?,
         databases,
@@ -197,7 +206,8 @@ fn one(label: &str, raw: &raw::Account, poll: Poll, origin: &Origin<'_>) -> Resu
         poll,
         policy: Default::default(),
         checks: Vec::new(),
-    })
+    };
+    Ok((connection, settings))
 }
 
 fn credential(raw: &raw::Account, origin: &Origin<'_>) -> Result<Credential> {

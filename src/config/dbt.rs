@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow};
+use frostwatch_core::base::{ObjectName, Span, ident};
+use frostwatch_core::model::FreshnessCheck;
+use frostwatch_core::sql;
 use serde::Deserialize;
 
 use super::{Origin, file, freshness, raw};
-use crate::model::{FreshnessCheck, ObjectName, Span};
-use crate::snowflake::ident;
-use crate::sql;
 
 const LARGEST_MANIFEST: u64 = 512 << 20;
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use frostwatch_core::base::{ObjectName, ident};
+use frostwatch_core::model::FreshnessCheck;
+use frostwatch_core::sql;
 use ring::digest;
 
 use super::{identifier, raw};
-use crate::model::{FreshnessCheck, ObjectName};
-use crate::snowflake::ident;
-use crate::sql;
 
 pub fn check(raw: &raw::Freshness) -> Result<FreshnessCheck> {
     let table = ObjectName::parse(&raw.table)

@@ -17,11 +17,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+
 pub use file::{read_secret, read_text};
+use frostwatch_core::base::{Span, ident};
+use frostwatch_core::model::AccountSettings;
+use frostwatch_core::stored::StateSubject;
 use reqwest::Url;
 
-use crate::model::{FreshnessCheck, Policy, Span, spelled};
-use crate::snowflake::{Connection, ident};
+use crate::snowflake::Connection;
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:9976";
 
@@ -39,7 +42,7 @@ pub struct Config {
     pub warnings: Vec<String>,
 }
 
-spelled! {
+frostwatch_core::keywords! {
     pub enum LogFormat {
         Text = "text",
         Json = "json",
@@ -63,55 +66,29 @@ pub struct Alertmanager {
     pub resend: Span,
 }
 
-/// All that the watching of one account depends on. Names are as Snowflake stores them.
+/// One account's settings, with the connection that only the daemon may see.
 #[derive(Clone, Debug)]
 pub struct Account {
-    /// The `account` label.
-    pub label: String,
     pub connection: Connection,
-    pub warehouse: Option<String>,
-    pub ride_along: Vec<String>,
-    /// Empty for all that the role sees.
-    pub databases: Vec<String>,
-    pub history_database: String,
-    pub daily_credit_budget: f64,
-    pub channels: bool,
-    pub poll: Poll,
-    pub policy: Policy,
-    pub checks: Vec<FreshnessCheck>,
+    pub settings: Arc<AccountSettings>,
 }
 
 impl Account {
-    pub fn can_read_history(&self) -> bool {
-        self.warehouse.is_some() || !self.ride_along.is_empty()
-    }
-
-    /// What was learned for one scope does not hold for another.
-    pub fn scope(&self) -> String {
-        format!(
-            "{} {:?}",
-            self.connection.account.to_uppercase(),
-            self.databases
-        )
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Poll {
-    pub state: Span,
-    pub history: Span,
-    pub freshness: Span,
-    pub catalog: Span,
-}
-
-impl Default for Poll {
-    fn default() -> Self {
-        Self {
-            state: Span::MINUTE,
-            history: Span::minutes(15),
-            freshness: Span::minutes(15),
-            catalog: Span::HOUR,
+    /// What was learned of one account and set of databases does not hold for another.
+    pub fn state_subject(&self) -> StateSubject {
+        StateSubject {
+            account: self.connection.account.to_uppercase(),
+            databases: self.databases.clone(),
+            role: None,
         }
+    }
+}
+
+impl std::ops::Deref for Account {
+    type Target = AccountSettings;
+
+    fn deref(&self) -> &AccountSettings {
+        &self.settings
     }
 }
 

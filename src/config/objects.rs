@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use frostwatch_core::audit::Check;
+use frostwatch_core::base::Span;
+use frostwatch_core::model::{Policy, Rule, Threshold, Thresholds};
 
 use super::raw;
-use crate::audit::Check;
-use crate::model::{Policy, Rule, Span, Threshold, Thresholds};
 
 /// Labels that findings, Prometheus or Alertmanager set themselves.
 const RESERVED_LABELS: [&str; 14] = [

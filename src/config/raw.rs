@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
 
+use frostwatch_core::base::Span;
+use frostwatch_core::model::{Expect, Kind};
 use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::LogFormat;
-use crate::model::{Expect, Kind, Span};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -1,9 +1,12 @@
 use std::fs;
 
+use frostwatch_core::base::{ObjectName, Span};
+use frostwatch_core::kinds::task::model::Task;
+use frostwatch_core::model::Intervals;
+use frostwatch_core::model::Object;
 use secrecy::ExposeSecret;
 
 use super::*;
-use crate::model::{Kind, ObjectName};
 use crate::snowflake::{Credential, SecretSource};
 
 const ACCOUNT: &str =
@@ -53,7 +56,7 @@ fn example_configuration_loads() {
             account.policy.thresholds,
             account.checks.len()
         ),
-        (Poll::default(), Default::default(), 1)
+        (Intervals::default(), Default::default(), 1)
     );
 }
 
@@ -86,7 +89,7 @@ fn file_as_people_save_it_reads_like_a_clean_one() {
         assert_eq!(
             account
                 .policy
-                .settings(Kind::Task, &ObjectName::new("A", "B", "C"))
+                .settings(Task::KIND, &ObjectName::new("A", "B", "C"))
                 .labels["Team"],
             "x"
         );

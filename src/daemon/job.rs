@@ -1,4 +1,4 @@
-//! A place for one piece of work that runs beside others on the account's thread.
+//! Work that runs beside other work: a job on the account's thread, or a thread of its own.
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
@@ -29,4 +29,15 @@ impl<T> Job<T> {
         self.0 = None;
         outcome
     }
+}
+
+/// Starts a thread with a stack for parsing SQL, which recurses.
+pub fn spawn_thread(
+    name: &str,
+    work: impl FnOnce() + Send + 'static,
+) -> std::io::Result<std::thread::JoinHandle<()>> {
+    std::thread::Builder::new()
+        .name(name.to_owned())
+        .stack_size(16 << 20)
+        .spawn(work)
 }

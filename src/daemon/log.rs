@@ -1,7 +1,7 @@
 //! What the log says of an account: only what has changed.
 
-use crate::model::{Health, Report, Status};
-use crate::signals::Finding;
+use frostwatch_core::findings::Finding;
+use frostwatch_core::model::{Health, Report, Status};
 
 /// `health` is from before the report.
 pub fn report(report: &Report, health: &Health) {

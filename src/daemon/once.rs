@@ -1,85 +1,79 @@
-//! One poll of everything, with no hold times and no stored state.
+//! One poll for a command, with no hold times.
 
 use std::sync::Arc;
-use std::time::Instant;
 
-use super::catalog_reader::Reader;
-use super::planner::Burst;
-use super::poll::Poller;
-use crate::export::View;
-use crate::model::{Catalog, Changes, Collector, Health, Lineage, Report, Snapshot};
-use crate::signals::{self, Context, Vitals};
+use frostwatch_core::audit::{self, credits, usage};
+use frostwatch_core::diagnosis::findings_now;
+use frostwatch_core::model::{Collector, Health, Snapshot};
+
+use super::catalog::ShowProgress;
+use super::poller::Poller;
+use super::purpose::Purpose;
+use super::sequence::Sequence;
+use crate::clock::Clock;
+use crate::export::{Activity, View};
+use crate::store::Store;
+
+pub struct Audited {
+    pub account: String,
+    pub outcomes: Vec<audit::Outcome>,
+    /// Or why there is no estimate.
+    pub spenders: Result<Vec<credits::Spender>, String>,
+    /// What could not be read, with the error.
+    pub unread: Vec<(Collector, String)>,
+}
+
+fn from_nothing(poller: &Poller, purpose: Purpose, store: Arc<Store>) -> Sequence {
+    Sequence::new(
+        poller.clone(),
+        purpose,
+        Clock::System,
+        store,
+        Snapshot::default(),
+        Health::default(),
+    )
+}
 
 pub async fn poll_once(poller: &Poller) -> View {
-    let (mut snapshot, mut health) = (Snapshot::default(), Health::default());
-    poller.switch_off_unused(&mut snapshot, &mut health);
-    let mut state = poller
-        .clone()
-        .state(snapshot.clone(), Default::default())
-        .await;
-    state.apply_to(&mut snapshot);
-    let mut lineage = Arc::new(Lineage::default()).updated(&snapshot);
-    let mut reports = state.reports;
-    let has_answered = state.has_answered;
-    if let Some(burst) = Burst::once(&poller.account, &snapshot).filter(|_| has_answered) {
-        let mut polled = poller
-            .clone()
-            .burst(burst.clone(), snapshot.clone(), lineage.clone())
-            .await;
-        if let Some(own) = burst
-            .on_own_warehouse(&poller.account)
-            .filter(|_| polled.was_refused)
-        {
-            polled = poller
-                .clone()
-                .burst(own, snapshot.clone(), lineage.clone())
-                .await;
-        }
-        polled.apply_to(&mut snapshot);
-        reports.extend(polled.reports);
-        lineage = lineage.updated(&snapshot);
-    }
-    if has_answered {
-        let facts = poller
-            .look_up(&snapshot, &lineage, super::poll::MOST_LOOKUPS_A_POLL, false)
-            .await;
-        snapshot.facts = Arc::new(facts.value);
-        let (started, mut catalog) = (Instant::now(), Catalog::default());
-        let reader = Reader::in_foreground(poller, Arc::default());
-        let error = reader
-            .definitions(&snapshot, &mut catalog, &Changes::default())
-            .await;
-        reports.push(Report {
-            collector: Collector::Catalog,
-            error,
-            took: started.elapsed().into(),
-        });
-        snapshot.definitions = Arc::new(catalog.definitions());
-        lineage = lineage.updated(&snapshot);
-    }
-    reports
-        .into_iter()
-        .for_each(|report| health.record(report, snapshot.as_of));
-    let account = poller.account.clone();
-    let vitals = Vitals {
-        health: &health,
-        held_back: None,
-        databases: &account.databases,
-    };
-    let findings = signals::findings(&Context {
-        snapshot: &snapshot,
-        lineage: &lineage,
-        policy: &account.policy,
-        checks: &account.checks,
-        vitals,
-    });
+    let mut sequence = from_nothing(poller, Purpose::Check, Arc::default());
+    sequence.run_once().await;
     View {
+        findings: findings_now(&sequence.context()),
+        account: poller.account.settings.clone(),
+        snapshot: sequence.snapshot,
+        lineage: sequence.lineage,
+        health: sequence.health,
+        activity: Activity::default(),
+        audit: Arc::default(),
+    }
+}
+
+/// With `is_full` it reads the whole catalog again.
+pub async fn audit_once(
+    poller: &Poller,
+    store: Arc<Store>,
+    is_full: bool,
+    progress: ShowProgress,
+) -> Audited {
+    let mut sequence = from_nothing(poller, Purpose::Audit { is_full }, store);
+    sequence.catalog.show_progress(progress);
+    sequence.run_once().await;
+    let (account, snapshot) = (&poller.account, &sequence.snapshot);
+    let subject = audit::Subject::of(
         account,
         snapshot,
-        lineage,
-        findings,
-        health,
-        activity: Default::default(),
-        audit: Arc::default(),
+        &sequence.lineage,
+        &sequence.catalog.catalog,
+    );
+    let errors = sequence
+        .health
+        .iter()
+        .filter_map(|(collector, health)| Some((collector, health.error.clone()?)));
+    Audited {
+        account: account.label.clone(),
+        outcomes: audit::outcomes(&subject),
+        spenders: usage::last_day(snapshot)
+            .map(|work| credits::ranked(work, snapshot, &account.policy)),
+        unread: errors.collect(),
     }
 }

@@ -1,10 +1,10 @@
 //! Pieces of the metrics page. Each is compressed on its own, so an unchanged one is never compressed again.
 //!
-//! Prometheus asks for gzip, which is a twentieth of the text, so the text is only held while somebody asks for it.
+//! Only the compressed form is held. Prometheus asks for gzip, which is a twentieth of the text.
 
 use std::cell::RefCell;
 use std::hash::BuildHasher;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
 use crc32fast::Hasher;
@@ -28,7 +28,6 @@ pub struct Chunk {
     /// Whole deflate blocks that end on a byte, none of them marked as the last.
     deflated: Box<[u8]>,
     digest: Digest,
-    text: Mutex<Option<Bytes>>,
 }
 
 /// Stands for the text when two chunks are compared.
@@ -54,7 +53,6 @@ impl Chunk {
             Arc::new(Self {
                 deflated: deflate(text),
                 digest,
-                text: Mutex::default(),
             })
         })
     }
@@ -63,19 +61,8 @@ impl Chunk {
         self.digest.length
     }
 
-    /// The text that is held, or else one that is made for this caller alone.
     pub fn plain(&self) -> Bytes {
-        let held = self
-            .text
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone();
-        held.unwrap_or_else(|| inflate(&self.deflated, self.digest.length))
-    }
-
-    pub fn hold_text(&self, is_wanted: bool) {
-        let text = is_wanted.then(|| self.plain());
-        *self.text.lock().unwrap_or_else(PoisonError::into_inner) = text;
+        inflate(&self.deflated, self.digest.length)
     }
 }
 
@@ -156,16 +143,6 @@ mod tests {
                 .zip(&texts)
                 .all(|(chunk, text)| chunk.plain() == text)
         );
-    }
-
-    #[test]
-    fn text_is_only_held_while_it_is_wanted() {
-        let chunk = Chunk::of(b"a 1\n", None);
-        assert!(chunk.plain().is_unique());
-        chunk.hold_text(true);
-        assert!(!chunk.plain().is_unique() && chunk.plain() == "a 1\n");
-        chunk.hold_text(false);
-        assert!(chunk.plain().is_unique());
     }
 
     #[test]

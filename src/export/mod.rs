@@ -1,8 +1,9 @@
 //! What the outside sees: metrics text, the status document, alert rules and pushed alerts.
 
-mod board;
 mod chunk;
 mod metrics;
+mod own_metrics;
+mod publisher;
 pub mod push;
 #[cfg(test)]
 mod reference;
@@ -10,5 +11,5 @@ pub mod rules;
 pub mod status;
 mod view;
 
-pub use board::{Board, Page};
+pub use publisher::{Published, Publisher};
 pub use view::{Activity, View, object_path};

@@ -6,16 +6,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use frostwatch_core::base::{Span, Time};
+use frostwatch_core::findings::Finding;
+use frostwatch_core::model::Kind;
 use jiff::Timestamp;
 use reqwest::Url;
 use serde::Serialize;
 use tokio::sync::watch;
 
+use super::publisher::Published;
 use super::rules::Links;
-use super::{Page, View};
+use super::view::{View, object_path};
 use crate::config::{Alertmanager, read_secret};
-use crate::model::{Kind, Span, Time};
-use crate::signals::Finding;
 
 /// An alert that is not sent again ends by itself after this, so a restart within it resolves nothing.
 const LEAST_LIFETIME: Span = Span::minutes(15);
@@ -44,7 +46,7 @@ struct Member {
 }
 
 /// Runs until it is dropped.
-pub async fn push(settings: Alertmanager, links: Links, pages: watch::Receiver<Arc<Page>>) {
+pub async fn push(settings: Alertmanager, links: Links, pages: watch::Receiver<Arc<Published>>) {
     let members = settings
         .urls
         .iter()
@@ -75,7 +77,12 @@ impl Member {
         })
     }
 
-    async fn serve(mut self, mut pages: watch::Receiver<Arc<Page>>, links: &Links, resend: Span) {
+    async fn serve(
+        mut self,
+        mut pages: watch::Receiver<Arc<Published>>,
+        links: &Links,
+        resend: Span,
+    ) {
         let (mut resend_at, mut was_failing) = (tokio::time::Instant::now(), false);
         loop {
             let now = Time::from(Timestamp::now());
@@ -139,7 +146,7 @@ impl Member {
     }
 }
 
-fn firing(page: &Page, links: &Links, starts: Time, ends: Time) -> BTreeMap<Labels, Alert> {
+fn firing(page: &Published, links: &Links, starts: Time, ends: Time) -> BTreeMap<Labels, Alert> {
     let findings = page
         .views
         .iter()
@@ -157,9 +164,9 @@ fn alert(view: &View, finding: &Finding, links: &Links, starts: Time, ends: Time
         .filter(|(_, value)| !value.is_empty())
         .collect();
     labels.insert("alertname".to_owned(), finding.signal.alert_name());
-    let (account, what) = (&view.account.label, finding.signal.entry().summary);
+    let (account, what) = (&view.account.label, finding.signal.summary);
     let (summary, page) = match finding.id.kind {
-        Kind::Account => (
+        Kind::ACCOUNT => (
             format!("Account {account} {what}"),
             format!("{}/", links.pages),
         ),
@@ -169,11 +176,7 @@ fn alert(view: &View, finding: &Finding, links: &Links, starts: Time, ends: Time
                 kind.in_words(),
                 finding.id.name.dotted()
             ),
-            format!(
-                "{}/{}",
-                links.pages,
-                super::object_path(account, &finding.id)
-            ),
+            format!("{}/{}", links.pages, object_path(account, &finding.id)),
         ),
     };
     let annotations = [

@@ -1,7 +1,8 @@
 //! Keeps `docs/metrics.md` equal to the declarations. `UPDATE_DOCS=1 cargo test reference` rewrites it.
 
+use frostwatch_core::registry;
+
 use super::metrics;
-use crate::signals::Signal;
 
 const INTRODUCTION: &str = "\
 # Metrics and alerts
@@ -46,16 +47,16 @@ fn reference_is_current() {
         format!(
             "| `{}` | {} | {} | {} |\n",
             metric.name,
-            metric.kind(),
+            metric.type_name(),
             labels.join(", "),
             metric.help
         )
     });
-    let alerts = Signal::ALL.iter().map(|signal| {
+    let alerts = registry::signals().map(|signal| {
         format!(
             "| `{}` | [{signal}](runbooks/{signal}.md) | {} |\n",
             signal.alert_name(),
-            signal.entry().summary
+            signal.summary
         )
     });
     let page = format!(

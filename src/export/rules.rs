@@ -2,8 +2,11 @@
 
 use std::fmt::Write;
 
-use crate::model::Kind;
-use crate::signals::Signal;
+use frostwatch_core::findings::Signal;
+use frostwatch_core::kinds::account::signals::{OBJECT_MISSING, VISIBILITY_LOST};
+use frostwatch_core::kinds::channel::model::Channel;
+use frostwatch_core::model::{Kind, Object};
+use frostwatch_core::registry;
 
 /// Labels that tell replicas apart. Without them, two replicas page once.
 const REPLICA_LABELS: &str = "instance, pod, container, endpoint, node, service";
@@ -32,13 +35,13 @@ pub fn rules(links: &Links) -> String {
     let mut text =
         "# Made by `frostwatch rules`. Do not edit.\ngroups:\n  - name: frostwatch\n    rules:\n"
             .to_owned();
-    for signal in Signal::ALL {
+    for signal in registry::signals() {
         rule(
             &mut text,
             &signal.alert_name(),
-            &expression(*signal),
+            &expression(signal),
             "",
-            annotations(*signal, links),
+            annotations(signal, links),
         );
     }
     let down = format!("max by (job) (up{{{JOBS}}}) == 0\nor absent(up{{{JOBS}}})");
@@ -76,49 +79,48 @@ fn expression(signal: Signal) -> String {
 }
 
 fn annotations(signal: Signal, links: &Links) -> [(&'static str, String); 4] {
-    let entry = signal.entry();
     let label = |name: &str| format!("{{{{ $labels.{name} }}}}");
     let if_named = |text: &str| format!("{{{{ if $labels.name }}}}{text}{{{{ end }}}}");
     let dotted = ["database", "schema", "name"].map(label).join(".");
-    let summary = match (signal, entry.kind) {
-        (Signal::ObjectMissing, _) => format!(
+    let summary = match signal.kind {
+        _ if signal == OBJECT_MISSING => format!(
             "Account {} {}: {}",
             label("account"),
-            entry.summary,
+            signal.summary,
             label("name")
         ),
-        (Signal::VisibilityLost, _) => {
+        _ if signal == VISIBILITY_LOST => {
             format!(
                 "Account {} {}{}",
                 label("account"),
-                entry.summary,
+                signal.summary,
                 if_named(&format!(": the pipe {dotted}"))
             )
         }
-        (_, Kind::Account) => format!("Account {} {}", label("account"), entry.summary),
-        (_, kind) => format!(
+        Kind::ACCOUNT => format!("Account {} {}", label("account"), signal.summary),
+        kind => format!(
             "The {} {dotted} in {} {}",
             kind.in_words(),
             label("account"),
-            entry.summary
+            signal.summary
         ),
     };
     // A quote in a name is doubled, so that the SQL can be pasted whatever the object is called.
     let quoted = |name| format!(r#""{{{{ reReplaceAll "\"" "\"\"" $labels.{name} }}}}""#);
-    let fix = entry.remedy.replace(
+    let fix = signal.remedy.replace(
         "{object}",
         &["database", "schema", "name"].map(quoted).join("."),
     );
     let keys = ["account", "kind", "database", "schema", "name"]
         .into_iter()
-        .chain((entry.kind == Kind::Channel).then_some("pipe"));
+        .chain((signal.kind == Channel::KIND).then_some("pipe"));
     let query: Vec<String> = keys
         .map(|key| format!("{key}={{{{ urlquery $labels.{key} }}}}"))
         .collect();
     let object = format!("object?{}", query.join("&"));
-    let page = match (signal, entry.kind) {
-        (Signal::VisibilityLost, _) => format!("{}/{}", links.pages, if_named(&object)),
-        (_, Kind::Account) => format!("{}/", links.pages),
+    let page = match signal.kind {
+        _ if signal == VISIBILITY_LOST => format!("{}/{}", links.pages, if_named(&object)),
+        Kind::ACCOUNT => format!("{}/", links.pages),
         _ => format!("{}/{object}", links.pages),
     };
     [

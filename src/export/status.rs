@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use frostwatch_core::base::Time;
+use frostwatch_core::findings::{Finding, Severity, Signal};
+use frostwatch_core::model::{Collector, CollectorHealth, Health, Kind, Status};
 use jiff::Timestamp;
 use serde::Serialize;
-
-use crate::model::{Collector, Health, Kind, Status, Time};
-use crate::signals::{Finding, Severity, Signal};
 
 #[derive(Serialize)]
 pub struct Document<'a> {
@@ -57,13 +57,12 @@ impl<'a> Document<'a> {
                     .iter()
                     .map(|finding| FindingEntry::of(account, finding)),
             );
-            let entry =
-                |(collector, health): (_, &'a crate::model::CollectorHealth)| CollectorEntry {
-                    account,
-                    collector,
-                    status: health.status,
-                    error: health.error.as_deref(),
-                };
+            let entry = |(collector, health): (_, &'a CollectorHealth)| CollectorEntry {
+                account,
+                collector,
+                status: health.status,
+                error: health.error.as_deref(),
+            };
             document.collectors.extend(health.iter().map(entry));
         }
         document
@@ -72,7 +71,7 @@ impl<'a> Document<'a> {
         document
     }
 
-    pub fn of_views(views: impl IntoIterator<Item = &'a super::View>) -> Self {
+    pub fn of_views(views: impl IntoIterator<Item = &'a super::view::View>) -> Self {
         Self::of(views.into_iter().map(|view| {
             (
                 view.account.label.as_str(),

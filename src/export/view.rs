@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
+use frostwatch_core::findings::{Context, Finding};
+use frostwatch_core::model::{AccountSettings, Health, Lineage, ObjectId, Snapshot};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::config::Account;
-use crate::model::{Health, Lineage, ObjectId, Snapshot};
-use crate::signals::Finding;
-
 pub struct View {
-    pub account: Arc<Account>,
+    pub account: Arc<AccountSettings>,
     pub snapshot: Snapshot,
     pub lineage: Arc<Lineage>,
     /// In the order of their ids.
@@ -17,7 +15,7 @@ pub struct View {
     pub health: Health,
     pub activity: Activity,
     /// As of the latest pass over the catalog. Empty before the first.
-    pub audit: Arc<crate::audit::Counts>,
+    pub audit: Arc<frostwatch_core::audit::Counts>,
 }
 
 /// What the daemon has done for the account.
@@ -36,6 +34,10 @@ pub struct Activity {
 }
 
 impl View {
+    pub fn context(&self) -> Context<'_> {
+        Context::new(&self.account, &self.snapshot, &self.lineage, &self.health)
+    }
+
     /// A finding's labels, in metrics and in pushed alerts alike. An empty value is the same as no label.
     pub fn labels(&self, finding: &Finding) -> Vec<(String, String)> {
         let [database, schema, name, pipe] = finding.id.name.parts();

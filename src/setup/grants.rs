@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use frostwatch_core::base::ObjectName;
+use frostwatch_core::base::ident::{self, quote_if_needed};
+use frostwatch_core::kinds::KINDS;
+use frostwatch_core::watch::{Grant, Reach};
+
 use crate::config::Account;
-use crate::model::ObjectName;
-use crate::snowflake::ident::{self, quote_if_needed};
 use crate::snowflake::{Credential, TokenKind};
 
 const DEFAULT_ROLE: &str = "FROSTWATCH";
@@ -17,18 +20,6 @@ const ABOUT_DATABASES: &str = "\
 -- them alone: for any other type, that would switch off the database's future grants to every other role.
 -- A stream on a share needs IMPORTED PRIVILEGES on the imported database, which also lets the role read it.
 ";
-/// What the role needs on each type of object in a watched database: the privilege, and the type's plural.
-const SCHEMA_OBJECTS: [(&str, &str); 9] = [
-    ("USAGE", "SCHEMAS"),
-    ("SELECT", "STREAMS"),
-    ("MONITOR", "TASKS"),
-    ("MONITOR", "DYNAMIC TABLES"),
-    ("REFERENCES", "TABLES"),
-    ("REFERENCES", "ICEBERG TABLES"),
-    ("REFERENCES", "EXTERNAL TABLES"),
-    ("REFERENCES", "EVENT TABLES"),
-    ("REFERENCES", "VIEWS"),
-];
 /// A wake-up bills 60 s at the least, so suspending any sooner than this saves nothing. A warehouse of the second
 /// generation costs more an hour, and Frostwatch's statements gain nothing from that or from query acceleration.
 pub const CHEAPEST_WAREHOUSE: &str =
@@ -93,6 +84,14 @@ pub fn script(account: &Account) -> String {
             lines.join("\n")
         ));
     }
+    let databases: Vec<String> = match account.databases.as_slice() {
+        [] => vec!["IDENTIFIER($watched_database)".to_owned()],
+        names => names
+            .iter()
+            .map(|name| quote_if_needed(name).into_owned())
+            .collect(),
+    };
+    sections.extend(optional_features(&databases, &role));
     sections.join("\n")
 }
 
@@ -149,17 +148,63 @@ fn warehouse(name: &str, budget: f64, role: &str) -> String {
     )
 }
 
-fn database(name: &str, role: &str, channels: bool) -> String {
-    let mut sql = format!("GRANT USAGE ON DATABASE {name} TO ROLE {role};\n");
-    for (privilege, objects) in SCHEMA_OBJECTS {
-        for which in ["ALL", "FUTURE"] {
+/// Each once, although two kinds can need the same.
+fn of_all_kinds() -> impl Iterator<Item = Grant> {
+    let mut seen = BTreeSet::new();
+    let grants = KINDS.iter().flat_map(|watched| watched.grants()).copied();
+    grants.filter(move |grant| seen.insert((grant.privilege, grant.objects)))
+}
+
+fn statements(grants: impl Iterator<Item = Grant>, database: &str, role: &str) -> String {
+    let mut sql = String::new();
+    for Grant {
+        privilege,
+        objects,
+        reach,
+    } in grants
+    {
+        for which in if reach == Reach::FutureOnly {
+            &["FUTURE"][..]
+        } else {
+            &["ALL", "FUTURE"]
+        } {
             sql += &format!(
-                "GRANT {privilege} ON {which} {objects} IN DATABASE {name} TO ROLE {role};\n"
+                "GRANT {privilege} ON {which} {objects} IN DATABASE {database} TO ROLE {role};\n"
             );
         }
     }
+    sql
+}
+
+/// These go last, as a statement that is refused can end a script.
+fn optional_features(databases: &[String], role: &str) -> Option<String> {
+    let optional = |grant: &Grant| grant.reach == Reach::WhereAvailable;
+    let of_database = |grant| {
+        databases
+            .iter()
+            .map(move |database| statements(std::iter::once(grant), database, role))
+    };
+    let sql: String = of_all_kinds()
+        .filter(optional)
+        .flat_map(of_database)
+        .collect();
+    let about =
+        "-- Not every account has these features. Leave out the statements that yours refuses.";
+    (!sql.is_empty()).then(|| format!("{about}\n{sql}"))
+}
+
+fn database(name: &str, role: &str, channels: bool) -> String {
+    let mut sql = format!("GRANT USAGE ON DATABASE {name} TO ROLE {role};\n");
+    let on_schemas = [Grant::new("USAGE", "SCHEMAS")];
+    sql += &statements(
+        on_schemas
+            .into_iter()
+            .chain(of_all_kinds().filter(|grant| grant.reach != Reach::WhereAvailable)),
+        name,
+        role,
+    );
     let template = ident::literal(&format!(" TO ROLE {role};"));
-    sql += &format!("GRANT MONITOR ON FUTURE PIPES IN DATABASE {name} TO ROLE {role};\n");
+
     // A line break in a quoted name would end a comment.
     let [name, role, template] =
         [name, role, &template].map(|text| text.replace(['\n', '\r'], " "));

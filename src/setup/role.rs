@@ -1,7 +1,7 @@
 //! Asks Snowflake about the role that Frostwatch has.
 
-use crate::collect::Source;
-use crate::snowflake::{Error, Row, ident};
+use frostwatch_core::base::ident;
+use frostwatch_core::query::{Error, Row, Source};
 
 pub async fn current_role(source: &Source) -> Result<String, Error> {
     let answer = source

@@ -2,9 +2,8 @@
 
 use std::net::IpAddr;
 
+use frostwatch_core::query::SetupError;
 use reqwest::Url;
-
-use super::SetupError;
 
 const DOMAINS: [&str; 2] = [".snowflakecomputing.com", ".snowflakecomputing.cn"];
 

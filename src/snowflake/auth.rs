@@ -3,11 +3,12 @@
 use std::fs::File;
 use std::io::Read;
 
+use frostwatch_core::query::SetupError;
 use jiff::{SignedDuration, Timestamp};
 use secrecy::{ExposeSecret, SecretSlice, SecretString};
 
 use super::key::Key;
-use super::{Credential, SecretSource, SetupError, TokenKind, limits};
+use super::{Credential, SecretSource, TokenKind, limits};
 
 const JWT_REUSE_SECONDS: i64 = 45 * 60;
 

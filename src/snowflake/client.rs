@@ -4,14 +4,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use frostwatch_core::query::{Answer, Error, SetupError, SqlApi, Statement};
+use frostwatch_core::sql::read_only;
+use futures_util::future::LocalBoxFuture;
 use jiff::SignedDuration;
 use serde_json::{Map, Value, json};
 
+use super::Connection;
+use super::answer::answer_of;
 use super::cancel::{Canceller, Running};
 use super::reply::Reply;
 use super::streaming::Streaming;
 use super::transport::{Purpose, Request, Transport, within};
-use super::{Answer, Connection, Error, SetupError, read_only};
 use crate::clock::Clock;
 
 /// Snowflake reads a timeout of 0 as seven days.
@@ -29,17 +33,6 @@ pub struct Client {
     streaming: Arc<Streaming>,
     role: Option<Arc<str>>,
     sent: Arc<AtomicU64>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Statement<'a> {
-    pub sql: &'a str,
-    /// The query tag becomes `frostwatch:{tag}`.
-    pub tag: &'a str,
-    /// As Snowflake stores it. With none, a statement that needs one runs on the user's default warehouse.
-    pub warehouse: Option<&'a str>,
-    /// For the statement, and again for each further partition of its answer.
-    pub timeout: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -83,7 +76,7 @@ impl Client {
                 Submitted::Running(running) => self.wait_for(running, timeout).await,
             }
         });
-        Answer::new(reply.await?, Arc::clone(&self.transport), timeout + GRACE)
+        answer_of(reply.await?, Arc::clone(&self.transport), timeout + GRACE)
     }
 
     fn request_for(&self, statement: Statement<'_>, timeout: Duration) -> Request {
@@ -190,14 +183,23 @@ impl Client {
     pub fn clock_skew(&self) -> Option<SignedDuration> {
         self.transport.skew()
     }
+}
 
-    /// The status of each of a pipe's `channels` that exists, by name.
-    pub async fn channel_statuses(
-        &self,
-        pipe: [&str; 3],
-        channels: &[&str],
-    ) -> Result<Map<String, Value>, Error> {
-        self.streaming.channel_statuses(pipe, channels).await
+impl SqlApi for Client {
+    fn query<'a>(&'a self, statement: Statement<'a>) -> LocalBoxFuture<'a, Result<Answer, Error>> {
+        Box::pin(self.query(statement))
+    }
+
+    fn channel_statuses<'a>(
+        &'a self,
+        pipe: [&'a str; 3],
+        channels: &'a [&'a str],
+    ) -> LocalBoxFuture<'a, Result<Map<String, Value>, Error>> {
+        Box::pin(self.streaming.channel_statuses(pipe, channels))
+    }
+
+    fn pause(&self, length: Duration) -> LocalBoxFuture<'_, ()> {
+        Box::pin(self.transport.clock.pause(length))
     }
 }
 

@@ -6,7 +6,5 @@ const MIB: usize = 1 << 20;
 pub const RESPONSE: usize = 128 * MIB;
 /// One response, once unzipped. Snowflake's largest partitions are 160 MB.
 pub const UNZIPPED_RESPONSE: usize = 256 * MIB;
-/// One cell. The longest that Frostwatch reads is a definition, and Snowflake keeps a statement to about 1 MB.
-pub const CELL: usize = 16 * MIB;
 /// A key or token file. A 4096-bit key takes under 4 KiB.
 pub const CREDENTIAL_FILE: usize = 64 * 1024;

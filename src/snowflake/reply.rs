@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::io::{Cursor, Read};
 
 use flate2::bufread::GzDecoder;
+use frostwatch_core::query::{Error, scrubbed};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
-use super::error::scrubbed;
-use super::{Error, limits};
+use super::limits;
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// A longer body is not one of Snowflake's errors, and is not worth parsing as one.

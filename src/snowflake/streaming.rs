@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use frostwatch_core::base::{ident, table_of_default_pipe};
+use frostwatch_core::query::Error;
 use jiff::Timestamp;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Url;
@@ -11,9 +13,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
 
+use super::auth;
 use super::reply::Reply;
 use super::transport::{Purpose, Request, Transport, within};
-use super::{Error, auth, ident};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// Snowflake does not say how long a scoped token lasts, so one is also renewed when it is refused.
@@ -168,11 +170,6 @@ fn json_or_plain(reply: &Reply, fields: &[&str]) -> String {
         .unwrap_or_else(|| reply.body.trim().trim_matches('"').to_owned())
 }
 
-/// The table whose default pipe would have this name.
-pub fn table_of_default_pipe(pipe: &str) -> Option<&str> {
-    pipe.strip_suffix("-STREAMING")
-}
-
 fn path_segment(name: &str) -> String {
     // Snowflake's own examples write a table's default pipe without quotes.
     let is_default_pipe =
@@ -189,6 +186,7 @@ fn path_segment(name: &str) -> String {
 mod tests {
     use super::super::mock::{Mock, reply};
     use super::*;
+    use frostwatch_core::query::SqlApi;
 
     const STATUSES: &str = r#"{"channel_statuses": {"c1": {"rows_inserted": 5}}}"#;
 

@@ -5,16 +5,16 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
+use frostwatch_core::query::{Error, SetupError, one_line};
 use jiff::{SignedDuration, Timestamp};
 use reqwest::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, DATE};
 use reqwest::{Method, Url};
 use secrecy::{ExposeSecret, SecretString};
 
+use super::Connection;
 use super::address::Address;
 use super::auth::Authenticator;
-use super::error::one_line;
 use super::reply::{Fault, Reply};
-use super::{Connection, Error, SetupError};
 use crate::clock::Clock;
 
 const USER_AGENT: &str = concat!("frostwatch/", env!("CARGO_PKG_VERSION"));

@@ -2,20 +2,19 @@
 //!
 //! A file is one line, `frostwatch-state <format> <CRC-32 of the rest>`, and then JSON.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use flate2::{CrcReader, CrcWriter};
+use frostwatch_core::stored::{STATE_FORMAT, StateFile, StateSubject, StoredSubject};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 const MAGIC: &str = "frostwatch-state";
-/// Raise it when an older release could misread the files, and keep reading the older formats.
-const FORMAT: u32 = 1;
 const EXTENSION: &str = "state";
 const UNSAFE_IN_NAMES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
@@ -25,21 +24,21 @@ pub struct Store {
     folder: Option<PathBuf>,
     _lock: Option<File>,
     is_read_only: bool,
-    is_failing: AtomicBool,
+    /// By account and name: the files whose latest contents are not on disk.
+    troubled: Mutex<BTreeMap<(String, &'static str), Trouble>>,
 }
 
-/// Names one file.
-#[derive(Clone, Copy)]
-pub struct Slot<'a> {
-    pub account: &'a str,
-    pub part: &'a str,
-    /// What the contents are true of. A file from another scope reads as absent.
-    pub scope: &'a str,
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Trouble {
+    NotSaved,
+    /// It could not be read at the start. It may well be whole, so it is left as it is.
+    NotRead,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Contents<S, T> {
-    scope: S,
+    #[serde(rename = "scope")]
+    subject: S,
     value: T,
 }
 
@@ -83,11 +82,11 @@ impl Store {
                 .extension()
                 .is_some_and(|extension| extension == EXTENSION);
             let header = is_state
-                .then(|| read_header(&mut BufReader::new(File::open(&path).ok()?)))
+                .then(|| read_header(&mut BufReader::new(File::open(&path).ok()?)).ok()?)
                 .flatten();
-            if let Some((format, _)) = header.filter(|(format, _)| *format > FORMAT) {
+            if let Some((format, _)) = header.filter(|(format, _)| *format > STATE_FORMAT) {
                 bail!(
-                    "{} has format {format}, and this release reads up to {FORMAT}; upgrade, or use another state_dir",
+                    "{} has format {format}, and this release reads up to {STATE_FORMAT}; upgrade, or use another state_dir",
                     path.display()
                 );
             }
@@ -107,87 +106,141 @@ impl Store {
         })
     }
 
-    fn path(&self, slot: Slot<'_>) -> Option<PathBuf> {
-        let account = utf8_percent_encode(slot.account, UNSAFE_IN_NAMES);
+    fn path<T: StateFile>(&self, account: &str) -> Option<PathBuf> {
+        let account = utf8_percent_encode(account, UNSAFE_IN_NAMES);
         Some(
             self.folder
                 .as_ref()?
-                .join(format!("{account}.{}.{EXTENSION}", slot.part)),
+                .join(format!("{account}.{}.{EXTENSION}", T::NAME)),
         )
     }
 
-    /// A damaged file is set aside, and reads as absent.
-    pub fn load<T: DeserializeOwned>(&self, slot: Slot<'_>) -> Option<T> {
-        let path = self.path(slot).filter(|path| path.exists())?;
-        match read::<Contents<String, T>>(&path) {
-            Ok(contents) => (contents.scope == slot.scope).then_some(contents.value),
-            Err(_) if self.is_read_only => None,
-            Err(problem) => {
-                let aside =
-                    path.with_extension(format!("damaged-{}", jiff::Timestamp::now().as_second()));
-                let moved = fs::rename(&path, &aside).is_ok();
-                tracing::error!(file = %path.display(), %problem, moved, "a state file is damaged; it is set aside");
-                None
+    fn troubled(&self) -> std::sync::MutexGuard<'_, BTreeMap<(String, &'static str), Trouble>> {
+        self.troubled.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A file that cannot be used reads as absent, and is never overwritten.
+    pub fn load<T: StateFile>(&self, account: &str, subject: &StateSubject) -> Option<T> {
+        let path = self.path::<T>(account)?;
+        let (problem, suffix) = match read::<T>(&path) {
+            Ok(contents) => {
+                return (StateSubject::from(contents.subject) == *subject)
+                    .then_some(contents.value);
             }
-        }
+            Err(_) if self.is_read_only => return None,
+            Err(Unusable::Io(error)) if error.kind() == ErrorKind::NotFound => return None,
+            Err(Unusable::Io(error)) => {
+                tracing::error!(file = %path.display(), %error, "cannot read a state file; it is left as it is, and not saved until a restart");
+                self.troubled()
+                    .insert((account.to_owned(), T::NAME), Trouble::NotRead);
+                return None;
+            }
+            Err(problem @ Unusable::Damaged(_)) => (problem, "damaged"),
+            Err(problem @ Unusable::NotUnderstood(_)) => (problem, "unknown"),
+        };
+        let aside = path.with_extension(format!("{suffix}-{}", jiff::Timestamp::now().as_second()));
+        let moved = fs::rename(&path, &aside).is_ok();
+        tracing::error!(file = %path.display(), moved, "a state file {problem}; it is set aside");
+        None
     }
 
     /// A failure is logged and leaves the old file, because monitoring matters more than its memory.
-    pub fn save(&self, slot: Slot<'_>, value: &impl Serialize) {
-        let Some(path) = self.path(slot).filter(|_| !self.is_read_only) else {
+    pub fn save<T: StateFile>(&self, account: &str, subject: &StateSubject, value: &T) {
+        let key = (account.to_owned(), T::NAME);
+        let may_write = !self.is_read_only && self.troubled().get(&key) != Some(&Trouble::NotRead);
+        let Some(path) = self.path::<T>(account).filter(|_| may_write) else {
             return;
         };
         let draft = path.with_extension("draft");
-        let saved = write(
-            &draft,
-            &Contents {
-                scope: slot.scope,
-                value,
-            },
-        )
-        .and_then(|()| fs::rename(&draft, &path));
-        let was_failing = self.is_failing.swap(saved.is_err(), Relaxed);
-        if let Err(error) = saved {
-            let _ = fs::remove_file(&draft);
-            if !was_failing {
-                tracing::error!(file = %path.display(), %error, "cannot save the state; monitoring goes on");
+        match write(&draft, &Contents { subject, value }).and_then(|()| fs::rename(&draft, &path)) {
+            Ok(()) => _ = self.troubled().remove(&key),
+            Err(error) => {
+                let _ = fs::remove_file(&draft);
+                if self.troubled().insert(key, Trouble::NotSaved).is_none() {
+                    tracing::error!(file = %path.display(), %error, "cannot save the state; monitoring goes on");
+                }
             }
         }
     }
 
-    /// Whether the last save worked. `None` when nothing is kept.
-    pub fn is_saving(&self) -> Option<bool> {
-        self.folder.as_ref().map(|_| !self.is_failing.load(Relaxed))
+    /// Whether the last save of each of an account's files worked. `None` when nothing is kept.
+    pub fn is_saving(&self, account: &str) -> Option<bool> {
+        self.folder.as_ref().map(|_| {
+            self.troubled()
+                .keys()
+                .all(|(troubled, _)| troubled != account)
+        })
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Unusable {
+    #[error("cannot be read: {0}")]
+    Io(#[from] io::Error),
+    #[error("is damaged: {0}")]
+    Damaged(&'static str),
+    #[error("is whole, but this release does not understand it: {0}")]
+    NotUnderstood(serde_json::Error),
 }
 
 fn header(checksum: u32) -> String {
-    format!("{MAGIC} {FORMAT} {checksum:08x}\n")
+    format!("{MAGIC} {STATE_FORMAT} {checksum:08x}\n")
 }
 
 /// The format, and the checksum if the line has one where this format keeps it.
-fn read_header(file: &mut impl BufRead) -> Option<(u32, Option<u32>)> {
-    let mut line = String::new();
-    file.take(128).read_line(&mut line).ok()?;
-    let mut words = line.strip_prefix(MAGIC)?.split_whitespace();
-    Some((
-        words.next()?.parse().ok()?,
-        words
-            .next()
-            .and_then(|word| u32::from_str_radix(word, 16).ok()),
-    ))
+fn read_header(file: &mut impl BufRead) -> io::Result<Option<(u32, Option<u32>)>> {
+    let mut line = Vec::new();
+    file.take(128).read_until(b'\n', &mut line)?;
+    let parse = || {
+        let mut words = str::from_utf8(&line)
+            .ok()?
+            .strip_prefix(MAGIC)?
+            .split_whitespace();
+        Some((
+            words.next()?.parse().ok()?,
+            words
+                .next()
+                .and_then(|word| u32::from_str_radix(word, 16).ok()),
+        ))
+    };
+    Ok(parse())
 }
 
-fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
+fn read<T: StateFile>(path: &Path) -> Result<Contents<StoredSubject, T>, Unusable> {
     let mut file = BufReader::new(File::open(path)?);
-    let (_, checksum) = read_header(&mut file).context("its first line is wrong")?;
-    // It is streamed, as the text is larger than all that it holds.
-    let mut json = CrcReader::new(file);
-    let value = serde_json::from_reader(BufReader::new(&mut json))?;
+    let (format, checksum) =
+        read_header(&mut file)?.ok_or(Unusable::Damaged("its first line is wrong"))?;
+    let start = file.stream_position()?;
+    let mut json = CrcReader::new(&mut file);
+    io::copy(&mut json, &mut io::sink())?;
     if checksum != Some(json.crc().sum()) {
-        bail!("its checksum is wrong");
+        return Err(Unusable::Damaged("its checksum is wrong"));
     }
-    Ok(value)
+    file.seek(io::SeekFrom::Start(start))?;
+    parse(file, format).map_err(|error| match error.is_io() {
+        true => Unusable::Io(error.into()),
+        false => Unusable::NotUnderstood(error),
+    })
+}
+
+/// It is streamed where no migration applies, as the text is larger than all that it holds.
+fn parse<T: StateFile>(
+    json: impl Read,
+    format: u32,
+) -> serde_json::Result<Contents<StoredSubject, T>> {
+    let mut migrations = T::MIGRATIONS
+        .iter()
+        .filter(|(from, _)| *from >= format)
+        .peekable();
+    if migrations.peek().is_none() {
+        return serde_json::from_reader(json);
+    }
+    let Contents { subject, mut value } = serde_json::from_reader(json)?;
+    migrations.for_each(|(_, migrate)| migrate(&mut value));
+    Ok(Contents {
+        subject,
+        value: serde_json::from_value(value)?,
+    })
 }
 
 fn write(path: &Path, value: &impl Serialize) -> io::Result<()> {
@@ -204,89 +257,4 @@ fn write(path: &Path, value: &impl Serialize) -> io::Result<()> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    const SLOT: Slot<'_> = Slot {
-        account: "../prod",
-        part: "spend",
-        scope: "A",
-    };
-
-    fn saved() -> (tempfile::TempDir, Store, PathBuf) {
-        let folder = tempfile::tempdir().unwrap();
-        let store = Store::open(Some(folder.path())).unwrap();
-        store.save(SLOT, &[1, 2]);
-        let path = store.path(SLOT).unwrap();
-        assert_eq!(path.parent(), Some(folder.path()));
-        (folder, store, path)
-    }
-
-    #[test]
-    fn value_comes_back_only_for_its_scope() {
-        let (_folder, store, _) = saved();
-        assert_eq!(store.load(SLOT), Some([1, 2]));
-        assert_eq!(store.load::<[u8; 2]>(Slot { scope: "B", ..SLOT }), None);
-    }
-
-    #[test]
-    fn file_with_one_changed_digit_is_set_aside() {
-        let (folder, store, path) = saved();
-        let damaged = fs::read_to_string(&path).unwrap().replace("[1,2]", "[1,3]");
-        fs::write(&path, &damaged).unwrap();
-        assert_eq!(store.load::<[u8; 2]>(SLOT), None);
-        let aside = fs::read_dir(folder.path())
-            .unwrap()
-            .next()
-            .unwrap()
-            .unwrap()
-            .path();
-        assert_ne!(aside, path);
-        assert_eq!(fs::read_to_string(aside).unwrap(), damaged);
-    }
-
-    #[test]
-    fn newer_format_is_refused_untouched() {
-        let (folder, store, path) = saved();
-        drop(store);
-        fs::write(&path, "frostwatch-state 2\nanything").unwrap();
-        assert!(
-            Store::open(Some(folder.path()))
-                .unwrap_err()
-                .to_string()
-                .contains("has format 2")
-        );
-        assert_eq!(
-            fs::read_to_string(path).unwrap(),
-            "frostwatch-state 2\nanything"
-        );
-    }
-
-    #[test]
-    fn second_store_on_one_folder_is_refused() {
-        let (folder, _store, _) = saved();
-        assert!(
-            Store::open(Some(folder.path()))
-                .unwrap_err()
-                .to_string()
-                .contains("in use")
-        );
-    }
-
-    #[cfg(target_os = "linux")]
-    #[test]
-    fn full_disk_keeps_the_old_file_and_heals() {
-        let (_folder, store, path) = saved();
-        std::os::unix::fs::symlink("/dev/full", path.with_extension("draft")).unwrap();
-        store.save(SLOT, &[3, 4]);
-        assert_eq!(
-            (store.is_saving(), store.load(SLOT)),
-            (Some(false), Some([1, 2]))
-        );
-        store.save(SLOT, &[5, 6]);
-        assert_eq!(
-            (store.is_saving(), store.load(SLOT)),
-            (Some(true), Some([5, 6]))
-        );
-    }
-}
+mod tests;

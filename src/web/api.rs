@@ -13,16 +13,16 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 
 use super::worker;
-use crate::export::Board;
+use crate::export::Publisher;
 use crate::export::status::Document;
 
-pub async fn metrics(State(board): State<Arc<Board>>, request: HeaderMap) -> Response {
+pub async fn metrics(State(publisher): State<Arc<Publisher>>, request: HeaderMap) -> Response {
     let gzip = accepts_gzip(&request);
     let (length, body) = if gzip {
-        let page = board.page().metrics_gzipped.clone();
+        let page = publisher.latest().metrics_gzipped.clone();
         (page.len(), Body::from(page))
     } else {
-        let (length, parts) = board.plain_metrics();
+        let (length, parts) = publisher.plain_metrics();
         (
             length,
             Body::from_stream(futures_util::stream::iter(parts.map(Ok::<_, Infallible>))),
@@ -58,8 +58,8 @@ fn accepts_gzip(request: &HeaderMap) -> bool {
     })
 }
 
-pub async fn status(State(board): State<Arc<Board>>) -> Response {
-    worker::render(board, |page| {
+pub async fn status(State(publisher): State<Arc<Publisher>>) -> Response {
+    worker::render(publisher, |page| {
         Json(Document::of_views(page.views.iter().map(Arc::as_ref))).into_response()
     })
     .await
@@ -69,8 +69,8 @@ pub async fn healthy() -> &'static str {
     "healthy\n"
 }
 
-pub async fn ready(State(board): State<Arc<Board>>) -> (StatusCode, &'static str) {
-    if board.page().is_ready {
+pub async fn ready(State(publisher): State<Arc<Publisher>>) -> (StatusCode, &'static str) {
+    if publisher.latest().is_ready {
         (StatusCode::OK, "ready\n")
     } else {
         (

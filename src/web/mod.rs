@@ -23,7 +23,7 @@ use axum::routing::get;
 use tokio::net::TcpListener;
 
 use crate::config::Web;
-use crate::export::Board;
+use crate::export::Publisher;
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -35,7 +35,7 @@ pub struct Server {
 
 impl Server {
     /// Opens the files that `settings` names, and listens to nothing yet.
-    pub fn new(settings: &Web, board: Arc<Board>) -> Result<Self> {
+    pub fn new(settings: &Web, publisher: Arc<Publisher>) -> Result<Self> {
         let mut routes = Router::new()
             .route("/", get(pages::status))
             .route("/object", get(pages::object))
@@ -59,7 +59,7 @@ impl Server {
             .map(|(certificate, key)| tls::Tls::open(certificate, key))
             .transpose()?;
         Ok(Self {
-            routes: routes.with_state(board),
+            routes: routes.with_state(publisher),
             tls,
         })
     }

@@ -6,19 +6,19 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use tokio::sync::Semaphore;
 
-use crate::export::{Board, Page};
+use crate::export::{Published, Publisher};
 
 /// However many people reload, polling and scrapes keep their share of the processor.
 static TURNS: Semaphore = Semaphore::const_new(2);
 
 pub async fn render(
-    board: Arc<Board>,
-    render: impl FnOnce(&Page) -> Response + Send + 'static,
+    publisher: Arc<Publisher>,
+    render: impl FnOnce(&Published) -> Response + Send + 'static,
 ) -> Response {
     let turn = TURNS.acquire().await;
     let rendering = tokio::task::spawn_blocking(move || {
         let _turn = turn;
-        render(&board.page())
+        render(&publisher.latest())
     });
     rendering
         .await

@@ -77,8 +77,8 @@ async fn recording_holds_nothing_private_and_replays_to_the_same_signals() {
 
     for (text, complaint) in [
         (
-            recording.replacen("\"version\":1", "\"version\":2", 1),
-            "has version 2",
+            recording.replacen("\"version\":2", "\"version\":99", 1),
+            "has version 99",
         ),
         (recording[..900].to_owned(), "not a whole"),
     ] {

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::audit::credits::{CAVEAT, Spender};
-use crate::audit::{Grade, Outcome};
+use frostwatch_core::audit::credits::{CAVEAT, Spender};
+use frostwatch_core::audit::{Grade, Outcome};
+use frostwatch_core::model::{Kind, ObjectId};
+
 use crate::cli::terminal::{indented, plain};
 use crate::daemon::Audited;
-use crate::model::{Kind, ObjectId};
 
 const MOST_SPENDERS: usize = 20;
 /// Of the objects that are unknown for one reason, this many are named.
@@ -123,7 +124,7 @@ fn tally<'a>(outcomes: impl Iterator<Item = &'a Outcome>) -> String {
 }
 
 fn named(id: &ObjectId) -> String {
-    if id.kind == Kind::Account {
+    if id.kind == Kind::ACCOUNT {
         "the account".to_owned()
     } else {
         id.name.to_string()

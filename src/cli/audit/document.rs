@@ -1,11 +1,11 @@
 //! The audit as JSON.
 
+use frostwatch_core::audit::{Check, Grade, credits};
+use frostwatch_core::model::{Kind, ObjectId};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::audit::{Check, Grade, credits};
 use crate::daemon::Audited;
-use crate::model::{Kind, ObjectId};
 
 #[derive(Serialize)]
 pub struct Document<'a> {

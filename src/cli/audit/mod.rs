@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use frostwatch_core::audit::Grade;
 use futures_util::future::join_all;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use self::checklist::{Style, checklist};
 use self::document::Document;
 use super::{ConfigFile, UNKNOWN, terminal};
-use crate::audit::Grade;
 use crate::clock::Clock;
 use crate::config::LogFormat;
 use crate::daemon;
@@ -53,10 +53,11 @@ pub async fn audit(arguments: Arguments, log_format: Option<LogFormat>) -> Resul
                 .with_style(style.clone())
                 .with_prefix(terminal::plain(&poller.account.label)),
         );
-        let progress = |done: usize, total: usize| {
-            bar.set_length(total as u64);
-            bar.set_position(done as u64);
-        };
+        let shown = bar.clone();
+        let progress = std::rc::Rc::new(move |done: usize, total: usize| {
+            shown.set_length(total as u64);
+            shown.set_position(done as u64);
+        });
         let audited = daemon::audit_once(poller, store.clone(), arguments.full, progress).await;
         bar.finish_and_clear();
         audited

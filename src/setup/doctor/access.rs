@@ -2,13 +2,20 @@
 
 use std::collections::BTreeSet;
 
+use frostwatch_core::base::ident::quote_if_needed;
+use frostwatch_core::base::{counted, table_of_default_pipe};
+use frostwatch_core::kinds::channel::model::Channel;
+use frostwatch_core::kinds::dynamic_table::model::DynamicTable;
+use frostwatch_core::kinds::pipe::model::{Loads, Pipe};
+use frostwatch_core::kinds::stream::model::Stream;
+use frostwatch_core::kinds::table::model::{Newest, Readings};
+use frostwatch_core::model::{Databases, Object, Status};
+use frostwatch_core::query::Error;
+use frostwatch_core::watch::Listed;
+
 use super::exam::{Exam, Verdict};
 use crate::export::View;
-use crate::model::{Collector, Kind, Newest, Object, Status};
 use crate::setup::grants;
-use crate::signals::counted;
-use crate::snowflake::ident::quote_if_needed;
-use crate::snowflake::{Error, table_of_default_pipe};
 
 pub fn monitor_execution(exam: &mut Exam<'_>, role: &str, granted: Result<bool, Error>) {
     let fix = Some(format!(
@@ -31,15 +38,16 @@ pub fn monitor_execution(exam: &mut Exam<'_>, role: &str, granted: Result<bool, 
 }
 
 pub fn visibility(exam: &mut Exam<'_>, view: &View) {
-    let counts = view
-        .snapshot
-        .counts()
-        .into_iter()
-        .filter(|(kind, ..)| *kind != Kind::Channel || exam.account.channels);
+    let counts = view.snapshot.counts().filter(|count| count.objects > 0);
     let seen: Vec<String> = counts
-        .map(|(kind, count, _)| counted(count, &kind.in_words()))
+        .map(|count| counted(count.objects, &count.kind.in_words()))
         .collect();
-    let message = format!("The role sees {}", seen.join(", "));
+    let seen = if seen.is_empty() {
+        "no object".to_owned()
+    } else {
+        seen.join(", ")
+    };
+    let message = format!("The role sees {seen}");
     if view.snapshot.headers().next().is_none() {
         exam.note(
             "objects",
@@ -59,7 +67,8 @@ pub fn missing_grants(exam: &mut Exam<'_>, view: &View, role: &str) {
     let (snapshot, account) = (&view.snapshot, exam.account);
     let grant = |what: String| format!("GRANT {what} TO ROLE {role};");
     let unseen = account.databases.iter().filter(|name| {
-        snapshot.facts.databases.is_some() && snapshot.facts.database(name).is_none()
+        snapshot.part::<Databases>().read_at.is_some()
+            && snapshot.part::<Databases>().get(name).is_none()
     });
     let unseen = unseen.map(|name| grant(format!("USAGE ON DATABASE {}", quote_if_needed(name))));
     exam.lacks(
@@ -69,7 +78,10 @@ pub fn missing_grants(exam: &mut Exam<'_>, view: &View, role: &str) {
         unseen,
     );
 
-    let refused = snapshot.pipes.iter().filter(|pipe| pipe.status_denied);
+    let refused = snapshot
+        .objects::<Pipe>()
+        .iter()
+        .filter(|pipe| pipe.status_denied);
     exam.lacks(
         Verdict::Fail,
         "pipe",
@@ -77,7 +89,7 @@ pub fn missing_grants(exam: &mut Exam<'_>, view: &View, role: &str) {
         refused.map(|pipe| grant(format!("MONITOR ON PIPE {}", pipe.name()))),
     );
 
-    let unread = snapshot.history.loads.denied.iter();
+    let unread = snapshot.part::<Loads>().denied.iter();
     let unread = unread.map(|(table, error)| {
         format!(
             "-- {error}\n{}",
@@ -92,15 +104,15 @@ pub fn missing_grants(exam: &mut Exam<'_>, view: &View, role: &str) {
     );
 
     // Snowflake gives one error for a default pipe that does not exist yet and for one that the role may not use.
-    let silent = snapshot.channels.iter().filter(|channel| {
-        view.health.is(Collector::Channels, Status::Ok)
+    let silent = snapshot.objects::<Channel>().iter().filter(|channel| {
+        view.health.is(Channel::COLLECTOR, Status::Ok)
             && channel.status.is_none()
             && channel
                 .name()
                 .pipe()
                 .and_then(table_of_default_pipe)
                 .is_some()
-            && !account.policy.ignores(Kind::Channel, channel.name())
+            && !account.policy.ignores(Channel::KIND, channel.name())
     });
     let silent: BTreeSet<_> = silent
         .filter_map(|channel| channel.table.as_ref())
@@ -116,7 +128,7 @@ pub fn missing_grants(exam: &mut Exam<'_>, view: &View, role: &str) {
         );
 
     let hidden = snapshot
-        .dynamic_tables
+        .objects::<DynamicTable>()
         .iter()
         .filter(|table| table.suspended.is_none());
     let hidden = hidden.map(|table| grant(format!("MONITOR ON DYNAMIC TABLE {}", table.name())));
@@ -129,13 +141,12 @@ pub fn missing_grants(exam: &mut Exam<'_>, view: &View, role: &str) {
 
     let unreadable = account.checks.iter().filter(|check| {
         snapshot
-            .history
-            .freshness
+            .part::<Readings>()
             .get(&check.key)
             .is_some_and(|reading| matches!(reading.newest, Newest::Unreadable(_)))
     });
     let unreadable = unreadable.map(|check| {
-        let is_dynamic = snapshot.dynamic_tables.get(&check.table).is_some();
+        let is_dynamic = snapshot.get::<DynamicTable>(&check.table).is_some();
         grants::readable(
             if is_dynamic { "DYNAMIC TABLE" } else { "TABLE" },
             &check.table,
@@ -151,7 +162,7 @@ pub fn missing_grants(exam: &mut Exam<'_>, view: &View, role: &str) {
     );
 
     let sourceless = snapshot
-        .streams
+        .objects::<Stream>()
         .iter()
         .filter(|stream| stream.source.is_none() && stream.stale == Some(false));
     let sourceless = sourceless.map(|stream| {

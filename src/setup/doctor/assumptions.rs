@@ -1,10 +1,20 @@
 //! Holds the assumptions in `docs/limits.md` against what the account shows.
 
+use frostwatch_core::base::Scope;
+use frostwatch_core::base::Span;
+use frostwatch_core::base::ident::{literal, quote, quote_if_needed};
+use frostwatch_core::kinds::channel::model::Channel;
+use frostwatch_core::kinds::dynamic_table::model::{DynamicTable, TargetLag};
+use frostwatch_core::kinds::dynamic_table::refreshes::Refreshes;
+use frostwatch_core::kinds::pipe::model::{Loads, Pipe};
+use frostwatch_core::kinds::task::model::Task;
+use frostwatch_core::kinds::task::runs::Runs;
+use frostwatch_core::model::{Databases, Definitions, Log, Object, Snapshot, Status};
+use frostwatch_core::query::Source;
+use frostwatch_core::watch::Listed;
+
 use super::exam::{Exam, Verdict};
-use crate::collect::Source;
 use crate::export::View;
-use crate::model::{Collector, DynamicTable, Object, Snapshot, Span, Status, TargetLag, Task};
-use crate::snowflake::ident::{literal, quote, quote_if_needed};
 
 /// How many of the account's objects bear an assumption out, and how many contradict it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -70,7 +80,7 @@ pub async fn examine(exam: &mut Exam<'_>, source: &Source, view: &View) -> Strin
             "A missing grant on a pipe gives error 002003, 002043 or 003001",
             tally(
                 snapshot
-                    .pipes
+                    .objects::<Pipe>()
                     .iter()
                     .filter(|pipe| pipe.status_refused)
                     .map(|pipe| pipe.status_denied),
@@ -78,7 +88,7 @@ pub async fn examine(exam: &mut Exam<'_>, source: &Source, view: &View) -> Strin
         ),
         (
             "COPY_HISTORY without a grant is an error",
-            tally(snapshot.history.loads.denied.iter().map(|_| true)),
+            tally(snapshot.part::<Loads>().denied.iter().map(|_| true)),
         ),
         (
             "GET_DDL takes argument types as SHOW spells them",
@@ -138,12 +148,12 @@ async fn has_default_warehouse(source: &Source) -> Option<bool> {
 fn pipe_statuses(view: &View) -> impl Iterator<Item = bool> {
     let error = view
         .health
-        .get(Collector::Pipes)
+        .get(Pipe::COLLECTOR)
         .and_then(|health| health.error.as_deref());
     let refusal = error.filter(|error| error.contains("391920") || error.contains("000606"));
     let read = view
         .snapshot
-        .pipes
+        .objects::<Pipe>()
         .iter()
         .filter(|pipe| pipe.status.is_some());
     read.map(|_| true).chain(refusal.map(|_| false))
@@ -151,19 +161,19 @@ fn pipe_statuses(view: &View) -> impl Iterator<Item = bool> {
 
 /// One that cannot be read proves nothing, as the role may lack the grant.
 fn readable_procedures(snapshot: &Snapshot) -> impl Iterator {
-    let procedures = snapshot.definitions.procedures.values();
+    let procedures = snapshot.part::<Definitions>().procedures.values();
     procedures.filter(|references| !references.reads.is_empty() || !references.writes.is_empty())
 }
 
 fn started_roots(snapshot: &Snapshot) -> impl Iterator<Item = &Task> {
-    let tasks = snapshot.tasks.iter();
+    let tasks = snapshot.objects::<Task>().iter();
     tasks.filter(|task| task.is_started() && task.parents().next().is_none())
 }
 
 fn slots_are_skipped(snapshot: &Snapshot) -> Evidence {
     tally(started_roots(snapshot).filter_map(|task| {
         let gap = task.schedule.as_ref()?.shortest_gap();
-        let runs = &snapshot.history.runs.get(task.name())?.recent;
+        let runs = &snapshot.part::<Log<Runs>>().get(task.name())?.recent;
         let pair = runs
             .windows(2)
             .rfind(|pair| pair[0].duration() > Some(gap))?;
@@ -177,9 +187,9 @@ fn slots_are_skipped(snapshot: &Snapshot) -> Evidence {
 
 /// SHOW gives the time of a table's last refresh, so history should have that refresh.
 fn history_is_prompt(snapshot: &Snapshot) -> Evidence {
-    let log = &snapshot.history.refreshes;
+    let log = snapshot.part::<Log<Refreshes>>();
     let tables = snapshot
-        .dynamic_tables
+        .objects::<DynamicTable>()
         .iter()
         .filter(|table| table.has_refreshed && !table.is_replica);
     tally(tables.filter_map(|table| {
@@ -201,7 +211,7 @@ fn resume_commits(snapshot: &Snapshot) -> Evidence {
 fn run_does_not_commit(snapshot: &Snapshot) -> Evidence {
     tally(started_roots(snapshot).filter_map(|task| {
         let committed = task.last_committed_on?;
-        let runs = &snapshot.history.runs.get(task.name())?.recent;
+        let runs = &snapshot.part::<Log<Runs>>().get(task.name())?.recent;
         let last = runs
             .iter()
             .rfind(|run| run.ended().is_some_and(|ended| ended < task.header.seen_at))?;
@@ -212,13 +222,12 @@ fn run_does_not_commit(snapshot: &Snapshot) -> Evidence {
 
 /// Dynamic tables say for themselves whether they are replicas.
 fn origin_means_replica(snapshot: &Snapshot) -> Evidence {
-    let databases = snapshot
-        .facts
-        .databases
-        .iter()
-        .flat_map(|known| &known.value);
+    let databases = snapshot.part::<Databases>().all.iter();
     tally(databases.filter_map(|database| {
-        let table = snapshot.dynamic_tables.first_in(&database.database)?;
+        let table = snapshot
+            .objects::<DynamicTable>()
+            .in_scope(&Scope::Database(database.name.clone()))
+            .first()?;
         (table.is_replica || database.is_replica).then_some(table.is_replica == database.is_replica)
     }))
 }
@@ -229,8 +238,7 @@ async fn prefix_takes_quotes(source: &Source, view: &View) -> Option<bool> {
         let [database, schema] =
             [table.name().database(), table.name().schema()].map(quote_if_needed);
         let last = snapshot
-            .history
-            .refreshes
+            .part::<Log<Refreshes>>()
             .get(table.name())?
             .recent
             .last()?;
@@ -241,7 +249,7 @@ async fn prefix_takes_quotes(source: &Source, view: &View) -> Option<bool> {
     let sql = format!(
         "SELECT NAME FROM TABLE({}.INFORMATION_SCHEMA.DYNAMIC_TABLE_REFRESH_HISTORY(RESULT_LIMIT => 1, NAME_PREFIX => {}))",
         quote(&source.history_database),
-        literal(&snapshot.dynamic_tables.iter().find_map(prefix)?)
+        literal(&snapshot.objects::<DynamicTable>().iter().find_map(prefix)?)
     );
     match source
         .on(view.account.warehouse.as_ref()?, "doctor", &sql)
@@ -254,23 +262,24 @@ async fn prefix_takes_quotes(source: &Source, view: &View) -> Option<bool> {
 
 fn unscheduled_is_not_suspended(snapshot: &Snapshot) -> Evidence {
     // One with a time of suspension may really have been suspended.
-    let tables = snapshot.dynamic_tables.iter();
+    let tables = snapshot.objects::<DynamicTable>().iter();
     let unscheduled = tables
         .filter(|table| table.target_lag == TargetLag::None && table.last_suspended_on.is_none());
     tally(unscheduled.filter_map(|table| Some(!table.suspended?)))
 }
 
 fn token_exchange_works(view: &View) -> Evidence {
-    let channels = &view.snapshot.channels;
+    let channels = view.snapshot.objects::<Channel>();
     let works = channels.iter().any(|channel| channel.status.is_some());
-    let fails = channels.is_whole() && view.health.is(Collector::Channels, Status::Failed);
+    let fails = channels.is_whole() && view.health.is(Channel::COLLECTOR, Status::Failed);
     tally((works || fails).then_some(works))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Header, Listing, ObjectName, Time};
+    use frostwatch_core::base::{ObjectName, Time};
+    use frostwatch_core::model::{Header, Listing};
 
     #[test]
     fn task_that_was_resumed_without_a_commit_contradicts_the_assumption() {
@@ -289,10 +298,7 @@ mod tests {
             ("STAYED", 1, Some(5)),
             ("NEVER_SUSPENDED", 1, None),
         ];
-        let snapshot = Snapshot {
-            tasks: Listing::new(tasks.map(task).into(), Vec::new()).into(),
-            ..Snapshot::default()
-        };
+        let snapshot = Snapshot::default().with_objects(Listing::whole(tasks.map(task).into()));
         assert_eq!(
             resume_commits(&snapshot),
             Evidence {

@@ -1,10 +1,33 @@
 //! The warehouses, and what a day costs.
 
+use frostwatch_core::base::ident::quote_if_needed;
+use frostwatch_core::base::{Span, grouped, median};
+use frostwatch_core::budget::Planner;
+use frostwatch_core::polling;
+
 use super::exam::{Exam, Verdict};
-use crate::daemon::Planner;
 use crate::export::View;
 use crate::setup::grants::CHEAPEST_WAREHOUSE;
-use crate::snowflake::ident::quote_if_needed;
+
+/// Credits an hour, as public notes quote it. Snowflake's documentation gives no price for a statement.
+const CLOUD_SERVICES_RATE: f64 = 4.4;
+/// No statement is taken to be quicker.
+const QUICKEST_STATEMENT: Span = Span(100);
+
+pub fn statements(exam: &mut Exam<'_>, view: &View) {
+    let count = polling::statements_a_day(&view.account, &view.snapshot);
+    let listings = view
+        .health
+        .iter()
+        .filter(|(collector, _)| collector.is_main_listing());
+    let each = median(listings.filter_map(|(_, health)| health.took))
+        .unwrap_or_default()
+        .max(QUICKEST_STATEMENT);
+    let ceiling = count as f64 * each.as_seconds() / 3600.0 * CLOUD_SERVICES_RATE;
+    exam.ok("statements", format!(
+"About {} statements a day, which Snowflake counts as cloud services. At {:.1} s each that is at most {ceiling:.1} credits, \
+billed only where cloud services pass 10% of the day's warehouse credits", grouped(count), each.as_seconds()));
+}
 
 pub fn warehouses(exam: &mut Exam<'_>, view: &View, role: &str) {
     let account = exam.account;
@@ -28,7 +51,9 @@ pub fn warehouses(exam: &mut Exam<'_>, view: &View, role: &str) {
         };
         return exam.ok(
             "cost",
-            format!("0 credits a day. With no warehouse, history and freshness {history}"),
+            format!(
+                "0 warehouse credits a day. With no warehouse, history and freshness {history}"
+            ),
         );
     };
     let Some(warehouse) = view.snapshot.warehouse(name) else {

@@ -1,14 +1,13 @@
 //! The steps of an examination, each with its verdict and fix.
 
+use frostwatch_core::base::counted;
 use serde::Serialize;
 
 use crate::config::Account;
-use crate::model::spelled;
-use crate::signals::counted;
 
 const MOST_NAMED: usize = 20;
 
-spelled! {
+frostwatch_core::keywords! {
     pub enum Verdict {
         Ok = "ok",
         Warn = "warn",

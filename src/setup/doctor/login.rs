@@ -1,9 +1,11 @@
 //! The credential, the clock, and why a login is refused.
 
+use frostwatch_core::base::Span;
+use frostwatch_core::query::Error;
+
 use super::exam::{Exam, Verdict};
-use crate::model::Span;
 use crate::setup::grants;
-use crate::snowflake::{Error, Identity};
+use crate::snowflake::Identity;
 
 /// Snowflake refuses a JWT whose clock is further off.
 const MOST_SKEW: Span = Span::seconds(30);

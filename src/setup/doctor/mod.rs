@@ -8,25 +8,25 @@ mod login;
 mod unknowns;
 
 use exam::Exam;
+
 pub use exam::{Step, Verdict};
 
 use super::role::{current_role, has_monitor_execution};
 use crate::daemon::{self, Poller};
-use crate::model::Span;
-use crate::snowflake::ident::quote_if_needed;
+use frostwatch_core::base::Span;
+use frostwatch_core::base::ident::quote_if_needed;
 
 pub async fn examine(poller: &Poller) -> Vec<Step> {
     let mut exam = Exam {
         account: &poller.account,
         steps: Vec::new(),
     };
-    let identity = poller.source.client.identity();
+    let identity = poller.client.identity();
     login::identity(&mut exam, &identity);
     let login = current_role(&poller.source).await;
     login::clock(
         &mut exam,
         poller
-            .source
             .client
             .clock_skew()
             .map(|skew| Span(skew.as_millis().try_into().unwrap_or(i64::MAX))),
@@ -50,6 +50,7 @@ pub async fn examine(poller: &Poller) -> Vec<Step> {
             access::visibility(&mut exam, &view);
             access::missing_grants(&mut exam, &view, &role);
             access::collectors(&mut exam, &view);
+            cost::statements(&mut exam, &view);
             cost::warehouses(&mut exam, &view, &role);
             let assumptions = assumptions::examine(&mut exam, &poller.source, &view).await;
             let unknowns = unknowns::examine(&mut exam, &poller.source, &view).await;

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use frostwatch_core::base::counted;
+use frostwatch_core::base::ident::quote;
+use frostwatch_core::kinds::pipe::model::Pipe;
+use frostwatch_core::query::{Answer, Error, Row, Source};
+
 use super::exam::{Exam, Verdict};
-use crate::collect::Source;
 use crate::export::View;
-use crate::signals::counted;
-use crate::snowflake::ident::quote;
-use crate::snowflake::{Answer, Error, Row};
 
 const MOST_LISTED: usize = 50;
 
@@ -137,7 +138,7 @@ pub async fn examine(exam: &mut Exam<'_>, source: &Source, view: &View) -> Strin
     }
     let statuses = view
         .snapshot
-        .pipes
+        .objects::<Pipe>()
         .iter()
         .filter_map(|pipe| pipe.status.as_ref());
     for status in statuses.filter(|status| !status.is_understood()) {

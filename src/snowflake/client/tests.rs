@@ -4,6 +4,7 @@ use axum::body::Body;
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use frostwatch_core::query::{Error, Statement};
 use jiff::Timestamp;
 
 use super::super::mock::{Mock, Seen, TOKEN, gzip, reply, rsa_key};

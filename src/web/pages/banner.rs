@@ -1,7 +1,8 @@
 //! Says that what a page shows may not be so.
 
-use crate::export::{Page, View};
-use crate::model::Status;
+use frostwatch_core::model::Status;
+
+use crate::export::{Published, View};
 
 pub struct Banner {
     pub title: String,
@@ -9,7 +10,7 @@ pub struct Banner {
 }
 
 impl Banner {
-    pub fn first_poll(page: &Page) -> Option<Self> {
+    pub fn first_poll(page: &Published) -> Option<Self> {
         (!page.is_ready).then(|| Self {
             title: "The first poll has not ended.".into(),
             text: "Findings may be missing, or left from before the start. Reload in a moment."

@@ -1,12 +1,17 @@
 //! An object's recent past or time left, drawn as SVG.
 
 use askama::Template;
+use frostwatch_core::base::{Span, Time};
+use frostwatch_core::kinds::dynamic_table::model::DynamicTable;
+use frostwatch_core::kinds::dynamic_table::refreshes::{RefreshState, Refreshes};
+use frostwatch_core::kinds::stream::model::Stream;
+use frostwatch_core::kinds::table::model::Readings;
+use frostwatch_core::kinds::task::model::Task;
+use frostwatch_core::kinds::task::runs::{Run, RunState, Runs};
+use frostwatch_core::model::{FreshnessCheck, Log, Object, ObjectId};
 
 use super::mark::Mark;
 use crate::export::View;
-use crate::model::{
-    DynamicTable, FreshnessCheck, Kind, ObjectId, RefreshState, Run, RunState, Span, Stream, Time,
-};
 
 const WIDTH: f64 = 560.0;
 const LEFT: f64 = 52.0;
@@ -38,28 +43,26 @@ struct Shape {
 pub fn all(view: &View, id: &ObjectId) -> Vec<Chart> {
     let snapshot = &view.snapshot;
     match id.kind {
-        Kind::Task => runs(view, id).into_iter().collect(),
-        Kind::Stream => snapshot
-            .streams
-            .get(&id.name)
+        Task::KIND => runs(view, id).into_iter().collect(),
+        Stream::KIND => snapshot
+            .get::<Stream>(&id.name)
             .and_then(|it| stream(view, it, id))
             .into_iter()
             .collect(),
-        Kind::DynamicTable | Kind::Table => {
+        kind if !kind.is_read_by_sql() => Vec::new(),
+        _ => {
             let checks = view
                 .account
                 .checks
                 .iter()
                 .filter(|check| check.table == id.name);
             let lag = snapshot
-                .dynamic_tables
-                .get(&id.name)
+                .get::<DynamicTable>(&id.name)
                 .and_then(|table| lag(view, table));
             lag.into_iter()
                 .chain(checks.filter_map(|check| freshness(view, check)))
                 .collect()
         }
-        Kind::Pipe | Kind::Channel | Kind::Account => Vec::new(),
     }
 }
 
@@ -121,7 +124,7 @@ fn rectangle(x: f64, top: f64, width: f64, bottom: f64) -> String {
 }
 
 fn runs(view: &View, id: &ObjectId) -> Option<Chart> {
-    let log = &view.snapshot.history.runs;
+    let log = view.snapshot.part::<Log<Runs>>();
     let (summary, read_at) = (log.get(&id.name)?, log.as_of()?);
     let running = summary
         .unfinished
@@ -196,7 +199,7 @@ fn runs(view: &View, id: &ObjectId) -> Option<Chart> {
 }
 
 fn lag(view: &View, table: &DynamicTable) -> Option<Chart> {
-    let (name, log) = (&table.header.name, &view.snapshot.history.refreshes);
+    let (name, log) = (&table.header.name, view.snapshot.part::<Log<Refreshes>>());
     let recent = &log.get(name)?.recent;
     let (now, lag, data_time) = (table.header.seen_at, table.lag()?, table.data_time?);
     let start = recent.iter().map(|refresh| refresh.ended).min()?;
@@ -223,10 +226,10 @@ fn lag(view: &View, table: &DynamicTable) -> Option<Chart> {
     let max_lag = view
         .account
         .policy
-        .settings(Kind::DynamicTable, name)
+        .settings(DynamicTable::KIND, name)
         .limits
         .max_lag;
-    let target = max_lag.or(view.lineage.target(table));
+    let target = max_lag.or(table.target(&view.lineage));
     let against = target.map_or("with no target".to_owned(), |target| {
         format!("against a target of {target}")
     });
@@ -284,7 +287,7 @@ fn lag(view: &View, table: &DynamicTable) -> Option<Chart> {
 
 fn stream(view: &View, stream: &Stream, id: &ObjectId) -> Option<Chart> {
     let left = stream.stale_after? - stream.header.seen_at;
-    let window = view.snapshot.window(stream);
+    let window = stream.window(&view.snapshot);
     let left = if stream.stale == Some(true) {
         Span::ZERO
     } else {
@@ -299,7 +302,7 @@ fn stream(view: &View, stream: &Stream, id: &ObjectId) -> Option<Chart> {
 }
 
 fn freshness(view: &View, check: &FreshnessCheck) -> Option<Chart> {
-    let reading = view.snapshot.history.freshness.get(&check.key)?;
+    let reading = view.snapshot.part::<Readings>().get(&check.key)?;
     let age = (reading.read_at - reading.newest_row()?).max(Span::ZERO);
     let is_over = |limit: Option<Span>| limit.is_some_and(|limit| age > limit);
     let mark = match (is_over(check.error_after), is_over(check.warn_after)) {

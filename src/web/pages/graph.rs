@@ -2,11 +2,10 @@
 
 use askama::Template;
 use foldhash::HashSet;
+use frostwatch_core::model::{Lineage, Node, ObjectId};
 
-use super::grouped;
 use super::mark::Mark;
 use crate::export::{View, object_path};
-use crate::model::{Lineage, Node, ObjectId};
 
 const MOST_NODES: usize = 36;
 /// At one distance from the object, so that a wide fan leaves room for what lies beyond it.

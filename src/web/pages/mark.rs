@@ -1,10 +1,12 @@
 //! How an object is doing, the same on every page.
 
-use crate::export::View;
-use crate::model::{Kind, ObjectId, Status, spelled};
-use crate::signals::{Finding, Severity};
+use frostwatch_core::findings::{Finding, Severity};
+use frostwatch_core::kinds::table::model::Readings;
+use frostwatch_core::model::{Kind, ObjectId, Status};
 
-spelled! {
+use crate::export::View;
+
+frostwatch_core::keywords! {
     /// The worst comes first.
     pub enum Mark {
         Critical = "critical",
@@ -22,20 +24,14 @@ impl Mark {
             return severity.into();
         }
         let snapshot = &view.snapshot;
+        let mut checks = view
+            .account
+            .checks
+            .iter()
+            .filter(|check| check.table == id.name);
         let is_current = match id.kind {
-            Kind::Stream => snapshot.streams.is_current(&id.name),
-            Kind::Task => snapshot.tasks.is_current(&id.name),
-            Kind::DynamicTable => snapshot.dynamic_tables.is_current(&id.name),
-            Kind::Pipe => snapshot.pipes.is_current(&id.name),
-            Kind::Channel => snapshot.channels.is_current(&id.name),
-            Kind::Table | Kind::Account => {
-                let mut checks = view
-                    .account
-                    .checks
-                    .iter()
-                    .filter(|check| check.table == id.name);
-                checks.all(|check| snapshot.history.freshness.contains_key(&check.key))
-            }
+            Kind::TABLE => checks.all(|check| snapshot.part::<Readings>().contains_key(&check.key)),
+            _ => snapshot.is_current(id),
         };
         if !is_listed(view, id) || view.account.policy.ignores(id.kind, &id.name) {
             Self::Unwatched
@@ -80,7 +76,7 @@ impl From<Severity> for Mark {
 /// Whether SHOW lists it, or a freshness check names it.
 pub fn is_listed(view: &View, id: &ObjectId) -> bool {
     view.snapshot.header(id).is_some()
-        || id.kind == Kind::Table
+        || id.kind == Kind::TABLE
             && view
                 .account
                 .checks
@@ -101,10 +97,12 @@ pub fn findings_of<'a>(
     id: &ObjectId,
 ) -> impl Iterator<Item = &'a Finding> + use<'a> {
     let twin = match id.kind {
-        Kind::Table => finding_index(view, &ObjectId::new(Kind::DynamicTable, &id.name)),
-        Kind::DynamicTable => finding_index(view, &ObjectId::new(Kind::Table, &id.name)),
-        _ => None,
+        Kind::TABLE => {
+            Some(view.snapshot.kind_of_relation(&id.name)).filter(|kind| *kind != Kind::TABLE)
+        }
+        kind => kind.is_read_by_sql().then_some(Kind::TABLE),
     };
+    let twin = twin.and_then(|kind| finding_index(view, &ObjectId::new(kind, &id.name)));
     finding_index(view, id)
         .into_iter()
         .chain(twin)

@@ -2,7 +2,7 @@
 
 mod banner;
 mod chart;
-mod facts;
+
 mod graph;
 mod mark;
 mod object;
@@ -21,26 +21,26 @@ use axum::http::{StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Response};
 
 use super::worker;
-use crate::export::Board;
+use crate::export::Publisher;
 
 /// A request's query string.
 type Parameters = BTreeMap<String, String>;
 
 pub async fn status(
-    State(board): State<Arc<Board>>,
+    State(publisher): State<Arc<Publisher>>,
     Query(parameters): Query<Parameters>,
 ) -> Response {
-    worker::render(board, move |page| {
+    worker::render(publisher, move |page| {
         status::render(page, &parameters).into_response()
     })
     .await
 }
 
 pub async fn object(
-    State(board): State<Arc<Board>>,
+    State(publisher): State<Arc<Publisher>>,
     Query(parameters): Query<Parameters>,
 ) -> Response {
-    worker::render(board, move |page| {
+    worker::render(publisher, move |page| {
         object::render(page, &parameters).into_response()
     })
     .await
@@ -109,13 +109,4 @@ impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         (self.status, html(&self)).into_response()
     }
-}
-
-/// `100,000`
-fn grouped(count: impl ToString) -> String {
-    let mut text = count.to_string();
-    for place in (1..text.len()).rev().skip(2).step_by(3) {
-        text.insert(place, ',');
-    }
-    text
 }

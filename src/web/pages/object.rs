@@ -4,18 +4,20 @@ use std::cmp::Reverse;
 
 use askama::Template;
 use axum::response::{IntoResponse, Redirect, Response};
+use frostwatch_core::base::{ObjectName, Time};
+use frostwatch_core::kinds::channel::model::Channel;
+use frostwatch_core::model::{Failure, Kind, Object, ObjectId};
+use frostwatch_core::registry;
 
 use super::banner::Banner;
 use super::chart::{self, Chart};
-use super::facts::Facts;
 use super::graph::Graph;
 use super::mark::{Mark, findings_of, is_listed};
 use super::paging::Paged;
 use super::search::choice;
 use super::shown::{Link, Shown};
 use super::{Parameters, Problem, html};
-use crate::export::{Page, View};
-use crate::model::{Failure, Kind, ObjectId, ObjectName, Time};
+use crate::export::{Published, View};
 
 #[derive(Template)]
 #[template(path = "object.html")]
@@ -29,16 +31,16 @@ struct ObjectPage<'a> {
     findings: Vec<Shown<'a>>,
     symptoms: Paged<Shown<'a>>,
     /// The latest one, unless a finding already quotes it.
-    failure: Option<&'a Failure>,
+    failure: Option<Failure>,
     charts: Vec<Chart>,
-    facts: Facts,
+    facts: Vec<(&'static str, String)>,
     graph: Option<Graph>,
 }
 
-pub fn render(page: &Page, parameters: &Parameters) -> Result<Response, Problem> {
+pub fn render(page: &Published, parameters: &Parameters) -> Result<Response, Problem> {
     let part = |key: &str| parameters.get(key).map_or("", String::as_str);
     let kind = match choice(parameters, "kind")? {
-        Some(Kind::Account) => return Ok(Redirect::to("./").into_response()),
+        Some(Kind::ACCOUNT) => return Ok(Redirect::to("./").into_response()),
         Some(kind) => kind,
         None => {
             return Err(Problem::bad_request(
@@ -47,7 +49,7 @@ pub fn render(page: &Page, parameters: &Parameters) -> Result<Response, Problem>
         }
     };
     let name = match part("pipe") {
-        pipe if kind == Kind::Channel && !pipe.is_empty() => {
+        pipe if kind == Channel::KIND && !pipe.is_empty() => {
             ObjectName::channel(part("database"), part("schema"), part("name"), pipe)
         }
         _ => ObjectName::new(part("database"), part("schema"), part("name")),
@@ -100,6 +102,7 @@ pub fn render(page: &Page, parameters: &Parameters) -> Result<Response, Problem>
             .iter()
             .any(|shown| shown.finding.message.contains(&failure.error))
     };
+    let description = registry::describe(&view.context(), &id);
     Ok(html(&ObjectPage {
         root: "./",
         banners: Banner::first_poll(page)
@@ -117,19 +120,12 @@ pub fn render(page: &Page, parameters: &Parameters) -> Result<Response, Problem>
         symptoms: Paged::of(symptoms, "symptoms", parameters, |symptom| {
             Shown::new(view, symptom)
         }),
-        failure: last_failure(view, &id).filter(|failure| !is_quoted(failure)),
+        failure: description
+            .last_failure
+            .filter(|failure| !is_quoted(failure)),
         findings,
         charts: chart::all(view, &id),
-        facts: Facts::of(view, &id),
+        facts: description.facts,
         graph: Graph::around(view, &id),
     }))
-}
-
-fn last_failure<'a>(view: &'a View, id: &ObjectId) -> Option<&'a Failure> {
-    let history = &view.snapshot.history;
-    match id.kind {
-        Kind::Task => history.runs.get(&id.name)?.last_failure.as_deref(),
-        Kind::DynamicTable => history.refreshes.get(&id.name)?.last_failure.as_deref(),
-        _ => None,
-    }
 }

@@ -1,9 +1,10 @@
 //! One page of a long list.
 
 use askama::Template;
+use frostwatch_core::base::grouped;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::{Parameters, grouped};
+use super::Parameters;
 
 const PAGE: usize = 50;
 

@@ -2,25 +2,21 @@
 
 use askama::Template;
 use axum::response::Response;
+use frostwatch_core::registry;
 use pulldown_cmark::{CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::{Problem, html};
 
 pub const INDEX: &str = "README";
 
-macro_rules! runbooks {
-    ($($name:ident)*) => {
-        &[$((stringify!($name), include_str!(concat!("../../../docs/runbooks/", stringify!($name), ".md")))),*]
-    };
-}
-
-const RUNBOOKS: &[(&str, &str)] = runbooks! {
-    README budget_exhausted channel_rejecting_rows channel_slow channel_unhealthy collector_failing data_stale
-    dynamic_table_failing dynamic_table_full_refresh dynamic_table_lag dynamic_table_reinitialized
-    dynamic_table_slow_refresh dynamic_table_suspended freshness_unknown frostwatch_down object_missing
-    pipe_backlog pipe_load_errors pipe_stopped stream_invalid stream_near_stale stream_stale task_failing
-    task_missed_runs task_overdue task_queue_drift task_stuck task_suspended visibility_lost
-};
+/// The pages that belong to no signal.
+const OTHER_RUNBOOKS: [(&str, &str); 2] = [
+    (INDEX, include_str!("../../../docs/runbooks/README.md")),
+    (
+        "frostwatch_down",
+        include_str!("../../../docs/runbooks/frostwatch_down.md"),
+    ),
+];
 
 #[derive(Template)]
 #[template(path = "runbook.html")]
@@ -51,10 +47,11 @@ pub fn render(name: &str) -> Result<Response, Problem> {
 }
 
 fn markdown(name: &str) -> Option<&'static str> {
-    RUNBOOKS
-        .iter()
-        .find(|(known, _)| *known == name)
-        .map(|(_, markdown)| *markdown)
+    let mut all = registry::signals()
+        .map(|signal| (signal.name, signal.runbook))
+        .chain(OTHER_RUNBOOKS);
+    all.find(|(known, _)| *known == name)
+        .map(|(_, markdown)| markdown)
 }
 
 /// Raw HTML stays text, and the name of another runbook in backticks links to it.
@@ -90,20 +87,14 @@ fn to_html(name: &str, text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::signals::Signal;
 
     #[test]
     fn every_signal_has_a_runbook_that_the_index_links_to() {
         let index = to_html(INDEX, markdown(INDEX).unwrap());
-        for name in Signal::ALL
-            .iter()
+        for name in registry::signals()
             .map(|signal| signal.as_str())
             .chain(["frostwatch_down"])
         {
-            assert!(
-                markdown(name).is_some(),
-                "write docs/runbooks/{name}.md, and add it to RUNBOOKS"
-            );
             assert!(
                 index.contains(&format!("href=\"{name}")),
                 "name {name} in docs/runbooks/README.md"

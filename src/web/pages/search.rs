@@ -4,11 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
+use frostwatch_core::base::ObjectName;
+use frostwatch_core::findings::{Finding, Severity};
+use frostwatch_core::model::Kind;
+
 use super::mark::finding_index;
 use super::{Parameters, Problem};
 use crate::export::View;
-use crate::model::{Kind, ObjectName};
-use crate::signals::{Finding, Severity};
 
 const LONGEST: usize = 1000;
 const MOST_WORDS: usize = 32;
@@ -100,7 +102,7 @@ impl<'a> Search<'a> {
         incidents.sort_by_key(|it| {
             Reverse((
                 it.cause.severity,
-                it.cause.id.kind == Kind::Account,
+                it.cause.id.kind == Kind::ACCOUNT,
                 it.cause.since,
             ))
         });
@@ -117,7 +119,7 @@ impl<'a> Search<'a> {
             let all = listed.chain(
                 checked_tables(view)
                     .into_iter()
-                    .map(|table| (Kind::Table, table)),
+                    .map(|table| (Kind::TABLE, table)),
             );
             let wanted =
                 all.filter(|(kind, name)| self.is_of_kind(*kind) && self.matches(name, []));

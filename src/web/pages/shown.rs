@@ -1,9 +1,11 @@
 //! How an object is linked to and a finding is shown, the same on every page.
 
+use frostwatch_core::base::{Span, Time};
+use frostwatch_core::findings::Finding;
+use frostwatch_core::model::{Kind, ObjectId};
+
 use super::mark::Mark;
 use crate::export::{View, object_path};
-use crate::model::{Kind, ObjectId, Span, Time};
-use crate::signals::Finding;
 
 pub struct Link {
     /// An account has no page of its own.
@@ -18,7 +20,7 @@ impl Link {
     pub fn to(view: &View, id: &ObjectId) -> Self {
         let [database, schema, name, pipe] = id.name.parts();
         let (label, kind) = (&view.account.label, id.kind.in_words());
-        if id.kind == Kind::Account {
+        if id.kind == Kind::ACCOUNT {
             return Self {
                 href: None,
                 kind,

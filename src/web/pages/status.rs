@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::response::Response;
+use frostwatch_core::base::{Time, counted};
+use frostwatch_core::findings::Severity;
+use frostwatch_core::model::ObjectId;
+use frostwatch_core::registry;
 
 use super::banner::Banner;
 use super::mark::Mark;
 use super::paging::Paged;
 use super::search::{Incident, Search, checked_tables};
 use super::shown::{Link, Shown};
-use super::{Parameters, Problem, grouped, html};
-use crate::export::{Page, View};
-use crate::model::{Kind, ObjectId, Time};
-use crate::signals::{Severity, counted};
+use super::{Parameters, Problem, html};
+use crate::export::{Published, View};
 
 /// The cause's page has the rest.
 const MOST_SYMPTOMS: usize = 10;
@@ -52,7 +54,7 @@ struct Filter {
     options: Vec<(String, bool)>,
 }
 
-pub fn render(page: &Page, parameters: &Parameters) -> Result<Response, Problem> {
+pub fn render(page: &Published, parameters: &Parameters) -> Result<Response, Problem> {
     let search = Search::read(parameters)?;
     let views: Vec<&View> = page
         .views
@@ -91,7 +93,11 @@ pub fn render(page: &Page, parameters: &Parameters) -> Result<Response, Problem>
         )
     });
     let count = |view: &&View| {
-        view.snapshot.counts().iter().map(|it| it.1).sum::<usize>() + checked_tables(view).len()
+        view.snapshot
+            .counts()
+            .map(|count| count.objects)
+            .sum::<usize>()
+            + checked_tables(view).len()
     };
     Ok(html(&StatusPage {
         root: "./",
@@ -155,16 +161,14 @@ fn card(incident: Incident<'_>) -> Card<'_> {
     }
 }
 
-fn filters(page: &Page, search: &Search<'_>) -> Vec<Filter> {
+fn filters(page: &Published, search: &Search<'_>) -> Vec<Filter> {
     let accounts = page.views.iter().map(|view| view.account.label.as_str());
     let accounts = accounts.map(|label| (label.to_owned(), Some(label) == search.account));
     let severities = Severity::ALL
         .iter()
         .rev()
         .map(|it| (it.to_string(), Some(*it) == search.severity));
-    let kinds = Kind::ALL
-        .iter()
-        .map(|it| (it.to_string(), Some(*it) == search.kind));
+    let kinds = registry::kinds().map(|it| (it.to_string(), Some(it) == search.kind));
     vec![
         Filter {
             key: "account",

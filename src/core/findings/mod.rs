@@ -1,0 +1,10 @@
+//! What a kind reports, and what it may look at to decide.
+
+mod context;
+mod finding;
+mod signal;
+
+pub use context::{BudgetDelay, Context};
+pub use finding::{Finding, Severity, holding, one_finding_an_object};
+pub(crate) use signal::signals;
+pub use signal::{Signal, SignalDeclaration, Stops};

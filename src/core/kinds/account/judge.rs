@@ -1,0 +1,147 @@
+//! Findings about what Frostwatch cannot see.
+
+use super::blindness;
+use super::signals::{BUDGET_EXHAUSTED, OBJECT_MISSING, VISIBILITY_LOST};
+use crate::base::{ObjectName, Span, counted};
+use crate::findings::{Context, Finding, Severity, Signal};
+use crate::kinds::dynamic_table::model::{DynamicTable, RefreshGraph};
+use crate::model::{Expect, Kind, Object, Rule, Sightings, Status};
+
+pub fn judge(context: &Context<'_>) -> Vec<Finding> {
+    let mut rows = objects_missing(context);
+    rows.extend(blindness::judge(context));
+    rows.extend(
+        [visibility_lost(context), budget_exhausted(context)]
+            .into_iter()
+            .flatten(),
+    );
+    rows
+}
+
+fn about_account(context: &Context<'_>, signal: Signal, severity: Severity) -> Finding {
+    Finding::new(
+        signal,
+        severity,
+        &ObjectName::default(),
+        context.snapshot.as_of,
+    )
+}
+
+fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
+    let rules = context.policy.rules();
+    let is_ours = |pattern: &str| {
+        let database = pattern
+            .split('.')
+            .next()
+            .unwrap_or_default()
+            .trim_matches('"');
+        let watched = context.databases;
+        watched.is_empty()
+            || database.contains(['*', '?', '[', '{'])
+            || watched.iter().any(|d| d.eq_ignore_ascii_case(database))
+    };
+    let mut unmatched: Vec<usize> = (0..rules.len())
+        .filter(|i| rules[*i].expect == Some(Expect::Running) && is_ours(&rules[*i].pattern))
+        .collect();
+    let listed = context
+        .snapshot
+        .headers()
+        .map(|(kind, header)| (kind, &header.name));
+    for (kind, name) in listed.chain(
+        context
+            .checks
+            .iter()
+            .map(|check| (Kind::TABLE, &check.table)),
+    ) {
+        if unmatched.is_empty() {
+            break;
+        }
+        let matching = context.policy.matching(kind, name);
+        unmatched.retain(|index| !matching.contains(index));
+    }
+    let mut missing: Vec<_> = unmatched
+        .into_iter()
+        .map(|index| &rules[index])
+        .filter(|_| context.snapshot.is_whole())
+        .collect();
+    missing.sort_by_key(|rule| &rule.pattern);
+    missing.dedup_by_key(|rule| &rule.pattern);
+    let finding = |rule: &Rule| {
+        let name = ObjectName::new("", "", &rule.pattern);
+        let what = rule.kind.map_or("object".to_owned(), Kind::in_words);
+        let finding = Finding::new(
+            OBJECT_MISSING,
+            Severity::Critical,
+            &name,
+            context.snapshot.as_of,
+        )
+        .message(format!(
+            "No {what} matches {}, which is expected to run: it was dropped, or a grant hides it",
+            rule.pattern
+        ));
+        Finding {
+            labels: rule.labels.clone(),
+            ..finding
+        }
+    };
+    missing.into_iter().map(finding).collect()
+}
+
+fn visibility_lost(context: &Context<'_>) -> Option<Finding> {
+    let losses = context
+        .snapshot
+        .part::<Sightings>()
+        .losses
+        .iter()
+        .map(|(kind, loss)| {
+            format!(
+                "the visible {}s fell from {} to {} at {}",
+                kind.replace('_', " "),
+                loss.before,
+                loss.after,
+                loss.at
+            )
+        });
+    let losses: Vec<_> = losses.chain(hidden_graph(context)).collect();
+    (!losses.is_empty()).then(|| {
+        about_account(context, VISIBILITY_LOST, Severity::Warning)
+            .message(format!("A grant may be missing: {}", losses.join(", and ")))
+    })
+}
+
+/// Without MONITOR the history functions give no rows and no error, so failing refreshes would go unseen.
+fn hidden_graph(context: &Context<'_>) -> Option<String> {
+    let (snapshot, graph) = (context.snapshot, context.snapshot.part::<RefreshGraph>());
+    if !graph.tables.is_empty()
+        || !context.health.is(
+            crate::kinds::dynamic_table::graph_history::READER.collector,
+            Status::Ok,
+        )
+    {
+        return None;
+    }
+    let expected = snapshot.objects::<DynamicTable>().iter().filter(|table| {
+        table.header.created_on < Some(graph.as_of - Span::MINUTE)
+            && !snapshot.is_in_replica(table.name())
+            && !context
+                .policy
+                .ignores(DynamicTable::KIND, &table.header.name)
+    });
+    let count = expected.count();
+    (count > 0).then(|| {
+        format!(
+            "SHOW lists {}, but DYNAMIC_TABLE_GRAPH_HISTORY has none, as when the role lacks MONITOR on them",
+            counted(count, "dynamic table")
+        )
+    })
+}
+
+fn budget_exhausted(context: &Context<'_>) -> Option<Finding> {
+    let held = context
+        .budget_delay
+        .filter(|held| held.unread_for > held.interval * 4)?;
+    Some(about_account(context, BUDGET_EXHAUSTED, Severity::Warning).message(format!(
+        "History should be read every {}, and has waited for {}: a read costs about {:.3} credits of a daily budget of {}",
+        held.interval, held.unread_for, held.credits_per_read, held.budget
+    )))
+}

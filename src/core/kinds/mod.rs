@@ -1,0 +1,22 @@
+//! The list of kinds. Each has a folder with its model, statements, signals, metrics, page and stored types.
+
+pub mod account;
+pub mod channel;
+pub mod dynamic_table;
+pub mod pipe;
+pub mod stream;
+pub mod table;
+pub mod task;
+
+use crate::watch::{ByShow, Watched};
+
+/// In the order of the metrics page and the rules file.
+pub const KINDS: &[&dyn Watched] = &[
+    ByShow::<stream::model::Stream>::KIND,
+    ByShow::<task::model::Task>::KIND,
+    ByShow::<dynamic_table::model::DynamicTable>::KIND,
+    ByShow::<pipe::model::Pipe>::KIND,
+    ByShow::<channel::model::Channel>::KIND,
+    &table::Tables,
+    &account::WholeAccount,
+];

@@ -1,0 +1,197 @@
+//! Pipes that are stopped, behind, failing to load or hidden from the role.
+
+use super::model::{Loads, Pipe, PipeStatus};
+use super::signals::{PIPE_BACKLOG, PIPE_LOAD_ERRORS, PIPE_STOPPED};
+use crate::base::counted;
+use crate::base::ident::{literal, quote_if_needed};
+use crate::findings::{Context, Finding, Severity, holding};
+use crate::kinds::account::signals::VISIBILITY_LOST;
+use crate::model::{Expect, Object, Settings};
+
+pub fn judge(context: &Context<'_>, pipe: &Pipe, settings: &Settings) -> Vec<Finding> {
+    match &pipe.status {
+        Some(status) if status.is_paused() || status.is_broken() => {
+            holding([stopped(context, pipe, status, settings)])
+        }
+        Some(status) if status.is_on_standby() => Vec::new(),
+        status => holding([
+            status
+                .as_ref()
+                .and_then(|status| queue_unreadable(pipe, status, settings)),
+            load_errors(context, pipe, settings),
+            status
+                .as_ref()
+                .and_then(|status| backlog(pipe, status, settings)),
+            hidden(context, pipe, settings),
+        ]),
+    }
+}
+
+fn stopped(
+    context: &Context<'_>,
+    pipe: &Pipe,
+    status: &PipeStatus,
+    settings: &Settings,
+) -> Option<Finding> {
+    if settings.expect == Some(Expect::Suspended) {
+        return None;
+    }
+    let severity =
+        Severity::critical_if(status.is_broken() || settings.expect == Some(Expect::Running));
+    let waiting = status
+        .pending_files
+        .map(|files| format!(", with {} waiting", counted(files, "file")));
+    let finding = Finding::new(PIPE_STOPPED, severity, pipe.name(), status.read_at)
+        .message(format!(
+            "Its state is {}{}",
+            status.state_code,
+            waiting.unwrap_or_default()
+        ))
+        .because(status.error.as_deref());
+    // Snowflake does not say when a pipe stopped, so its last load stands in for that.
+    Some(context.unless_abandoned(
+        pipe,
+        settings,
+        status.last_ingested,
+        finding.fix(restart(pipe, status)),
+    ))
+}
+
+/// Snowflake goes on reporting the last error after the queue works again.
+fn queue_unreadable(pipe: &Pipe, status: &PipeStatus, settings: &Settings) -> Option<Finding> {
+    let error = status.queue_error.as_deref()?;
+    let window_start = Some(status.read_at - settings.limits.error_window);
+    let is_silent = error.last_received < window_start;
+    let is_current = match error.at {
+        Some(_) => error.at >= window_start && error.at > error.last_received,
+        None => is_silent && status.last_ingested < window_start,
+    };
+    if !is_current || settings.expect == Some(Expect::Suspended) {
+        return None;
+    }
+    let severity = Severity::critical_if(is_silent || settings.expect == Some(Expect::Running));
+    let finding = Finding::new(PIPE_STOPPED, severity, pipe.name(), status.read_at)
+        .message(format!("Its state is {}, but it cannot read its queue of notifications", status.state_code))
+        .because(Some(&error.message))
+        .fix(format!(
+            "-- Restore the queue, or its notification integration's access to it. Then load the files that it missed:\n\
+             ALTER PIPE {} REFRESH;",
+            pipe.name()
+        ));
+    Some(finding)
+}
+
+fn restart(pipe: &Pipe, status: &PipeStatus) -> String {
+    let advice = match status.state_code.as_str() {
+        _ if status.is_paused() => {
+            return format!(
+                "-- After 14 days' pause, or a change of owner, it takes SYSTEM$PIPE_FORCE_RESUME, and files may be lost.\n\
+                 ALTER PIPE {} SET PIPE_EXECUTION_PAUSED = FALSE;",
+                pipe.name()
+            );
+        }
+        "STOPPED_STAGE_ALTERED"
+        | "STOPPED_STAGE_DROPPED"
+        | "STOPPED_NOTIFICATION_INTEGRATION_DROPPED" => {
+            "Recreate whatever was dropped, and then the pipe. That loses its grants and its load history, so note\n\
+             -- lastIngestedTimestamp first, and REFRESH the new pipe with it as MODIFIED_AFTER, or files load twice."
+        }
+        "STALLED_INTERNAL_ERROR"
+        | "STOPPED_BY_SNOWFLAKE_ADMIN"
+        | "STOPPED_FEATURE_DISABLED"
+        | "STOPPED_MISSING_PIPE" => "Open a case with Snowflake Support, and give it this:",
+        _ => {
+            "Restore what its state names. Recreating the pipe loses its load history, so files can load twice."
+        }
+    };
+    with_status_query(advice, pipe)
+}
+
+fn with_status_query(advice: &str, pipe: &Pipe) -> String {
+    format!(
+        "-- {advice}\nSELECT SYSTEM$PIPE_STATUS({});",
+        literal(&pipe.name().to_string())
+    )
+}
+
+fn load_errors(context: &Context<'_>, pipe: &Pipe, settings: &Settings) -> Option<Finding> {
+    let errors = context.snapshot.part::<Loads>().pipes.get(pipe.name())?;
+    if errors.read_at - errors.last_at > settings.limits.error_window {
+        return None;
+    }
+    let files = counted(errors.files, "file");
+    let finding = Finding::new(
+        PIPE_LOAD_ERRORS,
+        Severity::Warning,
+        pipe.name(),
+        errors.read_at,
+    )
+    .message(format!(
+        "{files} failed to load, last {} at {}",
+        errors.last_file, errors.last_at
+    ))
+    .because(Some(&errors.error));
+    let Some(table) = &pipe.target else {
+        return Some(finding);
+    };
+    Some(finding.fix(format!(
+        "-- The pipe does not try a failed file again. Mend these, and load them with COPY INTO:\n\
+         SELECT file_name, first_error_message FROM TABLE({}.INFORMATION_SCHEMA.COPY_HISTORY(TABLE_NAME => {}, \
+         START_TIME => DATEADD(day, -1, CURRENT_TIMESTAMP()))) WHERE error_count > 0;",
+        quote_if_needed(table.database()),
+        literal(&table.to_string())
+    )))
+}
+
+fn backlog(pipe: &Pipe, status: &PipeStatus, settings: &Settings) -> Option<Finding> {
+    let waited = status.read_at
+        - status
+            .oldest_file
+            .filter(|_| status.pending_files != Some(0))?;
+    (waited > settings.limits.backlog).then(|| {
+        let files = status
+            .pending_files
+            .map_or("its files".to_owned(), |files| {
+                counted(files, "waiting file")
+            });
+        Finding::new(
+            PIPE_BACKLOG,
+            Severity::Warning,
+            pipe.name(),
+            status.read_at,
+        )
+        .message(format!("The oldest of {files} has waited for {waited}"))
+        .fix(with_status_query(
+            "Watch pendingFileCount. Many small files load slowly, so send fewer and larger ones.",
+            pipe,
+        ))
+    })
+}
+
+/// SHOW can list a pipe whose status or loads the role may not read. That blinds Frostwatch to this pipe alone.
+fn hidden(context: &Context<'_>, pipe: &Pipe, settings: &Settings) -> Option<Finding> {
+    let (message, grant) = if pipe.status_denied && pipe.status.is_none() {
+        (
+            "Frostwatch's role may not read its status".to_owned(),
+            format!("MONITOR ON PIPE {}", pipe.name()),
+        )
+    } else {
+        let table = pipe.target.as_ref().filter(|_| !pipe.is_streaming)?;
+        let error = context.snapshot.part::<Loads>().denied.get(table)?;
+        (
+            format!("Its loads into {table} cannot be read: {error}"),
+            format!("REFERENCES ON TABLE {table}"),
+        )
+    };
+    let severity = Severity::critical_if(settings.expect == Some(Expect::Running));
+    let finding = Finding::new(VISIBILITY_LOST, severity, pipe.name(), pipe.header.seen_at)
+        .message(message)
+        .fix(format!(
+            "-- Set `ignore = true` on the pipe, or:\nGRANT {grant} TO ROLE <role of Frostwatch>;"
+        ));
+    // The signal is otherwise about the account as a whole.
+    Some(Finding {
+        id: pipe.id(),
+        ..finding
+    })
+}

@@ -1,0 +1,59 @@
+//! Tasks, alone and in graphs, and their runs.
+
+mod dependencies;
+mod dependents;
+pub mod history;
+mod judge;
+mod judge_timing;
+mod metrics;
+pub mod model;
+mod page;
+pub mod parameters;
+mod read;
+pub mod runs;
+pub mod signals;
+mod stored;
+#[cfg(test)]
+mod tests;
+
+use self::model::{Resumes, Task};
+use crate::findings::{Context, Finding, Signal};
+use crate::model::{Collector, Dependency, Listing, Settings, Snapshot};
+use crate::query::{LookupLimits, Polled, Splits};
+use crate::watch::{
+    Cadence, Description, Grant, HistoryReader, Listed, Metric, Poll, StoredPart, Update,
+};
+
+impl Listed for Task {
+    const COLLECTOR: Collector = Collector::main_listing("tasks");
+    const CADENCE: Cadence = Cadence::EveryPoll;
+    const SIGNALS: &[Signal] = signals::SIGNALS;
+    const METRICS: &[Metric<Self>] = metrics::METRICS;
+    const GRANTS: &[Grant] = &[Grant::new("MONITOR", "TASKS")];
+    const STORED: &[StoredPart] = stored::PARTS;
+    const HISTORY: &[HistoryReader] = &[history::READER];
+
+    async fn list(poll: &Poll<'_>, splits: &mut Splits) -> Polled<Listing<Self>> {
+        read::list(poll.source, splits, poll.snapshot.objects()).await
+    }
+
+    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Finding> {
+        judge::judge(context, self, settings)
+    }
+
+    fn dependencies(&self, snapshot: &Snapshot, add: &mut dyn FnMut(Dependency<'_>)) {
+        dependencies::add_all(self, snapshot, add);
+    }
+
+    fn describe(&self, context: &Context<'_>, description: &mut Description) {
+        page::describe(context, self, description);
+    }
+
+    fn learn(before: &Snapshot, now: &mut Snapshot) {
+        now.set_part(Resumes::learned(before, now));
+    }
+
+    fn look_up<'a>(poll: &'a Poll<'a>, limits: LookupLimits) -> Option<Update<'a>> {
+        Some(Box::pin(parameters::look_up(poll, limits)))
+    }
+}

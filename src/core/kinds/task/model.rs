@@ -1,0 +1,128 @@
+//! A task as SHOW describes it, and what is known of it beside its runs.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::base::{ObjectName, Schedule, Span, Time};
+use crate::model::{
+    Definitions, Header, InSql, Kind, KindDeclaration, Lineage, Object, Parameters, Snapshot, Text,
+    part,
+};
+use crate::sql::References;
+
+#[derive(Clone, Debug, Default)]
+pub struct Task {
+    pub header: Header,
+    pub warehouse: Option<Text>,
+    /// `None` for a state that Frostwatch does not know.
+    pub suspended: Option<bool>,
+    pub schedule: Option<Arc<Schedule>>,
+    pub predecessors: Vec<ObjectName>,
+    /// The root whose finalizer this is.
+    pub finalizes: Option<ObjectName>,
+    pub code: Arc<TaskCode>,
+    pub last_committed_on: Option<Time>,
+    pub last_suspended_on: Option<Time>,
+    /// It stays after a resume.
+    pub reason_code: Option<Text>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TaskCode {
+    pub body: String,
+    pub condition: Option<String>,
+    /// The streams that the condition tests.
+    pub waits_for: Vec<ObjectName>,
+    pub references: References,
+}
+
+impl Task {
+    pub fn is_suspended(&self) -> bool {
+        self.suspended == Some(true)
+    }
+
+    pub fn is_started(&self) -> bool {
+        self.suspended == Some(false)
+    }
+
+    /// The tasks that must run before it.
+    pub fn parents(&self) -> impl Iterator<Item = &ObjectName> {
+        self.predecessors.iter().chain(&self.finalizes)
+    }
+
+    /// Nothing but `EXECUTE TASK` could start it.
+    pub fn runs_by_hand(&self) -> bool {
+        self.schedule.is_none() && self.code.condition.is_none() && self.parents().next().is_none()
+    }
+
+    /// When it was last suspended, if that was for its errors.
+    pub fn gave_up_on(&self) -> Option<Time> {
+        self.last_suspended_on
+            .filter(|_| self.reason_code.as_deref() == Some("SUSPENDED_DUE_TO_ERRORS"))
+    }
+
+    /// Itself if it stands alone, or its root is hidden.
+    pub fn root<'a>(&'a self, snapshot: &'a Snapshot, lineage: &Lineage) -> &'a Self {
+        snapshot
+            .get::<Self>(lineage.root(self.name()))
+            .unwrap_or(self)
+    }
+
+    /// What its body and the procedures that it calls refer to.
+    pub fn references<'a>(&'a self, snapshot: &'a Snapshot) -> Vec<Cow<'a, References>> {
+        let procedures = &snapshot.part::<Definitions>().procedures;
+        self.code
+            .references
+            .with_calls(self.name(), |name| procedures.get(name))
+    }
+}
+
+impl Object for Task {
+    const KIND: Kind = Kind(&KindDeclaration {
+        stage: 50,
+        name: "task",
+        in_sql: InSql::No,
+    });
+
+    fn header(&self) -> &Header {
+        &self.header
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.is_suspended()
+    }
+}
+
+/// `SUSPEND_TASK_AFTER_NUM_FAILURES` of the graphs that are failing.
+#[derive(Clone, Debug, Default)]
+pub struct FailureLimits {
+    pub roots: Parameters<u32>,
+}
+
+part!(FailureLimits);
+
+/// The tasks that were seen to resume in the last week.
+#[derive(Clone, Debug, Default)]
+pub struct Resumes {
+    pub tasks: BTreeMap<ObjectName, Time>,
+}
+
+part!(Resumes);
+
+impl Resumes {
+    pub fn learned(before: &Snapshot, now: &Snapshot) -> Self {
+        let mut tasks = now.part::<Self>().tasks.clone();
+        tasks.retain(|_, at| now.as_of - *at < Span::days(7));
+        for old in before
+            .objects::<Task>()
+            .iter()
+            .filter(|task| task.is_suspended())
+        {
+            if let Some(task) = now.get::<Task>(old.name()).filter(|task| task.is_started()) {
+                tasks.insert(task.name().clone(), task.header.seen_at);
+            }
+        }
+        Self { tasks }
+    }
+}

@@ -1,0 +1,23 @@
+//! Every decision that Frostwatch makes: what to ask Snowflake, what its rows mean, and what is wrong.
+//!
+//! This crate is internal, and has no stable API. It opens no file or socket and reads no clock: statements leave
+//! through a [`query::SqlApi`] that the daemon supplies, and the time is always passed in.
+//!
+//! Each module imports only from those listed before it in `docs/architecture.md`.
+
+pub mod audit;
+pub mod base;
+pub mod budget;
+pub mod catalog;
+pub mod diagnosis;
+pub mod findings;
+pub mod kinds;
+pub mod model;
+pub mod polling;
+pub mod query;
+pub mod registry;
+pub mod sql;
+pub mod stored;
+#[cfg(test)]
+mod testing;
+pub mod watch;

@@ -1,0 +1,41 @@
+//! What all kinds share: listings, the snapshot, lineage, health and what the user expects.
+
+mod account;
+mod collector;
+mod databases;
+mod definitions;
+mod dependency;
+mod freshness_check;
+mod health;
+mod history;
+mod kind;
+mod lineage;
+mod listing;
+mod object;
+mod parameters;
+mod part;
+mod policy;
+mod sightings;
+mod snapshot;
+mod stored;
+mod warehouse;
+
+pub use account::{AccountSettings, Intervals};
+pub use collector::Collector;
+pub use databases::{Database, Databases};
+pub use definitions::Definitions;
+pub use dependency::{Dependency, End};
+pub use freshness_check::FreshnessCheck;
+pub use health::{CollectorHealth, Health, Report, Status};
+pub use history::{Cursor, Failure, Log, Streak};
+pub use kind::{InSql, Kind, KindDeclaration};
+pub use lineage::{EachDependency, Edge, Lineage, Node};
+pub use listing::{AnyListing, Listing};
+pub use object::{Header, Object, ObjectId, Text};
+pub use parameters::{LookedUp, Parameters};
+pub use part::Part;
+pub(crate) use part::part;
+pub use policy::{Expect, Policy, Rule, Settings, Threshold, Thresholds};
+pub use sightings::{Loss, Sightings};
+pub use snapshot::{Count, Snapshot};
+pub use warehouse::Warehouse;

@@ -1,0 +1,57 @@
+//! What every object that SHOW lists has, whatever its kind.
+
+use std::sync::Arc;
+
+use super::kind::Kind;
+use crate::base::{ObjectName, Time};
+
+/// A short text that many objects share, such as a role or a warehouse.
+pub type Text = Arc<str>;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId {
+    pub kind: Kind,
+    pub name: ObjectName,
+}
+
+impl ObjectId {
+    pub fn new(kind: Kind, name: &ObjectName) -> Self {
+        Self {
+            kind,
+            name: name.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Header {
+    pub name: ObjectName,
+    pub owner: Option<Text>,
+    pub created_on: Option<Time>,
+    /// The time of Snowflake's answer. The object is judged as of then.
+    pub seen_at: Time,
+}
+
+pub trait Object: Clone + Send + Sync + 'static {
+    const KIND: Kind;
+
+    fn header(&self) -> &Header;
+
+    fn name(&self) -> &ObjectName {
+        &self.header().name
+    }
+
+    fn id(&self) -> ObjectId {
+        ObjectId::new(Self::KIND, self.name())
+    }
+
+    /// Whether it is suspended, stale or the like. One that was so long before its first sight is abandoned.
+    fn is_stopped(&self) -> bool {
+        false
+    }
+
+    /// Whether SHOW marks it as a replica, which makes its whole database one.
+    fn is_replica(&self) -> bool {
+        false
+    }
+}

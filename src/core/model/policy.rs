@@ -1,0 +1,221 @@
+//! What the user expects of objects: thresholds, and the `[[objects]]` entries that adjust them.
+
+use std::collections::BTreeMap;
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use super::kind::Kind;
+use super::object::ObjectId;
+use crate::base::{ObjectName, Span, keywords};
+
+macro_rules! thresholds {
+    ($($variant:ident $name:ident $text:literal = $default:expr,)*) => {
+        keywords! {
+            /// The thresholds that are plain durations.
+            pub enum Threshold { $($variant = $text,)* }
+        }
+
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub struct Thresholds {
+            $(pub $name: Span,)*
+            pub failures: u32,
+            pub max_lag: Option<Span>,
+        }
+
+        impl Default for Thresholds {
+            fn default() -> Self {
+                Self { $($name: $default,)* failures: 3, max_lag: None }
+            }
+        }
+
+        impl Thresholds {
+            pub fn set(&mut self, threshold: Threshold, value: Span) {
+                match threshold { $(Threshold::$variant => self.$name = value,)* }
+            }
+        }
+    };
+}
+
+thresholds! {
+    AbandonedAfter abandoned_after "abandoned_after" = Span::days(7),
+    Hold hold "hold" = Span::minutes(2),
+    ClearAfter clear_after "clear_after" = Span::minutes(5),
+    StreamWarning stream_warning "stream_warning" = Span::hours(72),
+    StreamCritical stream_critical "stream_critical" = Span::hours(24),
+    SuspendGrace suspend_grace "suspend_grace" = Span::minutes(30),
+    Queue queue "queue" = Span::seconds(300),
+    ErrorWindow error_window "error_window" = Span::HOUR,
+    Backlog backlog "backlog" = Span::minutes(15),
+    ChannelLatency channel_latency "channel_latency" = Span::seconds(60),
+}
+
+keywords! {
+    pub enum Expect {
+        Running = "running",
+        Suspended = "suspended",
+    }
+}
+
+/// One `[[objects]]` entry. What it leaves out stays as earlier entries set it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rule {
+    pub pattern: String,
+    pub kind: Option<Kind>,
+    pub labels: BTreeMap<String, String>,
+    pub expect: Option<Expect>,
+    pub durations: Vec<(Threshold, Span)>,
+    pub failures: Option<u32>,
+    pub max_lag: Option<Span>,
+    pub ignore: Option<bool>,
+    pub metrics: Option<bool>,
+    /// Audit checks that are waived, each with the reason.
+    pub waived: BTreeMap<String, String>,
+}
+
+impl Rule {
+    pub fn adjust(&self, thresholds: &mut Thresholds) {
+        self.durations
+            .iter()
+            .for_each(|(threshold, value)| thresholds.set(*threshold, *value));
+        thresholds.failures = self.failures.unwrap_or(thresholds.failures);
+        thresholds.max_lag = self.max_lag.or(thresholds.max_lag);
+    }
+}
+
+/// What applies to one object.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings {
+    pub limits: Thresholds,
+    pub expect: Option<Expect>,
+    pub ignore: bool,
+    pub hide_metrics: bool,
+    pub labels: BTreeMap<String, String>,
+    pub waived: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Policy {
+    pub thresholds: Thresholds,
+    rules: Vec<Rule>,
+    globs: GlobSet,
+    /// A recording's settings, which stand in for rules because its names are pseudonyms.
+    recorded: BTreeMap<ObjectId, Settings>,
+}
+
+impl Policy {
+    pub fn new(thresholds: Thresholds, rules: Vec<Rule>) -> Result<Self, globset::Error> {
+        let mut globs = GlobSetBuilder::new();
+        for rule in &rules {
+            let mut pattern = rule.pattern.trim().replace('"', "").to_uppercase();
+            // In a glob for paths, two stars mean something else.
+            while pattern.contains("**") {
+                pattern = pattern.replace("**", "*");
+            }
+            globs.add(GlobBuilder::new(&pattern).backslash_escape(true).build()?);
+        }
+        Ok(Self {
+            thresholds,
+            rules,
+            globs: globs.build()?,
+            recorded: BTreeMap::new(),
+        })
+    }
+
+    pub fn with_recorded(self, settings: Vec<(ObjectId, Settings)>) -> Self {
+        Self {
+            recorded: settings.into_iter().collect(),
+            ..self
+        }
+    }
+
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// The positions in `rules` of the entries that apply to an object, in order.
+    pub fn matching(&self, kind: Kind, name: &ObjectName) -> Vec<usize> {
+        if self.rules.is_empty() {
+            return Vec::new();
+        }
+        let mut matching = self.globs.matches(name.dotted().to_uppercase());
+        matching.retain(|index| self.rules[*index].kind.is_none_or(|wanted| wanted == kind));
+        matching
+    }
+
+    pub fn settings(&self, kind: Kind, name: &ObjectName) -> Settings {
+        if !self.recorded.is_empty()
+            && let Some(settings) = self.recorded.get(&ObjectId::new(kind, name))
+        {
+            return settings.clone();
+        }
+        let mut settings = Settings {
+            limits: self.thresholds,
+            ..Settings::default()
+        };
+        for rule in self
+            .matching(kind, name)
+            .into_iter()
+            .map(|index| &self.rules[index])
+        {
+            rule.adjust(&mut settings.limits);
+            settings.expect = rule.expect.or(settings.expect);
+            settings.ignore = rule.ignore.unwrap_or(settings.ignore);
+            settings.hide_metrics = rule.metrics.map_or(settings.hide_metrics, |shown| !shown);
+            settings.labels.extend(rule.labels.clone());
+            settings.waived.extend(rule.waived.clone());
+        }
+        settings
+    }
+
+    pub fn ignores(&self, kind: Kind, name: &ObjectName) -> bool {
+        self.settings(kind, name).ignore
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kinds::stream::model::Stream;
+    use crate::kinds::task::model::Task;
+    use crate::model::Object;
+
+    #[test]
+    fn every_matching_entry_applies_and_later_ones_win() {
+        let rule = |pattern: &str, queue| Rule {
+            pattern: pattern.into(),
+            durations: vec![(Threshold::Queue, Span::seconds(queue))],
+            ..Rule::default()
+        };
+        let rules = vec![
+            Rule {
+                ignore: Some(true),
+                failures: Some(9),
+                ..rule("marts.*", 1)
+            },
+            Rule {
+                ignore: Some(false),
+                ..rule("*.\"Größe\"", 2)
+            },
+            Rule {
+                kind: Some(Stream::KIND),
+                ..rule("*", 3)
+            },
+        ];
+        let policy = Policy::new(Thresholds::default(), rules).unwrap();
+        let settings = policy.settings(Task::KIND, &ObjectName::new("MARTS", "a/b", "größe"));
+        assert_eq!(
+            (
+                settings.ignore,
+                settings.limits.failures,
+                settings.limits.queue
+            ),
+            (false, 9, Span::seconds(2))
+        );
+        assert_eq!(
+            policy
+                .settings(Task::KIND, &ObjectName::new("RAW", "S", "T"))
+                .limits,
+            Thresholds::default()
+        );
+    }
+}

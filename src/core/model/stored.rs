@@ -1,0 +1,201 @@
+//! How what all kinds share is written to disk.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::databases::{Database, Databases};
+use super::definitions::Definitions;
+use super::freshness_check::FreshnessCheck;
+use super::health::{CollectorHealth, Status};
+use super::history::{Cursor, Failure, Log, Streak};
+use super::listing::Listing;
+use super::object::{Header, Object, Text};
+use super::parameters::LookedUp;
+use super::policy::{Expect, Settings, Thresholds};
+use super::sightings::{Loss, Sightings};
+use crate::base::{ObjectName, Span, Time, stored_as};
+use crate::sql::{Input, References};
+
+#[derive(Serialize, Deserialize)]
+struct StoredListing<Items, Scopes> {
+    items: Items,
+    unread: Scopes,
+}
+
+impl<T: Object + Serialize> Serialize for Listing<T> {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        StoredListing {
+            items: self.iter().as_slice(),
+            unread: self.unread(),
+        }
+        .serialize(output)
+    }
+}
+
+impl<'de, T: Object + Deserialize<'de>> Deserialize<'de> for Listing<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        StoredListing::deserialize(input).map(|stored| Self::new(stored.items, stored.unread))
+    }
+}
+
+stored_as! {
+    struct StoredHeader for Header {
+        "name" => name: ObjectName,
+        "owner" => owner: Option<Text>,
+        "created_on" => created_on: Option<Time>,
+        "seen_at" => seen_at: Time,
+    }
+}
+
+stored_as! {
+    struct StoredLog for Log<T> {
+        "cursor" => cursor: Option<Cursor>,
+        "summaries" => summaries: HashMap<ObjectName, Arc<T>>,
+    }
+}
+
+stored_as! {
+    struct StoredCursor for Cursor {
+        "whole_from" => whole_from: Time,
+        "read_to" => read_to: Time,
+        "previous" => previous: Option<Time>,
+        "open" => open: Vec<Time>,
+        "counted" => counted: HashSet<u64>,
+    }
+}
+
+stored_as! {
+    struct StoredFailure for Failure {
+        "at" => at: Time,
+        #[serde(default)] "code" => code: Option<String>,
+        "error" => error: String,
+        "query_id" => query_id: Option<String>,
+    }
+}
+
+stored_as! {
+    struct StoredStreak for Streak {
+        "last_success" => last_success: Option<Time>,
+        "failures" => failures: Vec<Time>,
+        #[serde(default)] "cancellations" => cancellations: Vec<Time>,
+    }
+}
+
+stored_as! {
+    struct StoredSightings for Sightings {
+        "watched_until" => watched_until: Option<Time>,
+        "first_seen" => first_seen: BTreeMap<String, BTreeMap<ObjectName, Time>>,
+        "counts" => counts: BTreeMap<String, usize>,
+        "losses" => losses: BTreeMap<String, Loss>,
+    }
+}
+
+stored_as! {
+    struct StoredLoss for Loss {
+        "at" => at: Time,
+        "before" => before: usize,
+        "after" => after: usize,
+    }
+}
+
+stored_as! {
+    struct StoredDatabases for Databases {
+        "read_at" => read_at: Option<Time>,
+        "value" => all: Vec<Database>,
+    }
+}
+
+stored_as! {
+    struct StoredDatabase for Database {
+        "database" => name: String,
+        "is_imported" => is_imported: bool,
+        "is_replica" => is_replica: bool,
+        "retention" => retention: Option<Span>,
+    }
+}
+
+stored_as! {
+    struct StoredLookedUp for LookedUp<T> {
+        "read_at" => read_at: Time,
+        "value" => value: T,
+    }
+}
+
+stored_as! {
+    struct StoredDefinitions for Definitions {
+        "procedures" => procedures: BTreeMap<ObjectName, References>,
+        "views" => views: BTreeMap<ObjectName, Vec<Input>>,
+    }
+}
+
+stored_as! {
+    struct StoredReferences for References {
+        "reads" => reads: Vec<ObjectName>,
+        "consumes" => consumes: Vec<ObjectName>,
+        "writes" => writes: Vec<ObjectName>,
+        "calls" => calls: Vec<ObjectName>,
+        "complete" => complete: bool,
+        #[serde(default)] "depends_on_caller" => depends_on_caller: bool,
+    }
+}
+
+stored_as! {
+    struct StoredInput for Input {
+        "name" => name: ObjectName,
+        "inside_boundary" => inside_boundary: bool,
+    }
+}
+
+stored_as! {
+    struct StoredFreshnessCheck for FreshnessCheck {
+        "table" => table: ObjectName,
+        "label" => label: String,
+        "column" => column: String,
+        "filter" => filter: Option<String>,
+        "zone" => zone: Option<String>,
+        "warn_after" => warn_after: Option<Span>,
+        "error_after" => error_after: Option<Span>,
+        "key" => key: String,
+    }
+}
+
+stored_as! {
+    struct StoredSettings for Settings {
+        "limits" => limits: Thresholds,
+        "expect" => expect: Option<Expect>,
+        "ignore" => ignore: bool,
+        "hide_metrics" => hide_metrics: bool,
+        ..Settings::default()
+    }
+}
+
+stored_as! {
+    struct StoredThresholds for Thresholds {
+        "abandoned_after" => abandoned_after: Span,
+        "hold" => hold: Span,
+        "clear_after" => clear_after: Span,
+        "stream_warning" => stream_warning: Span,
+        "stream_critical" => stream_critical: Span,
+        "suspend_grace" => suspend_grace: Span,
+        "queue" => queue: Span,
+        "error_window" => error_window: Span,
+        "backlog" => backlog: Span,
+        "channel_latency" => channel_latency: Span,
+        "failures" => failures: u32,
+        "max_lag" => max_lag: Option<Span>,
+    }
+}
+
+stored_as! {
+    struct StoredCollectorHealth for CollectorHealth {
+        "status" => status: Status,
+        "error" => error: Option<String>,
+        "failures_in_a_row" => failures_in_a_row: u32,
+        "last_success" => last_success: Option<Time>,
+        #[serde(default)] "failed_in_outage" => failed_in_outage: bool,
+        ..CollectorHealth::default()
+    }
+}

@@ -1,0 +1,41 @@
+//! Statements and their rows: batches, and paging past 10,000 rows. It knows no kind.
+
+mod answer;
+mod batches;
+mod cells;
+mod databases;
+mod error;
+mod faults;
+mod history;
+mod moment;
+mod pages;
+mod parameters;
+mod partition;
+mod polled;
+mod row;
+mod scopes;
+pub mod show;
+mod source;
+mod splits;
+mod sql_api;
+mod walk;
+mod warehouses;
+
+pub use answer::{Answer, FetchPartition, ResultShape};
+pub use batches::{in_batches, read_row, select_row};
+pub use databases::read_databases;
+pub use error::{Error, INSUFFICIENT_PRIVILEGES, SetupError, one_line, scrubbed};
+pub use faults::{is_local_fault, is_object_fault, is_warehouse_fault, unless_refused};
+pub use history::{Fold, fold_uncounted, read_history, row_identity, summary_mut};
+pub use moment::{Moment, parse_text_timestamp};
+pub use pages::{MOST_ROWS, Pages};
+pub use parameters::{LOOKUPS_AT_ONCE, LookupLimits, look_up_some, numeric_parameters};
+pub use polled::Polled;
+pub use row::{Column, Row};
+pub use scopes::in_clause;
+pub use show::{Show, statements_to_list};
+pub use source::{Interner, Source, clipped};
+pub use splits::Splits;
+pub use sql_api::{SqlApi, Statement};
+pub use walk::{Record, TimeRange, Walk, timestamp_literal};
+pub use warehouses::read_warehouses;

@@ -1,0 +1,21 @@
+//! Reads the SQL of tasks, procedures, dynamic tables and pipes. Pure: text in, facts out.
+
+pub mod consumer;
+mod definition;
+mod filter;
+mod parse;
+pub mod read_only;
+mod references;
+mod script;
+mod step;
+mod stream_mode;
+mod tables;
+mod tokens;
+
+pub use definition::{
+    Routine, condition_streams, copy_target, declared_refresh_mode, query_inputs, routine,
+};
+pub use filter::check_filter;
+pub use references::{References, references, routine_references};
+pub use stream_mode::StreamMode;
+pub use tables::Input;

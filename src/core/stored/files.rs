@@ -1,0 +1,69 @@
+//! The files of `state_dir`, their format, and the migrations from earlier formats.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::parts::Parts;
+use crate::budget::Planner;
+use crate::catalog::{Catalog, Changes};
+use crate::diagnosis::Tracker;
+use crate::model::Health;
+
+/// Raise it when an older release could misread the files, and give each file that changes a migration.
+pub const STATE_FORMAT: u32 = 2;
+
+/// Turns a file of the format that it names into the next.
+pub type Migration = (u32, fn(&mut Value));
+
+pub trait StateFile: Serialize + DeserializeOwned {
+    /// The file is called `ACCOUNT.NAME.state`.
+    const NAME: &str;
+    /// Oldest first.
+    const MIGRATIONS: &[Migration] = &[];
+}
+
+/// What is stored after every poll.
+#[derive(Default, Serialize, Deserialize)]
+pub struct FindingsFile {
+    pub tracker: Tracker,
+    pub health: Health,
+    pub learned: Parts,
+}
+
+impl StateFile for FindingsFile {
+    const NAME: &str = "findings";
+    const MIGRATIONS: &[Migration] = &[(1, |file| {
+        if let Some(file) = file.as_object_mut() {
+            let memory = file.remove("memory").unwrap_or_default();
+            file.insert("learned".to_owned(), parts_of_memory(memory));
+        }
+    })];
+}
+
+/// Format 1 kept what all kinds had learned in one `memory`.
+pub(super) fn parts_of_memory(mut memory: Value) -> Value {
+    let mut take = |key: &str| memory.as_object_mut().and_then(|memory| memory.remove(key));
+    let (windows, resumed) = (take("windows"), take("resumed"));
+    json!({"sightings": memory, "learned_windows": {"streams": windows}, "resumes": {"tasks": resumed}})
+}
+
+/// What is stored after every poll on a warehouse.
+#[derive(Serialize, Deserialize)]
+pub struct HistoryFile(pub Parts);
+
+impl StateFile for HistoryFile {
+    const NAME: &str = "history";
+}
+
+impl StateFile for Planner {
+    const NAME: &str = "spend";
+}
+
+impl StateFile for Catalog {
+    const NAME: &str = "catalog";
+}
+
+impl StateFile for Changes {
+    const NAME: &str = "changes";
+}

@@ -1,0 +1,14 @@
+//! What is written to disk: state files and recordings, with their versions and migrations.
+
+mod files;
+mod findings;
+mod names;
+mod parts;
+mod recording;
+mod redact;
+mod subject;
+
+pub use files::{FindingsFile, HistoryFile, Migration, STATE_FORMAT, StateFile};
+pub use parts::{Parts, stored_parts};
+pub use recording::{ReplayError, Replayed, record, replay};
+pub use subject::{StateSubject, StoredSubject};

@@ -1,0 +1,55 @@
+//! Reads the names of kinds, signals and collectors. A later release may have stored some that this one lacks.
+
+use std::collections::BTreeMap;
+
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::findings::Signal;
+use crate::model::{CollectorHealth, Health, Kind};
+use crate::registry;
+
+impl<'de> Deserialize<'de> for Kind {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        String::deserialize(input)?
+            .parse()
+            .map_err(D::Error::custom)
+    }
+}
+
+impl<'de> Deserialize<'de> for Signal {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(input)?;
+        registry::signals()
+            .find(|signal| signal.as_str() == name)
+            .ok_or_else(|| D::Error::custom(format!("the signal {name:?} is unknown")))
+    }
+}
+
+impl Serialize for Health {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        output.collect_map(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for Health {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let mut by_name = BTreeMap::<String, CollectorHealth>::deserialize(input)?;
+        Ok(registry::collectors()
+            .filter_map(|collector| Some((collector, by_name.remove(collector.as_str())?)))
+            .collect())
+    }
+}
+
+/// Reads a list without the entries that this release cannot understand.
+pub fn known_entries<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    input: D,
+) -> Result<Vec<T>, D::Error> {
+    let entries = Vec::<Box<serde_json::value::RawValue>>::deserialize(input)?;
+    let read = |json: &serde_json::value::RawValue| {
+        serde_json::from_str(json.get())
+            .inspect_err(|error| tracing::warn!(%error, "a stored entry is left out"))
+            .ok()
+    };
+    Ok(entries.iter().filter_map(|json| read(json)).collect())
+}

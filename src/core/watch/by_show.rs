@@ -1,0 +1,162 @@
+//! What is the same for all the kinds that SHOW lists.
+
+use std::marker::PhantomData;
+
+use futures_util::FutureExt;
+
+use super::description::Description;
+use super::grant::Grant;
+use super::listed::{Cadence, Listed};
+use super::metric::{MetricDeclaration, MetricsOutput, write_object_metrics};
+use super::poll::{Collection, HistoryReader, Poll, Update};
+use super::stored_part::StoredPart;
+use super::watched::Watched;
+use crate::base::{ObjectName, Span};
+use crate::findings::{Context, Finding, Signal};
+use crate::model::{AccountSettings, Collector, Dependency, Kind, Listing, Sightings, Snapshot};
+use crate::query::{LookupLimits, Polled, Splits, statements_to_list};
+
+/// Stands for the kind `T` in the list of kinds.
+pub struct ByShow<T>(PhantomData<T>);
+
+impl<T: Listed> ByShow<T> {
+    pub const KIND: &'static dyn Watched = &Self(PhantomData);
+
+    fn polls_apart(account: &AccountSettings, snapshot: &Snapshot) -> u64 {
+        let listing = snapshot.objects::<T>();
+        match listing.is_whole() {
+            true => T::CADENCE.polls_apart(!listing.is_empty(), account.poll.state),
+            false => 1,
+        }
+    }
+}
+
+impl<T: Listed> Watched for ByShow<T> {
+    fn kind(&self) -> Kind {
+        T::KIND
+    }
+
+    fn signals(&self) -> &'static [Signal] {
+        T::SIGNALS
+    }
+
+    fn judge(&self, context: &Context<'_>, found: &mut Vec<Finding>) {
+        for object in context.snapshot.objects::<T>().iter() {
+            let settings = context.policy.settings(T::KIND, object.name());
+            if !settings.ignore {
+                found.extend(
+                    object
+                        .judge(context, &settings)
+                        .into_iter()
+                        .map(|finding| Finding {
+                            owner: object.header().owner.clone(),
+                            labels: settings.labels.clone(),
+                            ..finding
+                        }),
+                );
+            }
+        }
+    }
+
+    fn can_judge(&self, context: &Context<'_>, finding: &Finding) -> bool {
+        let (listing, name) = (context.snapshot.objects::<T>(), &finding.id.name);
+        listing.covers(name)
+            && listing
+                .get(name)
+                .is_none_or(|object| object.is_read(context))
+    }
+
+    fn stored(&self) -> &'static [StoredPart] {
+        T::STORED
+    }
+
+    fn grants(&self) -> &'static [Grant] {
+        T::GRANTS
+    }
+
+    fn collector(&self) -> Option<Collector> {
+        Some(T::COLLECTOR)
+    }
+
+    fn configure(&self, account: &AccountSettings, snapshot: &mut Snapshot) -> Vec<Collector> {
+        if T::is_enabled(account) {
+            if snapshot.listing(T::KIND).is_none() {
+                snapshot.set_objects(Listing::<T>::NEVER_READ);
+            }
+            return Vec::new();
+        }
+        snapshot.set_objects(Listing::<T>::whole(Vec::new()));
+        snapshot.change_part::<Sightings>(|sightings| sightings.forget(T::KIND));
+        vec![T::COLLECTOR]
+    }
+
+    fn list<'a>(&self, poll: &'a Poll<'a>, splits: &'a mut Splits) -> Option<Collection<'a>> {
+        if !T::is_enabled(poll.account)
+            || !splits.is_due(Self::polls_apart(poll.account, poll.snapshot))
+        {
+            return None;
+        }
+        let update = async move {
+            let mut polled = T::list(poll, splits).await;
+            let never_had_any =
+                polled.value.is_empty() && !poll.snapshot.part::<Sightings>().has_seen_any(T::KIND);
+            if T::CADENCE != Cadence::EveryPoll && never_had_any && splits.was_refused() {
+                polled = Polled::whole(Listing::whole(Vec::new()));
+            }
+            Ok(polled.map(|listing| Snapshot::default().with_objects(listing)))
+        };
+        Some(Collection {
+            collector: T::COLLECTOR,
+            update: update.boxed_local(),
+        })
+    }
+
+    fn learn(&self, before: &Snapshot, now: &mut Snapshot, sightings: &mut Sightings) {
+        T::learn(before, now);
+        sightings.learn(before.objects::<T>(), now.objects::<T>(), now.as_of);
+    }
+
+    fn look_up<'a>(&self, poll: &'a Poll<'a>, limits: LookupLimits) -> Option<Update<'a>> {
+        T::look_up(poll, limits)
+    }
+
+    fn history(&self) -> &'static [HistoryReader] {
+        T::HISTORY
+    }
+
+    fn statements_a_day(&self, account: &AccountSettings, snapshot: &Snapshot) -> f64 {
+        if !T::is_enabled(account) {
+            return 0.0;
+        }
+        let listing = snapshot.objects::<T>();
+        let every = account.poll.state * Self::polls_apart(account, snapshot) as i64;
+        let statements = statements_to_list(listing) + T::more_statements(listing);
+        statements as f64 * Span::DAY.as_seconds() / every.as_seconds()
+    }
+
+    fn dependencies(&self, snapshot: &Snapshot, add: &mut dyn FnMut(Dependency<'_>)) {
+        snapshot
+            .objects::<T>()
+            .iter()
+            .for_each(|object| object.dependencies(snapshot, add));
+    }
+
+    fn metrics(&self) -> Vec<MetricDeclaration> {
+        T::METRICS.iter().map(|metric| metric.declaration).collect()
+    }
+
+    fn write_metrics(&self, context: &Context<'_>, output: &mut MetricsOutput<'_>) {
+        let objects = context
+            .snapshot
+            .objects::<T>()
+            .iter()
+            .map(|object| (object.name(), object));
+        write_object_metrics(context, T::METRICS, T::KIND, objects, output);
+    }
+
+    fn describe(&self, context: &Context<'_>, name: &ObjectName, description: &mut Description) {
+        if let Some(object) = context.snapshot.get::<T>(name) {
+            object.describe(context, description);
+        }
+    }
+}

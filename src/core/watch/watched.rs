@@ -1,0 +1,80 @@
+//! All that the rest of Frostwatch asks of a kind.
+
+use super::description::Description;
+use super::grant::Grant;
+use super::metric::{MetricDeclaration, MetricsOutput};
+use super::poll::{Collection, HistoryReader, Poll, Update};
+use super::stored_part::StoredPart;
+use crate::base::ObjectName;
+use crate::findings::{Context, Finding, Signal};
+use crate::model::{AccountSettings, Collector, Dependency, Kind, Sightings, Snapshot};
+use crate::query::{LookupLimits, Splits};
+
+/// A kind that SHOW lists implements [`Listed`](super::Listed) instead, and gets all of this from it.
+pub trait Watched: Sync {
+    fn kind(&self) -> Kind;
+
+    fn signals(&self) -> &'static [Signal];
+
+    /// Adds every signal that holds, so possibly several for one object.
+    fn judge(&self, context: &Context<'_>, found: &mut Vec<Finding>);
+
+    /// Whether the absence of a signal means that it has ended. After a restart, or an error, it may only be unread.
+    fn can_judge(&self, context: &Context<'_>, finding: &Finding) -> bool;
+
+    /// What is kept in `state_dir` and in recordings.
+    fn stored(&self) -> &'static [StoredPart] {
+        &[]
+    }
+
+    /// What the role needs in each database.
+    fn grants(&self) -> &'static [Grant] {
+        &[]
+    }
+
+    /// The collector that lists its objects.
+    fn collector(&self) -> Option<Collector> {
+        None
+    }
+
+    /// Readies a snapshot for these settings, and gives the collectors that they switch off.
+    fn configure(&self, _account: &AccountSettings, _snapshot: &mut Snapshot) -> Vec<Collector> {
+        Vec::new()
+    }
+
+    /// Its share of a state poll, unless it is not its turn.
+    fn list<'a>(&self, _poll: &'a Poll<'a>, _splits: &'a mut Splits) -> Option<Collection<'a>> {
+        None
+    }
+
+    /// Draws what follows from a state poll. `now` holds the new listings of all kinds.
+    fn learn(&self, _before: &Snapshot, _now: &mut Snapshot, _sightings: &mut Sightings) {}
+
+    /// Looks up parameters that cost a statement an object.
+    fn look_up<'a>(&self, _poll: &'a Poll<'a>, _limits: LookupLimits) -> Option<Update<'a>> {
+        None
+    }
+
+    /// What it reads on a warehouse.
+    fn history(&self) -> &'static [HistoryReader] {
+        &[]
+    }
+
+    /// About how many statements a day listing it takes.
+    fn statements_a_day(&self, _account: &AccountSettings, _snapshot: &Snapshot) -> f64 {
+        0.0
+    }
+
+    fn dependencies(&self, _snapshot: &Snapshot, _add: &mut dyn FnMut(Dependency<'_>)) {}
+
+    fn metrics(&self) -> Vec<MetricDeclaration> {
+        Vec::new()
+    }
+
+    /// Writes the metrics in the order of [`Self::metrics`].
+    fn write_metrics(&self, _context: &Context<'_>, _output: &mut MetricsOutput<'_>) {}
+
+    /// Adds what its page says of an object.
+    fn describe(&self, _context: &Context<'_>, _name: &ObjectName, _description: &mut Description) {
+    }
+}

@@ -1,0 +1,11 @@
+//! Why an account is polled, which decides how far the sequence goes.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    /// Everything, each part when it is due and the budget allows.
+    Watch,
+    /// All that findings depend on, once.
+    Check,
+    /// All that the audit depends on, once. With `is_full` the stored catalog is not trusted.
+    Audit { is_full: bool },
+}
