@@ -22,7 +22,9 @@ pub fn alter(subject: &Subject<'_>, task: &Task, change: &str) -> String {
         task.root(subject.snapshot, subject.lineage),
         format!("ALTER TASK {} {change};", task.name()),
     );
-    if root.is_suspended() {
+    if let Some(graph) = root.graph_object() {
+        format!("{statement}\nALTER TASK GRAPH {graph} COMMIT;")
+    } else if root.is_suspended() {
         statement
     } else {
         format!(
@@ -45,14 +47,14 @@ fn resumed(subject: &Subject<'_>, task: &Task) -> Verdict {
         should_run(root) || (expect(task) == Some(Expect::Running) && !root.runs_by_hand());
     if !should_run(task) || (expect(root) == Some(Expect::Suspended) && !root_should_run) {
         Verdict::Pass
-    } else if task.is_suspended() {
+    } else if task.is_itself_suspended() {
         let fix = alter(subject, task, "RESUME");
         fail(
             "It is suspended, so it never runs. A task is suspended whenever it is created or replaced",
             fix,
         )
     } else if root.is_suspended() && root_should_run {
-        let fix = format!("ALTER TASK {} RESUME;", root.name());
+        let fix = format!("ALTER {} RESUME;", root.graph_in_sql());
         fail(
             format!(
                 "Its root {} is suspended, so it never runs although it shows as started",

@@ -33,7 +33,7 @@ pub use parameters::{LOOKUPS_AT_ONCE, LookupLimits, look_up_some, numeric_parame
 pub use polled::Polled;
 pub use row::{Column, Row};
 pub use scopes::in_clause;
-pub use show::{Show, statements_to_list};
+pub use show::{Show, is_suspended, statements_to_list};
 pub use source::{Interner, Source, clipped};
 pub use splits::Splits;
 pub use sql_api::{SqlApi, Statement};

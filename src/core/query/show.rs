@@ -60,6 +60,14 @@ pub fn statements_to_list<T: Object>(listing: &Listing<T>) -> usize {
     1 + BTreeSet::from_iter(beyond_the_first.map(|object| object.name().database())).len()
 }
 
+/// Reads the `state` of what is either started or suspended.
+pub fn is_suspended(state: &str) -> Option<bool> {
+    [("started", false), ("suspended", true)]
+        .iter()
+        .find(|(word, _)| word.eq_ignore_ascii_case(state))
+        .map(|found| found.1)
+}
+
 /// What asking one scope gave.
 enum Visit<T> {
     Whole(Vec<T>),

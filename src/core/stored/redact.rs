@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::base::Schedule;
 
 const BLANK: &str = "redacted";
-/// Fields whose text is one of Frostwatch's own words.
+/// Fields whose text is one of Frostwatch's own words, beside those that end in `_state`.
 const OWN_WORDS: [&str; 14] = [
     "kind",
     "state",
@@ -24,7 +24,7 @@ const OWN_WORDS: [&str; 14] = [
     "counts",
     "unread",
 ];
-/// Fields that hold one bare name.
+/// How the fields that hold one bare name end.
 const NAMES: [&str; 4] = ["database", "schema", "owner", "warehouse"];
 /// Fields that hold a word from one of Snowflake's sets, such as `USER_SUSPENDED`.
 const CODES: [&str; 2] = ["state_code", "reason_code"];
@@ -90,11 +90,11 @@ impl Pseudonyms {
             _ if CODES.contains(&field) => text
                 .bytes()
                 .all(|byte| byte.is_ascii_uppercase() || byte == b'_'),
-            _ => OWN_WORDS.contains(&field),
+            _ => OWN_WORDS.contains(&field) || field.ends_with("_state"),
         };
         if is_kept {
             text.to_owned()
-        } else if text.contains(SEPARATOR) || NAMES.contains(&field) {
+        } else if text.contains(SEPARATOR) || NAMES.iter().any(|name| field.ends_with(name)) {
             self.of(text)
         } else {
             BLANK.to_owned()

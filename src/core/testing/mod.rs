@@ -1,7 +1,9 @@
 //! What the tests of the core share.
 
 mod properties;
+mod rows;
 mod world;
 
 pub use properties::{noise, seeded};
+pub use rows::cell;
 pub use world::*;

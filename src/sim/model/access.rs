@@ -44,7 +44,8 @@ impl Account {
             + self.procedures.drop_within(&scope)
             + self.dynamic_tables.drop_within(&scope)
             + self.pipes.drop_within(&scope)
-            + self.channels.drop_within(&scope);
+            + self.channels.drop_within(&scope)
+            + self.drop_described(&scope);
         let existed = match scope.parts().count() {
             1 => self.databases.remove(scope.database()).is_some(),
             2 => self

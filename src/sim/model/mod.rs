@@ -4,6 +4,7 @@ mod access;
 mod alteration;
 mod catalog;
 mod channel;
+pub(crate) mod described;
 mod dynamic_table;
 mod history;
 mod pipe;
@@ -98,6 +99,8 @@ pub struct Account {
     pub(crate) dynamic_tables: Catalog<DynamicTableState>,
     pub(crate) pipes: Catalog<PipeState>,
     pub(crate) channels: Catalog<ChannelState>,
+    /// By the words after SHOW.
+    pub(crate) described: BTreeMap<&'static str, Catalog<described::Cells>>,
     pub(crate) runs: History<Run>,
     pub(crate) refreshes: History<Refresh>,
     pub(crate) default_warehouse: Option<String>,
@@ -131,6 +134,7 @@ impl Account {
             dynamic_tables: Catalog::new("dynamic table"),
             pipes: Catalog::new("pipe"),
             channels: Catalog::new("channel"),
+            described: BTreeMap::new(),
             runs: History::new(),
             refreshes: History::new(),
             default_warehouse: Some(MONITOR_WAREHOUSE.to_owned()),

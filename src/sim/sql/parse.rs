@@ -59,7 +59,10 @@ pub fn alter(text: &str) -> Parsed<Alter> {
 }
 
 fn show(tokens: &mut Tokens) -> Parsed<Show> {
-    let subject = tokens.one_of(&SUBJECTS)?;
+    let described = crate::model::described::SUBJECTS
+        .iter()
+        .map(|subject| subject.name);
+    let subject = tokens.one_of(&Vec::from_iter(described.chain(SUBJECTS)))?;
     if subject == "GRANTS" {
         tokens.one_of(&["TO ROLE"])?;
         return Ok(Show {

@@ -5,8 +5,9 @@ use std::borrow::Borrow;
 use super::like::{is_like, pattern};
 use super::lookup::{self, visible};
 use super::syntax::Show;
-use super::value::Column;
+use super::value::{Column, Type, Value};
 use super::{Output, SqlError, account_listings, listings};
+use crate::model::described::{Cell, Cells, SUBJECTS, Subject};
 use crate::model::{Catalog, ChannelState, Entry, TableKind};
 use crate::name::Name;
 use crate::{Account, Kind, ROLE, ROW_LIMIT};
@@ -21,8 +22,19 @@ const PAGED: [&str; 7] = [
     "SCHEMAS",
 ];
 
+fn described(show: &Show) -> Option<&'static Subject> {
+    SUBJECTS
+        .iter()
+        .copied()
+        .find(|subject| subject.name == show.subject)
+}
+
+fn is_paged(show: &Show) -> bool {
+    PAGED.contains(&show.subject) || described(show).is_some_and(|subject| subject.takes_limit)
+}
+
 pub fn run(account: &Account, show: &Show) -> Result<Output, SqlError> {
-    if !PAGED.contains(&show.subject) && (show.limit.is_some() || show.starts_with.is_some()) {
+    if !is_paged(show) && (show.limit.is_some() || show.starts_with.is_some()) {
         return Err(SqlError::unknown(format_args!(
             "SHOW {} takes no LIMIT or STARTS WITH",
             show.subject
@@ -125,7 +137,45 @@ struct Listing<'a> {
 }
 
 impl Listing<'_> {
+    fn of_described(&self, subject: &Subject, scope: &Name) -> Result<Output, SqlError> {
+        let all = self
+            .account
+            .described
+            .get(subject.name)
+            .into_iter()
+            .flat_map(|all| all.within(scope));
+        let rows = self.matching::<Entry<Cells>, _>(
+            all.filter(|entry| self.account.shows(Kind::Table, &entry.name)),
+            |entry| entry.name.bare(),
+        )?;
+        let columns = || subject.columns.split_whitespace();
+        let mut output = Output::new(self.account.partition_rows);
+        output.columns = columns()
+            .map(|name| {
+                (
+                    name.to_owned(),
+                    if name.ends_with("_on") {
+                        Type::Ltz
+                    } else {
+                        Type::Text
+                    },
+                )
+            })
+            .collect();
+        for row in rows {
+            output.push(columns().map(|name| match row.get(name) {
+                Some(Cell::Text(text)) => text.as_str().into(),
+                Some(Cell::Time(time)) => Value::Time(*time),
+                None => Value::Null,
+            }));
+        }
+        Ok(output)
+    }
+
     fn within(&self, scope: &Name) -> Result<Output, SqlError> {
+        if let Some(subject) = described(self.show) {
+            return self.of_described(subject, scope);
+        }
         let Account {
             streams,
             tasks,
@@ -187,6 +237,28 @@ impl Listing<'_> {
         rows: impl Iterator<Item = impl Borrow<Row>>,
         name: fn(&Row) -> &str,
     ) -> Result<Output, SqlError> {
+        let rows = self.matching(rows, name)?;
+        let mut output = Output::new(self.account.partition_rows);
+        output.columns = columns
+            .iter()
+            .map(|(name, kind, _)| ((*name).to_owned(), *kind))
+            .collect();
+        for row in &rows {
+            output.push(
+                columns
+                    .iter()
+                    .map(|(_, _, read)| read(self.account, row.borrow())),
+            );
+        }
+        Ok(output)
+    }
+
+    /// The rows that LIKE, STARTS WITH and LIMIT leave.
+    fn matching<Row, R: Borrow<Row>>(
+        &self,
+        rows: impl Iterator<Item = R>,
+        name: fn(&Row) -> &str,
+    ) -> Result<Vec<R>, SqlError> {
         let show = self.show;
         let pattern = show.like.as_deref().map(pattern);
         // Live accounts differ by command in whether the FROM row comes again.
@@ -206,7 +278,7 @@ impl Listing<'_> {
         };
         let limit = show
             .limit
-            .unwrap_or(ROW_LIMIT + usize::from(PAGED.contains(&show.subject)));
+            .unwrap_or(ROW_LIMIT + usize::from(is_paged(show)));
         let rows: Vec<_> = rows
             .filter(|row| matches(name(row.borrow())))
             .take(limit)
@@ -216,19 +288,7 @@ impl Listing<'_> {
                            Use LIMIT option to limit result set to a smaller number of rows.";
             return Err(SqlError::new("090153", "22000", message));
         }
-        let mut output = Output::new(self.account.partition_rows);
-        output.columns = columns
-            .iter()
-            .map(|(name, kind, _)| ((*name).to_owned(), *kind))
-            .collect();
-        for row in &rows {
-            output.push(
-                columns
-                    .iter()
-                    .map(|(_, _, read)| read(self.account, row.borrow())),
-            );
-        }
-        Ok(output)
+        Ok(rows)
     }
 
     fn wrong_scope(&self) -> SqlError {

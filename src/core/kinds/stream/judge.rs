@@ -103,8 +103,8 @@ fn near_stale(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Op
     let consume = match consumers(context, stream).next() {
         Some(task) => {
             format!(
-                "-- Mend its consumer, then run it:\nEXECUTE TASK {};",
-                context.lineage.root(task.name())
+                "-- Mend its consumer, then run it:\nEXECUTE {};",
+                task.root(context.snapshot, context.lineage).graph_in_sql()
             )
         }
         None => "-- Consume it in a DML statement, or drop it if nothing needs it.".to_owned(),

@@ -11,7 +11,7 @@ use crate::kinds::stream::model::Stream;
 use crate::model::{Expect, Failure, Log, Object, Settings};
 
 pub fn judge(context: &Context<'_>, task: &Task, settings: &Settings) -> Vec<Finding> {
-    if task.is_suspended() {
+    if task.is_itself_suspended() {
         return holding([suspended(context, task, settings)]);
     }
     let log = context.snapshot.part::<Log<Runs>>();
@@ -85,7 +85,7 @@ fn suspended(context: &Context<'_>, task: &Task, settings: &Settings) -> Option<
 }
 
 /// A root is suspended for the failures of any task in its graph.
-fn gave_up(context: &Context<'_>, task: &Task, ago: &str, finding: Finding) -> Finding {
+pub fn gave_up(context: &Context<'_>, task: &Task, ago: &str, finding: Finding) -> Finding {
     let log = context.snapshot.part::<Log<Runs>>();
     let graph = std::iter::once(task.name()).chain(context.lineage.members(task.name()));
     let failures = graph.filter_map(|name| {
@@ -134,13 +134,11 @@ fn advice(reason: &str) -> &'static str {
 
 /// A task in a graph can only be resumed while the root is suspended.
 fn resume(context: &Context<'_>, task: &Task) -> String {
-    let (name, root) = (task.name(), context.lineage.root(task.name()));
-    if root != name
-        && context
-            .snapshot
-            .get::<Task>(root)
-            .is_some_and(Task::is_started)
-    {
+    let (name, root) = (task.name(), task.root(context.snapshot, context.lineage));
+    if let Some(graph) = root.graph_object() {
+        format!("ALTER TASK {name} RESUME;\nALTER TASK GRAPH {graph} COMMIT;")
+    } else if root.name() != name && root.is_started() {
+        let root = root.name();
         format!("ALTER TASK {root} SUSPEND;\nALTER TASK {name} RESUME;\nALTER TASK {root} RESUME;")
     } else {
         format!("ALTER TASK {name} RESUME;")
@@ -214,7 +212,7 @@ fn failing(
     }
     let is_critical =
         streak >= settings.limits.failures as usize || is_last_chance || long_wait.is_some();
-    let (retry, caveat) = match root.name() == task.name() {
+    let (retry, caveat) = match root.name() == task.name() || root.graph_object().is_some() {
         true => ("", ""),
         false => (
             " RETRY LAST",
@@ -230,8 +228,8 @@ fn failing(
     .message(message)
     .failure(runs.last_failure.as_deref())
     .fix(format!(
-        "-- Mend the error, then run it again.{caveat}\nEXECUTE TASK {}{retry};",
-        root.name()
+        "-- Mend the error, then run it again.{caveat}\nEXECUTE {}{retry};",
+        root.graph_in_sql()
     ));
     Some(Finding {
         may_be_symptom: true,

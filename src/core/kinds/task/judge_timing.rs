@@ -90,8 +90,8 @@ pub fn overdue(
         });
     let finding = Finding::new(TASK_OVERDUE, Severity::Critical, task.name(), now);
     let fix = format!(
-        "-- Check that its owner still has EXECUTE TASK, then restart its schedule:\n{}",
-        finding.fix
+        "-- Check that its owner still has EXECUTE TASK, then restart its schedule:\nALTER {0} SUSPEND; ALTER {0} RESUME;",
+        task.graph_in_sql()
     );
     Some(
         finding

@@ -1,9 +1,9 @@
 //! Tasks, alone and in graphs, and their runs.
 
 mod dependencies;
-mod dependents;
+pub mod dependents;
 pub mod history;
-mod judge;
+pub mod judge;
 mod judge_timing;
 mod metrics;
 pub mod model;

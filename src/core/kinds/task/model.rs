@@ -21,11 +21,22 @@ pub struct Task {
     pub predecessors: Vec<ObjectName>,
     /// The root whose finalizer this is.
     pub finalizes: Option<ObjectName>,
+    /// Set on the root and the finalizer of a task graph object.
+    pub graph: Option<Box<GraphPlace>>,
     pub code: Arc<TaskCode>,
     pub last_committed_on: Option<Time>,
     pub last_suspended_on: Option<Time>,
     /// It stays after a resume.
     pub reason_code: Option<Text>,
+}
+
+/// A graph object, and not its root, has the schedule, the condition and the state.
+#[derive(Clone, Debug)]
+pub struct GraphPlace {
+    pub graph: ObjectName,
+    pub is_finalizer: bool,
+    /// The task shows the graph's state in place of its own.
+    pub has_graphs_state: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -44,6 +55,31 @@ impl Task {
 
     pub fn is_started(&self) -> bool {
         self.suspended == Some(false)
+    }
+
+    /// For a root: the graph object that runs it.
+    pub fn graph_object(&self) -> Option<&ObjectName> {
+        self.graph
+            .as_ref()
+            .filter(|place| !place.is_finalizer)
+            .map(|place| &place.graph)
+    }
+
+    /// For a root: what ALTER and EXECUTE must name to act on its whole graph.
+    pub fn graph_in_sql(&self) -> String {
+        match self.graph_object() {
+            Some(graph) => format!("TASK GRAPH {graph}"),
+            None => format!("TASK {}", self.name()),
+        }
+    }
+
+    /// It is suspended, and not merely because its graph object is.
+    pub fn is_itself_suspended(&self) -> bool {
+        self.is_suspended()
+            && !self
+                .graph
+                .as_ref()
+                .is_some_and(|place| place.has_graphs_state)
     }
 
     /// The tasks that must run before it.

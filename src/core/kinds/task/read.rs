@@ -5,9 +5,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde::Deserialize;
 
+use super::model::GraphPlace;
 use super::model::{Task, TaskCode};
 use crate::base::{ObjectName, Schedule, Time, ident, without_spare_room};
 use crate::model::Listing;
+use crate::query::is_suspended;
 use crate::query::{Interner, Polled, Show, Source, Splits, show};
 use crate::sql;
 
@@ -21,6 +23,8 @@ const SHOW: Show = Show {
 struct Relations {
     predecessors: Vec<String>,
     finalized_root_task: Option<String>,
+    task_graph: Option<String>,
+    finalized_graph: Option<String>,
 }
 
 pub async fn list(
@@ -61,7 +65,7 @@ pub async fn list(
             let needs_relations = !predecessors.exists()
                 || row
                     .text(relations)
-                    .is_some_and(|text| text.contains("FinalizedRoot"));
+                    .is_some_and(|text| text.contains("Finalized") || text.contains("TaskGraph"));
             let relations: Relations = needs_relations
                 .then(|| row.json(relations))
                 .flatten()
@@ -89,6 +93,16 @@ pub async fn list(
             {
                 source.note_unreadable(name, "schedule");
             }
+            let graph = relations
+                .task_graph
+                .as_ref()
+                .or(relations.finalized_graph.as_ref())
+                .and_then(resolve);
+            let graph = graph.map(|graph| GraphPlace {
+                graph,
+                is_finalizer: relations.task_graph.is_none(),
+                has_graphs_state: false,
+            });
             let predecessors = listed.unwrap_or(relations.predecessors);
             Some(Task {
                 warehouse: texts.get(row.filled(warehouse)),
@@ -96,6 +110,7 @@ pub async fn list(
                 schedule,
                 predecessors: without_spare_room(predecessors.iter().filter_map(resolve)),
                 finalizes: relations.finalized_root_task.as_ref().and_then(resolve),
+                graph: graph.map(Box::new),
                 code: code(
                     name,
                     row.text(body).unwrap_or_default(),
@@ -110,13 +125,6 @@ pub async fn list(
         }
     })
     .await
-}
-
-fn is_suspended(state: &str) -> Option<bool> {
-    [("started", false), ("suspended", true)]
-        .iter()
-        .find(|(word, _)| word.eq_ignore_ascii_case(state))
-        .map(|found| found.1)
 }
 
 /// SQL is parsed only when it has changed.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::model::GraphPlace;
 use super::model::{FailureLimits, Resumes, Task, TaskCode};
 use super::runs::EarlierWait;
 use super::runs::{Run, RunState, Runs};
@@ -28,10 +29,19 @@ stored_as! {
         "schedule" => schedule: Option<Arc<Schedule>>,
         "predecessors" => predecessors: Vec<ObjectName>,
         "finalizes" => finalizes: Option<ObjectName>,
+        #[serde(default)] "graph" => graph: Option<Box<GraphPlace>>,
         "code" => code: Arc<TaskCode>,
         "last_committed_on" => last_committed_on: Option<Time>,
         "last_suspended_on" => last_suspended_on: Option<Time>,
         "reason_code" => reason_code: Option<Text>,
+    }
+}
+
+stored_as! {
+    struct StoredGraphPlace for GraphPlace {
+        "graph" => graph: ObjectName,
+        "is_finalizer" => is_finalizer: bool,
+        "has_graphs_state" => has_graphs_state: bool,
     }
 }
 
