@@ -301,6 +301,19 @@ groups:
           fix: 'Nothing that Frostwatch watches upstream explains it: look at the system that produces the data.'
           runbook_url: 'http://127.0.0.1:9976/runbooks/data_stale'
           page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
+      - alert: SnowflakeMaterializedViewInvalid
+        expr: |-
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="materialized_view_invalid", cause="", severity!="info"})
+          or (
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_finding{signal="materialized_view_invalid", cause="", severity!="info"}[15m]))
+            and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeMaterializedViewInvalid", alertstate="firing"}
+            unless on (job, account) frostwatch_settled == 1
+          )
+        annotations:
+          summary: 'The materialized view {{ $labels.database }}.{{ $labels.schema }}.{{ $labels.name }} in {{ $labels.account }} is invalid, so every query on it fails'
+          fix: 'Mend what invalid_reason names, then: ALTER MATERIALIZED VIEW "{{ reReplaceAll "\"" "\"\"" $labels.database }}"."{{ reReplaceAll "\"" "\"\"" $labels.schema }}"."{{ reReplaceAll "\"" "\"\"" $labels.name }}" RESUME;'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/materialized_view_invalid'
+          page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
       - alert: SnowflakeObjectMissing
         expr: |-
           max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="object_missing", cause="", severity!="info"})

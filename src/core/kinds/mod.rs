@@ -3,6 +3,7 @@
 pub mod account;
 pub mod channel;
 pub mod dynamic_table;
+pub mod materialized_view;
 pub mod pipe;
 pub mod stream;
 pub mod table;
@@ -18,5 +19,6 @@ pub const KINDS: &[&dyn Watched] = &[
     ByShow::<pipe::model::Pipe>::KIND,
     ByShow::<channel::model::Channel>::KIND,
     &table::Tables,
+    ByShow::<materialized_view::model::MaterializedView>::KIND,
     &account::WholeAccount,
 ];

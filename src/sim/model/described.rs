@@ -30,7 +30,7 @@ pub struct Subject {
     pub columns: &'static str,
 }
 
-pub const SUBJECTS: &[&Subject] = &[];
+pub const SUBJECTS: &[&Subject] = &[&super::materialized_view::SUBJECT];
 
 impl Account {
     pub(super) fn describe(

@@ -7,6 +7,7 @@ mod channel;
 pub(crate) mod described;
 mod dynamic_table;
 mod history;
+mod materialized_view;
 mod pipe;
 mod refresh;
 mod run;

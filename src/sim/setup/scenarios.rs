@@ -186,6 +186,16 @@ const SCENARIOS: &[Scenario] = &[
         30,
     ),
     (
+        "materialized_view_invalid",
+        |a| {
+            a.add_materialized_view("SHOP.SALES.TOTALS", "ORDERS")
+                .invalidate_materialized_view("SHOP.SALES.TOTALS", "Division by zero")
+        },
+        35,
+        |a| a.add_materialized_view("SHOP.SALES.TOTALS", "ORDERS"),
+        45,
+    ),
+    (
         "freshness_unknown",
         |a| a.stop_feed(RATES).truncate(RATES),
         35,
