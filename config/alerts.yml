@@ -314,6 +314,19 @@ groups:
           fix: 'Mend what invalid_reason names, then: ALTER MATERIALIZED VIEW "{{ reReplaceAll "\"" "\"\"" $labels.database }}"."{{ reReplaceAll "\"" "\"\"" $labels.schema }}"."{{ reReplaceAll "\"" "\"\"" $labels.name }}" RESUME;'
           runbook_url: 'http://127.0.0.1:9976/runbooks/materialized_view_invalid'
           page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
+      - alert: SnowflakeExternalTableInvalid
+        expr: |-
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="external_table_invalid", cause="", severity!="info"})
+          or (
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_finding{signal="external_table_invalid", cause="", severity!="info"}[15m]))
+            and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeExternalTableInvalid", alertstate="firing"}
+            unless on (job, account) frostwatch_settled == 1
+          )
+        annotations:
+          summary: 'The external table {{ $labels.database }}.{{ $labels.schema }}.{{ $labels.name }} in {{ $labels.account }} has lost its stage or file format'
+          fix: 'Restore the stage or file format that was dropped, and create the external table again.'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/external_table_invalid'
+          page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
       - alert: SnowflakeObjectMissing
         expr: |-
           max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="object_missing", cause="", severity!="info"})

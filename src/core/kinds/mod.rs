@@ -3,6 +3,7 @@
 pub mod account;
 pub mod channel;
 pub mod dynamic_table;
+pub mod external_table;
 pub mod materialized_view;
 pub mod pipe;
 pub mod stream;
@@ -20,5 +21,6 @@ pub const KINDS: &[&dyn Watched] = &[
     ByShow::<channel::model::Channel>::KIND,
     &table::Tables,
     ByShow::<materialized_view::model::MaterializedView>::KIND,
+    ByShow::<external_table::model::ExternalTable>::KIND,
     &account::WholeAccount,
 ];

@@ -30,7 +30,10 @@ pub struct Subject {
     pub columns: &'static str,
 }
 
-pub const SUBJECTS: &[&Subject] = &[&super::materialized_view::SUBJECT];
+pub const SUBJECTS: &[&Subject] = &[
+    &super::materialized_view::SUBJECT,
+    &super::external_table::SUBJECT,
+];
 
 impl Account {
     pub(super) fn describe(

@@ -6,6 +6,7 @@ mod catalog;
 mod channel;
 pub(crate) mod described;
 mod dynamic_table;
+mod external_table;
 mod history;
 mod materialized_view;
 mod pipe;

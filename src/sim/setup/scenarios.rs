@@ -196,6 +196,16 @@ const SCENARIOS: &[Scenario] = &[
         45,
     ),
     (
+        "external_table_invalid",
+        |a| {
+            a.add_external_table("SHOP.SALES.PARTNER_FILES")
+                .drop_stage_of("SHOP.SALES.PARTNER_FILES")
+        },
+        35,
+        |a| a.add_external_table("SHOP.SALES.PARTNER_FILES"),
+        45,
+    ),
+    (
         "freshness_unknown",
         |a| a.stop_feed(RATES).truncate(RATES),
         35,
