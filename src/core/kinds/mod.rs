@@ -4,6 +4,7 @@ pub mod account;
 pub mod channel;
 pub mod dynamic_table;
 pub mod external_table;
+pub mod iceberg_table;
 pub mod materialized_view;
 pub mod pipe;
 pub mod stream;
@@ -22,5 +23,6 @@ pub const KINDS: &[&dyn Watched] = &[
     &table::Tables,
     ByShow::<materialized_view::model::MaterializedView>::KIND,
     ByShow::<external_table::model::ExternalTable>::KIND,
+    ByShow::<iceberg_table::model::IcebergTable>::KIND,
     &account::WholeAccount,
 ];

@@ -33,6 +33,7 @@ pub struct Subject {
 pub const SUBJECTS: &[&Subject] = &[
     &super::materialized_view::SUBJECT,
     &super::external_table::SUBJECT,
+    &super::iceberg_table::SUBJECT,
 ];
 
 impl Account {

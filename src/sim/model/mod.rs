@@ -8,6 +8,7 @@ pub(crate) mod described;
 mod dynamic_table;
 mod external_table;
 mod history;
+mod iceberg_table;
 mod materialized_view;
 mod pipe;
 mod refresh;

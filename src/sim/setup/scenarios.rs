@@ -206,6 +206,19 @@ const SCENARIOS: &[Scenario] = &[
         45,
     ),
     (
+        "iceberg_refresh_stopped",
+        |a| {
+            a.add_iceberg_table("SHOP.SALES.LAKE").set_auto_refresh(
+                "SHOP.SALES.LAKE",
+                "STOPPED",
+                "No such snapshot",
+            )
+        },
+        35,
+        |a| a.set_auto_refresh("SHOP.SALES.LAKE", "RUNNING", ""),
+        45,
+    ),
+    (
         "freshness_unknown",
         |a| a.stop_feed(RATES).truncate(RATES),
         35,

@@ -1,0 +1,41 @@
+//! Iceberg tables that no longer follow their catalog.
+
+use super::model::{AutoRefresh, IcebergTable};
+use crate::findings::{Context, Finding, Severity, Stops, signals};
+use crate::model::{Object, Settings};
+
+signals! {
+    kind: IcebergTable::KIND;
+    ICEBERG_REFRESH_STOPPED = "iceberg_refresh_stopped" {
+        summary: "no longer follows its catalog",
+        remedy: "Switch AUTO_REFRESH off, mend the error until ALTER ICEBERG TABLE {object} REFRESH works, and switch it on.",
+        stops: Stops::Data,
+    }
+}
+
+pub fn judge(context: &Context<'_>, table: &IcebergTable, settings: &Settings) -> Option<Finding> {
+    let (severity, message) = match table.refresh_state? {
+        AutoRefresh::Stopped => (Severity::Critical, "Its automatic refresh has stopped"),
+        AutoRefresh::Stalled => (
+            Severity::Warning,
+            "Its automatic refresh has stalled, and is being tried again",
+        ),
+        AutoRefresh::Running | AutoRefresh::NotInitialized => return None,
+    };
+    let name = table.name();
+    let finding = Finding::new(
+        ICEBERG_REFRESH_STOPPED,
+        severity,
+        name,
+        table.header.seen_at,
+    )
+    .message(message)
+    .because(table.refresh_error.as_deref())
+    .fix(format!(
+        "-- Mend the error, then:\n\
+             ALTER ICEBERG TABLE {name} SET AUTO_REFRESH = FALSE;\n\
+             ALTER ICEBERG TABLE {name} REFRESH;\n\
+             ALTER ICEBERG TABLE {name} SET AUTO_REFRESH = TRUE;"
+    ));
+    Some(context.unless_abandoned(table, settings, table.last_updated, finding))
+}
