@@ -340,6 +340,19 @@ groups:
           fix: 'Switch AUTO_REFRESH off, mend the error until ALTER ICEBERG TABLE "{{ reReplaceAll "\"" "\"\"" $labels.database }}"."{{ reReplaceAll "\"" "\"\"" $labels.schema }}"."{{ reReplaceAll "\"" "\"\"" $labels.name }}" REFRESH works, and switch it on.'
           runbook_url: 'http://127.0.0.1:9976/runbooks/iceberg_refresh_stopped'
           page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
+      - alert: SnowflakeAlertSuspended
+        expr: |-
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="alert_suspended", cause="", severity!="info"})
+          or (
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_finding{signal="alert_suspended", cause="", severity!="info"}[15m]))
+            and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeAlertSuspended", alertstate="firing"}
+            unless on (job, account) frostwatch_settled == 1
+          )
+        annotations:
+          summary: 'The alert {{ $labels.database }}.{{ $labels.schema }}.{{ $labels.name }} in {{ $labels.account }} is suspended'
+          fix: 'Mend what stopped it, then: ALTER ALERT "{{ reReplaceAll "\"" "\"\"" $labels.database }}"."{{ reReplaceAll "\"" "\"\"" $labels.schema }}"."{{ reReplaceAll "\"" "\"\"" $labels.name }}" RESUME;'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/alert_suspended'
+          page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
       - alert: SnowflakeObjectMissing
         expr: |-
           max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="object_missing", cause="", severity!="info"})

@@ -1,6 +1,7 @@
 //! The list of kinds. Each has a folder with its model, statements, signals, metrics, page and stored types.
 
 pub mod account;
+pub mod alert;
 pub mod channel;
 pub mod dynamic_table;
 pub mod external_table;
@@ -24,5 +25,6 @@ pub const KINDS: &[&dyn Watched] = &[
     ByShow::<materialized_view::model::MaterializedView>::KIND,
     ByShow::<external_table::model::ExternalTable>::KIND,
     ByShow::<iceberg_table::model::IcebergTable>::KIND,
+    ByShow::<alert::model::Alert>::KIND,
     &account::WholeAccount,
 ];

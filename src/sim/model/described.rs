@@ -34,6 +34,7 @@ pub const SUBJECTS: &[&Subject] = &[
     &super::materialized_view::SUBJECT,
     &super::external_table::SUBJECT,
     &super::iceberg_table::SUBJECT,
+    &super::alert::SUBJECT,
 ];
 
 impl Account {

@@ -1,6 +1,7 @@
 //! The account: its objects, and the queue of events that moves them.
 
 mod access;
+mod alert;
 mod alteration;
 mod catalog;
 mod channel;

@@ -219,6 +219,16 @@ const SCENARIOS: &[Scenario] = &[
         45,
     ),
     (
+        "alert_suspended",
+        |a| {
+            a.add_alert("SHOP.SALES.BIG_ORDER", "SELECT * FROM orders")
+                .auto_suspend_alert("SHOP.SALES.BIG_ORDER")
+        },
+        35,
+        |a| a.resume_alert("SHOP.SALES.BIG_ORDER"),
+        45,
+    ),
+    (
         "freshness_unknown",
         |a| a.stop_feed(RATES).truncate(RATES),
         35,
