@@ -353,6 +353,19 @@ groups:
           fix: 'Mend what stopped it, then: ALTER ALERT "{{ reReplaceAll "\"" "\"\"" $labels.database }}"."{{ reReplaceAll "\"" "\"\"" $labels.schema }}"."{{ reReplaceAll "\"" "\"\"" $labels.name }}" RESUME;'
           runbook_url: 'http://127.0.0.1:9976/runbooks/alert_suspended'
           page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
+      - alert: SnowflakeTaskGraphSuspended
+        expr: |-
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="task_graph_suspended", cause="", severity!="info"})
+          or (
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_finding{signal="task_graph_suspended", cause="", severity!="info"}[15m]))
+            and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeTaskGraphSuspended", alertstate="firing"}
+            unless on (job, account) frostwatch_settled == 1
+          )
+        annotations:
+          summary: 'The task graph {{ $labels.database }}.{{ $labels.schema }}.{{ $labels.name }} in {{ $labels.account }} is suspended'
+          fix: 'Mend what stopped it, then: ALTER TASK GRAPH "{{ reReplaceAll "\"" "\"\"" $labels.database }}"."{{ reReplaceAll "\"" "\"\"" $labels.schema }}"."{{ reReplaceAll "\"" "\"\"" $labels.name }}" RESUME;'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/task_graph_suspended'
+          page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
       - alert: SnowflakeObjectMissing
         expr: |-
           max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="object_missing", cause="", severity!="info"})

@@ -11,6 +11,7 @@ pub mod pipe;
 pub mod stream;
 pub mod table;
 pub mod task;
+pub mod task_graph;
 
 use crate::watch::{ByShow, Watched};
 
@@ -26,5 +27,6 @@ pub const KINDS: &[&dyn Watched] = &[
     ByShow::<external_table::model::ExternalTable>::KIND,
     ByShow::<iceberg_table::model::IcebergTable>::KIND,
     ByShow::<alert::model::Alert>::KIND,
+    ByShow::<task_graph::model::TaskGraph>::KIND,
     &account::WholeAccount,
 ];

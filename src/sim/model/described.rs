@@ -35,6 +35,7 @@ pub const SUBJECTS: &[&Subject] = &[
     &super::external_table::SUBJECT,
     &super::iceberg_table::SUBJECT,
     &super::alert::SUBJECT,
+    &super::task_graph::SUBJECT,
 ];
 
 impl Account {

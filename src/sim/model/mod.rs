@@ -18,6 +18,7 @@ mod schedule;
 mod stream;
 mod table;
 mod task;
+mod task_graph;
 mod task_spec;
 mod task_sql;
 mod task_start;

@@ -24,6 +24,8 @@ pub struct TaskState {
     pub condition: Option<String>,
     pub predecessors: Vec<Id>,
     pub finalizer: Option<Id>,
+    /// For a root: the graph object that it belongs to.
+    pub graph_object: Option<String>,
     /// None when it is its own root.
     pub root: Option<Id>,
     pub failure_limit: u32,

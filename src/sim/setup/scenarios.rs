@@ -229,6 +229,16 @@ const SCENARIOS: &[Scenario] = &[
         45,
     ),
     (
+        "task_graph_suspended",
+        |a| {
+            a.add_task_graph("SHOP.SALES.REPORTING", REPORT)
+                .suspend_task_graph("SHOP.SALES.REPORTING", "SUSPENDED_DUE_TO_ERRORS")
+        },
+        35,
+        |a| a.resume_task_graph("SHOP.SALES.REPORTING"),
+        70,
+    ),
+    (
         "freshness_unknown",
         |a| a.stop_feed(RATES).truncate(RATES),
         35,

@@ -335,5 +335,8 @@ fn relations(account: &Account, task: &TaskState) -> Value<'static> {
             relations[key] = other.name.to_string().into();
         }
     }
+    if let Some(graph) = &task.graph_object {
+        relations["TaskGraph"] = graph.as_str().into();
+    }
     relations.to_string().into()
 }
