@@ -7,6 +7,7 @@
 //! mistake in the calling test, and panics. Nothing that arrives over HTTP does.
 
 mod faults;
+mod feed;
 mod loopback;
 mod model;
 mod name;
@@ -16,6 +17,7 @@ mod sql;
 mod time;
 
 pub use faults::{Fault, Faults};
+pub use feed::{Change, Feed, Load, Shape, Way};
 pub use loopback::loopback_client;
 pub use model::{
     Account, Channel, ColumnType, DynamicTable, Kind, Offence, Pipe, RefreshMode, Size, Stream,

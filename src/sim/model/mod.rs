@@ -6,6 +6,7 @@ mod alteration;
 mod catalog;
 mod channel;
 pub(crate) mod described;
+mod dml;
 mod dynamic_table;
 mod external_table;
 mod history;
@@ -36,6 +37,7 @@ pub(crate) use alteration::Alteration;
 pub(crate) use catalog::{Catalog, Entry, Id};
 pub use channel::Channel;
 pub(crate) use channel::ChannelState;
+pub(crate) use dml::DmlHour;
 pub(crate) use dynamic_table::DynamicTableState;
 pub use dynamic_table::{DynamicTable, RefreshMode};
 use history::History;
@@ -112,6 +114,8 @@ pub struct Account {
     pub(crate) partition_rows: usize,
     pub(crate) truth: Truth,
     pub(crate) reads_account_usage: bool,
+    /// By table and hour. `None` while the role may not read them.
+    dml: Option<BTreeMap<(Id, Ms), [i64; 2]>>,
     pub(crate) alterations: Vec<Alteration>,
     failures: Vec<Failure>,
     revoked: Vec<(Option<Kind>, Name)>,
@@ -146,6 +150,7 @@ impl Account {
             partition_rows: 4096,
             truth: Truth::default(),
             reads_account_usage: false,
+            dml: None,
             alterations: Vec::new(),
             failures: Vec::new(),
             revoked: Vec::new(),

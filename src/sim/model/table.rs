@@ -84,6 +84,9 @@ pub struct TableState {
     pub columns: Vec<(String, ColumnType)>,
     pub zone: TimeZone,
     pub rows: i64,
+    /// Where a feed sets it. Otherwise it follows from the rows.
+    pub bytes: Option<i64>,
+    pub is_clustered: bool,
     pub version: u64,
     pub changed: Ms,
     pub newest_row: Option<Ms>,
@@ -144,6 +147,11 @@ impl Account {
         self
     }
 
+    pub fn add_rows(&mut self, table: &str, rows: i64) -> &mut Self {
+        self.write_rows(self.tables.named(table).id, rows, self.now, Some(self.now));
+        self
+    }
+
     pub fn truncate(&mut self, table: &str) -> &mut Self {
         let id = self.tables.named(table).id;
         self.write(id, None);
@@ -193,6 +201,8 @@ impl Account {
             columns: table.columns,
             zone: table.zone,
             rows: if table.empty { 0 } else { 1000 },
+            bytes: None,
+            is_clustered: false,
             version: 0,
             changed: self.now,
             newest_row: (!table.empty).then_some(self.now),
@@ -223,10 +233,16 @@ impl Account {
     }
 
     pub(super) fn write(&mut self, id: Id, newest: Option<Ms>) {
+        let gained = self.rng.i64(1..500);
+        self.write_rows(id, gained, self.now, newest);
+    }
+
+    pub(super) fn write_rows(&mut self, id: Id, gained: i64, at: Ms, newest: Option<Ms>) {
+        self.note_dml(id, gained, at);
         let table = &mut self.tables[id];
-        table.rows += self.rng.i64(1..500);
+        table.rows += gained;
         table.version += 1;
-        table.changed = self.now;
+        table.changed = at;
         table.newest_row = table.newest_row.max(newest);
         for task in table.triggers.clone() {
             self.plan_trigger(task);

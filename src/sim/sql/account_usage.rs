@@ -1,10 +1,10 @@
-//! The columns of ACCOUNT_USAGE that say what was altered, and when.
+//! The columns of ACCOUNT_USAGE that say what was altered or written, and when.
 
 use super::select::ModelRows;
-use super::value::Type::{Ltz, Text};
+use super::value::Type::{Fixed, Ltz, Text};
 use super::value::{Column, Value};
 use crate::Account;
-use crate::model::Alteration;
+use crate::model::{Alteration, DmlHour};
 use crate::name::Name;
 
 const LAST_ALTERED: Column<Alteration> = ("LAST_ALTERED", Ltz, |_, row| Value::Time(row.at));
@@ -57,4 +57,23 @@ pub fn rows(account: &Account, name: &Name) -> Option<ModelRows<Alteration>> {
         .iter()
         .filter(|row| row.view == view && row.shown_from <= account.now);
     Some(ModelRows(columns, shown.cloned().collect()))
+}
+
+const DML_HISTORY: &[Column<DmlHour>] = &[
+    ("START_TIME", Ltz, |_, row| Value::Time(row.start)),
+    ("TABLE_NAME", Text, |_, row| row.table.bare().into()),
+    ("SCHEMA_NAME", Text, |_, row| row.table.schema().into()),
+    ("DATABASE_NAME", Text, |_, row| row.table.database().into()),
+    ("ROWS_ADDED", Fixed, |_, row| Value::Int(row.rows_added)),
+    ("ROWS_REMOVED", Fixed, |_, row| Value::Int(row.rows_removed)),
+];
+
+/// `None` unless `name` is TABLE_DML_HISTORY, and the role may read it.
+pub fn dml_history(account: &Account, name: &Name) -> Option<ModelRows<DmlHour>> {
+    if (name.database(), name.schema(), name.bare())
+        != ("SNOWFLAKE", "ACCOUNT_USAGE", "TABLE_DML_HISTORY")
+    {
+        return None;
+    }
+    Some(ModelRows(DML_HISTORY, account.dml_history()?))
 }

@@ -266,7 +266,18 @@ pub const TABLES: &[Column<Entry<TableState>>] = &[
     ("comment", Text, |_, _| "".into()),
     ("rows", Fixed, |_, table| Value::Int(table.rows)),
     ("bytes", Fixed, |_, table| {
-        Value::Int(table.rows * ROW_BYTES)
+        Value::Int(table.bytes.unwrap_or(table.rows * ROW_BYTES))
+    }),
+    ("cluster_by", Text, |_, table| {
+        if table.is_clustered {
+            "LINEAR(LOADED_AT)"
+        } else {
+            ""
+        }
+        .into()
+    }),
+    ("automatic_clustering", Text, |_, table| {
+        if table.is_clustered { "ON" } else { "OFF" }.into()
     }),
     ("owner", Text, |_, _| DEFAULT_OWNER.into()),
     ("retention_time", Text, |_, _| Value::Int(RETENTION_DAYS)),

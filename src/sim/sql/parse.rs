@@ -125,6 +125,11 @@ fn select(tokens: &mut Tokens, depth: u32) -> Parsed<Select> {
         items,
         source,
         filter,
+        order: tokens
+            .clause("ORDER BY", |tokens| {
+                list(tokens, |tokens| expression(tokens, depth))
+            })?
+            .unwrap_or_default(),
         limit: tokens.clause("LIMIT", Tokens::number)?,
     })
 }

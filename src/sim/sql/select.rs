@@ -127,11 +127,20 @@ impl Query<'_> {
         {
             return Err(SqlError::unknown("the select list is not valid here"));
         }
-        let chosen: Vec<usize> = if aggregated {
+        let mut chosen: Vec<usize> = if aggregated {
             vec![0]
         } else {
             matching().collect()
         };
+        for key in select.order.iter().rev() {
+            let (key, _) = self.bind(key, &fields)?;
+            let value = |row: &usize| key.evaluate(&|column| rows.cell(account, *row, column));
+            chosen.sort_by(|a, b| {
+                value(a)
+                    .compare(&value(b))
+                    .unwrap_or(std::cmp::Ordering::Equal)
+            });
+        }
         for row in chosen.into_iter().take(select.limit.unwrap_or(usize::MAX)) {
             sink(
                 &mut columns
@@ -150,6 +159,10 @@ impl Query<'_> {
         }
         let Source::Function(_, arguments) = source else {
             if let Some(rows) = account_usage::rows(account, name) {
+                self.use_warehouse()?;
+                return Ok(Box::new(rows));
+            }
+            if let Some(rows) = account_usage::dml_history(account, name) {
                 self.use_warehouse()?;
                 return Ok(Box::new(rows));
             }

@@ -28,6 +28,7 @@ pub struct Select {
     pub items: Option<Vec<(Expr, String)>>,
     pub source: Option<Source>,
     pub filter: Option<Expr>,
+    pub order: Vec<Expr>,
     pub limit: Option<usize>,
 }
 
@@ -70,6 +71,7 @@ impl Select {
     fn kind(&self) -> &str {
         match (&self.source, self.items.iter().flatten().next()) {
             (Some(Source::Function(name, _)), _) => name.bare(),
+            (Some(Source::Table(name)), _) if name.bare() == "TABLE_DML_HISTORY" => name.bare(),
             (_, Some((Expr::Call(function, _), _))) => function,
             (_, Some((Expr::Subquery(select), _))) => select.kind(),
             _ => "SELECT",
