@@ -119,6 +119,19 @@ groups:
           fix: 'Give its warehouse more clusters, or move the task to a quieter one.'
           runbook_url: 'http://127.0.0.1:9976/runbooks/task_queue_drift'
           page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
+      - alert: SnowflakeTaskNotTriggered
+        expr: |-
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="task_not_triggered", cause="", severity!="info"})
+          or (
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_finding{signal="task_not_triggered", cause="", severity!="info"}[15m]))
+            and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeTaskNotTriggered", alertstate="firing"}
+            unless on (job, account) frostwatch_settled == 1
+          )
+        annotations:
+          summary: 'The task {{ $labels.database }}.{{ $labels.schema }}.{{ $labels.name }} in {{ $labels.account }} does not run, although its stream has new rows'
+          fix: 'ALTER TASK "{{ reReplaceAll "\"" "\"\"" $labels.database }}"."{{ reReplaceAll "\"" "\"\"" $labels.schema }}"."{{ reReplaceAll "\"" "\"\"" $labels.name }}" SUSPEND; ALTER TASK "{{ reReplaceAll "\"" "\"\"" $labels.database }}"."{{ reReplaceAll "\"" "\"\"" $labels.schema }}"."{{ reReplaceAll "\"" "\"\"" $labels.name }}" RESUME;'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/task_not_triggered'
+          page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
       - alert: SnowflakeDynamicTableSuspended
         expr: |-
           max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="dynamic_table_suspended", cause="", severity!="info"})
@@ -300,6 +313,58 @@ groups:
           summary: 'The table {{ $labels.database }}.{{ $labels.schema }}.{{ $labels.name }} in {{ $labels.account }} has no recent rows'
           fix: 'Nothing that Frostwatch watches upstream explains it: look at the system that produces the data.'
           runbook_url: 'http://127.0.0.1:9976/runbooks/data_stale'
+          page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
+      - alert: SnowflakeTableShrank
+        expr: |-
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="table_shrank", cause="", severity!="info"})
+          or (
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_finding{signal="table_shrank", cause="", severity!="info"}[15m]))
+            and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeTableShrank", alertstate="firing"}
+            unless on (job, account) frostwatch_settled == 1
+          )
+        annotations:
+          summary: 'The table {{ $labels.database }}.{{ $labels.schema }}.{{ $labels.name }} in {{ $labels.account }} has lost half of its rows'
+          fix: 'Find the statement that deleted or replaced its rows. Time Travel can bring them back while its retention lasts.'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/table_shrank'
+          page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
+      - alert: SnowflakeTableLate
+        expr: |-
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="table_late", cause="", severity!="info"})
+          or (
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_finding{signal="table_late", cause="", severity!="info"}[15m]))
+            and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeTableLate", alertstate="firing"}
+            unless on (job, account) frostwatch_settled == 1
+          )
+        annotations:
+          summary: 'The table {{ $labels.database }}.{{ $labels.schema }}.{{ $labels.name }} in {{ $labels.account }} has not been loaded when it usually is'
+          fix: 'Frostwatch sees no task, pipe or channel that writes it: look at the system that loads it.'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/table_late'
+          page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
+      - alert: SnowflakeTableVolumeLow
+        expr: |-
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="table_volume_low", cause="", severity!="info"})
+          or (
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_finding{signal="table_volume_low", cause="", severity!="info"}[15m]))
+            and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeTableVolumeLow", alertstate="firing"}
+            unless on (job, account) frostwatch_settled == 1
+          )
+        annotations:
+          summary: 'The table {{ $labels.database }}.{{ $labels.schema }}.{{ $labels.name }} in {{ $labels.account }} gets far fewer rows than usual'
+          fix: 'Look for a source, region or file that is missing from its loads, and for a new filter in what writes it.'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/table_volume_low'
+          page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
+      - alert: SnowflakeTableVolumeHigh
+        expr: |-
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="table_volume_high", cause="", severity!="info"})
+          or (
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_finding{signal="table_volume_high", cause="", severity!="info"}[15m]))
+            and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeTableVolumeHigh", alertstate="firing"}
+            unless on (job, account) frostwatch_settled == 1
+          )
+        annotations:
+          summary: 'The table {{ $labels.database }}.{{ $labels.schema }}.{{ $labels.name }} in {{ $labels.account }} gets far more rows than usual'
+          fix: 'Unless this is a backfill, look for rows that are loaded twice.'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/table_volume_high'
           page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
       - alert: SnowflakeMaterializedViewInvalid
         expr: |-

@@ -162,7 +162,7 @@ async fn search_filters_and_paging_work_without_javascript() {
     browser.arrive_at("objects=2").await;
     let second = browser.texts("#objects .name").await;
     assert!(
-        (first.len(), second.len()) == (50, 1) && !first.contains(&second[0]),
+        (first.len(), second.len()) == (50, 2) && !first.contains(&second[0]),
         "{first:?} {second:?}"
     );
 }

@@ -9,10 +9,13 @@ use crate::clock::Clock;
 use crate::config::LogFormat;
 use crate::daemon;
 use crate::setup::doctor::{Step, Verdict, examine};
+use crate::store::Store;
 
 pub async fn doctor(reporting: &Reporting, log_format: Option<LogFormat>) -> Result<u8> {
-    let pollers = daemon::pollers(&reporting.file.load(log_format)?, &Clock::System)?;
-    let steps: Vec<Step> = join_all(pollers.iter().map(examine))
+    let config = reporting.file.load(log_format)?;
+    let pollers = daemon::pollers(&config, &Clock::System)?;
+    let store = Store::read_only(config.state_dir.as_deref());
+    let steps: Vec<Step> = join_all(pollers.iter().map(|poller| examine(poller, &store)))
         .await
         .into_iter()
         .flatten()

@@ -24,7 +24,10 @@ pub fn validate(file: &ConfigFile, log_format: Option<LogFormat>) -> Result<u8> 
     for account in &config.accounts {
         let (rules, checks) = (
             counted(account.policy.rules().len(), "object rule"),
-            counted(account.checks.len(), "freshness check"),
+            counted(
+                account.checks.len() + account.check_patterns.len(),
+                "freshness check",
+            ),
         );
         let warehouse = account
             .warehouse

@@ -34,14 +34,17 @@ pub fn all(
             .enumerate()
             .filter(|(_, check)| is_ours(&check.account))
         {
-            let checked = freshness::check(check).with_context(|| format!("freshness[{index}]"))?;
-            if check.table.contains(['*', '?']) && !check.table.contains('"') {
+            let entry = freshness::entry(check).with_context(|| format!("freshness[{index}]"))?;
+            let table = check.table.as_deref().unwrap_or_default();
+            if table.contains(['*', '?']) && !table.contains('"') {
                 warnings.push(format!(
-                    "freshness[{index}].table: {:?} is taken as one table's name, not as a pattern; write an entry for each table",
-                    check.table
+                    "freshness[{index}].table: {table:?} is taken as one table's name, not as a pattern; write `match` for `table`"
                 ));
             }
-            account.checks.push(checked);
+            match entry {
+                freshness::Entry::OneTable(check) => account.checks.push(check),
+                freshness::Entry::Pattern(pattern) => account.check_patterns.push(pattern),
+            }
         }
         for (index, project) in config
             .dbt
@@ -63,9 +66,9 @@ pub fn all(
             account.checks.extend(imported);
         }
         freshness::tell_apart(&mut account.checks);
-        if !account.checks.is_empty() && !account.can_read_history() {
+        if account.scans_tables() && !account.can_read_history() {
             warnings.push(format!(
-                "accounts.{label} has no warehouse, so its freshness checks are off"
+                "accounts.{label} has no warehouse, so its freshness checks are off where they name a column"
             ));
         }
         accounts.push(Arc::new(Account {
@@ -137,6 +140,7 @@ fn poll(raw: &raw::Poll) -> Result<Intervals> {
     };
     Ok(Intervals {
         state: interval("state", raw.state, default.state)?,
+        tables: interval("tables", raw.tables, default.tables)?,
         history: interval("history", raw.history, default.history)?,
         freshness: interval("freshness", raw.freshness, default.freshness)?,
         catalog: interval("catalog", raw.catalog, default.catalog)?,
@@ -206,6 +210,7 @@ fn one(
         poll,
         policy: Default::default(),
         checks: Vec::new(),
+        check_patterns: Vec::new(),
     };
     Ok((connection, settings))
 }

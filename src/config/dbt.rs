@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use frostwatch_core::base::{ObjectName, Span, ident};
 use frostwatch_core::model::FreshnessCheck;
 use frostwatch_core::sql;
@@ -11,6 +11,8 @@ use serde::Deserialize;
 use super::{Origin, file, freshness, raw};
 
 const LARGEST_MANIFEST: u64 = 512 << 20;
+/// The label of a check that reads no plain column.
+const DBT: &str = "dbt";
 
 #[derive(Deserialize)]
 struct Manifest {
@@ -28,6 +30,7 @@ struct Source {
     identifier: Option<String>,
     enabled: Option<bool>,
     loaded_at_field: Option<String>,
+    loaded_at_query: Option<String>,
     freshness: Option<Freshness>,
     config: Option<Box<Source>>,
 }
@@ -93,24 +96,19 @@ fn check(source: &Source, project: &raw::Dbt) -> Result<Option<FreshnessCheck>> 
     let Some(limits) = limits.filter(|_| places().all(|place| place.enabled != Some(false))) else {
         return Ok(None);
     };
-    let field = places()
-        .find_map(|place| place.loaded_at_field.as_deref())
-        .context("it has no loaded_at_field")?;
+    let field = places().find_map(|place| place.loaded_at_field.as_deref());
+    let field = field.filter(|field| !field.trim().is_empty());
+    ensure!(
+        field.is_some() || places().all(|place| place.loaded_at_query.is_none()),
+        "it has a loaded_at_query, which Frostwatch does not run"
+    );
     let parts = [&source.database, &source.schema, &source.identifier]
         .map(|part| part.as_deref().unwrap_or_default());
     let relation = source
         .relation_name
         .clone()
         .unwrap_or_else(|| parts.join("."));
-    let column = ident::single(field).filter(|name| {
-        field.contains('"')
-            || name
-                .chars()
-                .all(|c| c.is_alphanumeric() || "_$".contains(c))
-    });
-    if column.is_none() {
-        sql::check_filter(field).map_err(|problem| anyhow!("loaded_at_field: {problem}"))?;
-    }
+    let (label, column) = field.map(column).transpose()?.unzip();
     let (warn_after, error_after) = (
         age(&limits.warn_after).map_err(|e| anyhow!(e))?,
         age(&limits.error_after).map_err(|e| anyhow!(e))?,
@@ -118,13 +116,28 @@ fn check(source: &Source, project: &raw::Dbt) -> Result<Option<FreshnessCheck>> 
     let check = FreshnessCheck {
         table: ObjectName::parse(&relation)
             .with_context(|| format!("{relation:?} is not DATABASE.SCHEMA.NAME"))?,
-        label: column.clone().unwrap_or_else(|| "dbt".to_owned()),
-        column: column.map_or_else(|| field.to_owned(), |name| ident::quote(&name)),
-        filter: limits.filter.clone(),
+        label: label.unwrap_or_else(|| DBT.to_owned()),
+        column,
+        // dbt ignores it too, where it reads a table's last change.
+        filter: field.and(limits.filter.clone()),
         zone: project.timezone.clone(),
         warn_after: warn_after.filter(|warn| error_after.is_none_or(|error| *warn <= error)),
         error_after,
-        key: String::new(),
+        ..FreshnessCheck::default()
     };
     freshness::validated(check).map(Some)
+}
+
+/// The label and the SQL of a `loaded_at_field`, which is a column or an expression.
+fn column(field: &str) -> Result<(String, String)> {
+    let is_plain = |name: &String| {
+        name.chars()
+            .all(|c| c.is_alphanumeric() || "_$".contains(c))
+    };
+    if let Some(name) = ident::single(field).filter(|name| field.contains('"') || is_plain(name)) {
+        let quoted = ident::quote(&name);
+        return Ok((name, quoted));
+    }
+    sql::check_filter(field).map_err(|problem| anyhow!("loaded_at_field: {problem}"))?;
+    Ok((DBT.to_owned(), field.to_owned()))
 }

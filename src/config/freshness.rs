@@ -2,31 +2,78 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use frostwatch_core::base::{ObjectName, ident};
-use frostwatch_core::model::FreshnessCheck;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use frostwatch_core::base::{ObjectName, Schedule, Time, ident};
+use frostwatch_core::model::{CheckPattern, FreshnessCheck, name_glob};
 use frostwatch_core::sql;
 use ring::digest;
 
-use super::{identifier, raw};
+use super::{identifier, objects, raw};
 
-pub fn check(raw: &raw::Freshness) -> Result<FreshnessCheck> {
-    let table = ObjectName::parse(&raw.table)
-        .with_context(|| format!("table: {:?} must be DATABASE.SCHEMA.NAME", raw.table))?;
-    let column = raw.column.as_deref().context(
-        "`column` is missing; name the timestamp or date column that says when a row was loaded",
-    )?;
-    let column = identifier("column", column)?;
+/// The label of a check that names no column.
+const LAST_CHANGE: &str = "last_change";
+
+pub enum Entry {
+    OneTable(FreshnessCheck),
+    Pattern(CheckPattern),
+}
+
+pub fn entry(raw: &raw::Freshness) -> Result<Entry> {
+    match (&raw.table, &raw.pattern) {
+        (Some(table), None) => {
+            let name = ObjectName::parse(table)
+                .with_context(|| format!("table: {table:?} must be DATABASE.SCHEMA.NAME"))?;
+            check(raw, name).map(Entry::OneTable)
+        }
+        (None, Some(pattern)) => {
+            objects::check_glob(pattern)?;
+            let glob = name_glob(pattern).context("`match` must be a glob like \"RAW.SHOP.*\"")?;
+            Ok(Entry::Pattern(CheckPattern {
+                glob: glob.compile_matcher(),
+                check: check(raw, ObjectName::default())?,
+            }))
+        }
+        _ => bail!("set either `table` to one table's name, or `match` to a glob"),
+    }
+}
+
+fn check(raw: &raw::Freshness, table: ObjectName) -> Result<FreshnessCheck> {
+    let column = raw
+        .column
+        .as_deref()
+        .map(|column| identifier("column", column))
+        .transpose()?;
+    check_zone(raw.timezone.as_deref())?;
+    let zone = raw.timezone.as_deref().unwrap_or("UTC");
     validated(FreshnessCheck {
         table,
-        label: raw.name.clone().unwrap_or_else(|| column.clone()),
-        column: ident::quote(&column),
+        label: raw
+            .name
+            .as_deref()
+            .or(column.as_deref())
+            .unwrap_or(LAST_CHANGE)
+            .to_owned(),
+        column: column.as_deref().map(ident::quote),
         filter: raw.filter.clone(),
         zone: raw.timezone.clone(),
+        due: raw.due.as_deref().map(|line| due(line, zone)).transpose()?,
         warn_after: raw.warn_after.map(|limit| limit.0),
         error_after: raw.error_after.map(|limit| limit.0),
-        key: String::new(),
+        ..FreshnessCheck::default()
     })
+}
+
+fn due(line: &str, zone: &str) -> Result<Schedule> {
+    let schedule = Schedule::from(format!("USING CRON {} {zone}", line.trim()));
+    ensure!(
+        schedule.is_understood(),
+        "due: {line:?} is no cron line; write five fields, like \"30 6 * * MON-FRI\", and the zone in `timezone`"
+    );
+    ensure!(
+        schedule.next(Time::default(), Time::default()).is_some(),
+        "due: {line:?} never comes"
+    );
+    Ok(schedule)
 }
 
 /// Validates a check from either source, and gives it its key.
@@ -42,11 +89,15 @@ pub fn validated(mut check: FreshnessCheck) -> Result<FreshnessCheck> {
     check_zone(check.zone.as_deref())?;
     check.filter = check.filter.filter(|filter| !filter.trim().is_empty());
     if let Some(filter) = &check.filter {
+        ensure!(
+            check.column.is_some(),
+            "filter: it picks rows, so it needs a `column`"
+        );
         sql::check_filter(filter).map_err(|problem| anyhow!("filter: {problem}"))?;
     }
     let reads = [
         Some(&check.table.sql()),
-        Some(&check.column),
+        check.column.as_ref(),
         check.filter.as_ref(),
         check.zone.as_ref(),
     ]

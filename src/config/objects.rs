@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use frostwatch_core::audit::Check;
-use frostwatch_core::base::Span;
+use frostwatch_core::base::{Span, Time};
 use frostwatch_core::model::{Policy, Rule, Threshold, Thresholds};
+use jiff::civil::Date;
+use jiff::tz::Offset;
 
 use super::raw;
 
@@ -41,13 +43,26 @@ pub fn policy(config: &raw::Config, is_ours: impl Fn(&Option<String>) -> bool) -
         .context("objects: `match` must be a glob like \"MARTS.FINANCE.*\"")
 }
 
-fn rule(entry: &raw::Objects) -> Result<Rule> {
-    let is_glob = entry.pattern.contains(['*', '{']) || entry.pattern.matches('.').count() >= 2;
+pub fn check_glob(pattern: &str) -> Result<()> {
     ensure!(
-        is_glob,
-        "match: {0:?} can match no DATABASE.SCHEMA.NAME; write it in full, or like \"*.{0}\"",
-        entry.pattern
+        pattern.contains(['*', '{']) || pattern.matches('.').count() >= 2,
+        "match: {pattern:?} can match no DATABASE.SCHEMA.NAME; write it in full, or like \"*.{pattern}\""
     );
+    Ok(())
+}
+
+fn holiday(text: &str) -> Result<Time> {
+    let start = text
+        .trim()
+        .parse::<Date>()
+        .and_then(|day| Offset::UTC.to_timestamp(day.into()));
+    start
+        .map(Time::from)
+        .map_err(|_| anyhow!("holidays: {text:?} is no date; write one like \"2026-12-25\""))
+}
+
+fn rule(entry: &raw::Objects) -> Result<Rule> {
+    check_glob(&entry.pattern)?;
     for name in entry.labels.keys() {
         let is_valid = name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
@@ -75,6 +90,12 @@ fn rule(entry: &raw::Objects) -> Result<Rule> {
         expect: entry.expect.map(|expect| expect.0),
         ignore: entry.ignore,
         metrics: entry.metrics,
+        holidays: entry
+            .holidays
+            .0
+            .iter()
+            .map(|text| holiday(text))
+            .collect::<Result<_>>()?,
         waived,
         ..Rule::default()
     };

@@ -76,6 +76,7 @@ pub struct Account {
 #[serde(default, deny_unknown_fields)]
 pub struct Poll {
     pub state: Option<Parsed<Span>>,
+    pub tables: Option<Parsed<Span>>,
     pub history: Option<Parsed<Span>>,
     pub freshness: Option<Parsed<Span>>,
     pub catalog: Option<Parsed<Span>>,
@@ -96,13 +97,18 @@ pub struct Objects {
     pub ignore: Option<bool>,
     pub metrics: Option<bool>,
     #[serde(default)]
+    pub holidays: List,
+    #[serde(default)]
     pub waive: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Freshness {
-    pub table: String,
+    pub table: Option<String>,
+    #[serde(rename = "match")]
+    pub pattern: Option<String>,
+    pub due: Option<String>,
     pub account: Option<String>,
     pub name: Option<String>,
     pub column: Option<String>,

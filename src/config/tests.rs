@@ -278,6 +278,7 @@ fn dbt_sources_become_checks_and_an_odd_one_a_warning() {
         r#"{{"sources": {{
             "a": {{"relation_name": "raw.\"shop\".orders", "config": {{"loaded_at_field": "at::timestamp", {limits}}}}},
             "b": {{"relation_name": "raw.shop.b", {limits}}},
+            "e": {{"relation_name": "raw.shop.e", "loaded_at_query": "select 1", {limits}}},
             "c": {{"relation_name": "raw.shop.c", "loaded_at_field": "at", "freshness": null}},
             "d": {{"relation_name": "raw.shop.d", "loaded_at_field": "at", {limits}, "config": {{"enabled": false}}}}
         }}}}"#
@@ -288,11 +289,12 @@ fn dbt_sources_become_checks_and_an_odd_one_a_warning() {
         &[],
     )
     .unwrap();
-    let [check] = &config.accounts[0].checks[..] else {
+    let [check, by_change] = &config.accounts[0].checks[..] else {
         panic!()
     };
+    assert_eq!((by_change.table.name(), &by_change.column), ("B", &None));
     assert_eq!(
-        (&check.table, check.column.as_str()),
+        (&check.table, check.column.as_deref().unwrap()),
         (&ObjectName::new("RAW", "shop", "ORDERS"), "at::timestamp")
     );
     assert_eq!(
@@ -301,7 +303,9 @@ fn dbt_sources_become_checks_and_an_odd_one_a_warning() {
     );
     assert_eq!(
         config.warnings,
-        ["dbt source \"b\" is not checked: it has no loaded_at_field"]
+        [
+            "dbt source \"e\" is not checked: it has a loaded_at_query, which Frostwatch does not run"
+        ]
     );
 }
 
@@ -363,13 +367,56 @@ fn connection_takes_an_inline_key_its_passphrase_and_variables() {
 }
 
 #[test]
-fn freshness_check_warns_of_a_pattern_and_names_a_missing_column() {
+fn freshness_check_warns_of_a_pattern_in_place_of_a_table() {
     let check =
         format!("{ACCOUNT}warehouse = 'w'\n[[freshness]]\ntable = 'A.B.*'\nwarn_after = '1h'\n");
-    assert!(refusal(toml(&check)).contains("freshness[0]: `column` is missing"));
     let warnings = toml(&format!("{check}column = 'T'")).unwrap().warnings;
     assert!(
         warnings.concat().contains("not as a pattern"),
         "{warnings:?}"
+    );
+}
+
+#[test]
+fn stated_expectation_that_cannot_work_is_refused_by_its_key() {
+    let check = "[[freshness]]\nwarn_after = '1h'\n";
+    for (entry, words) in [
+        (check.to_owned(), "either `table`"),
+        (
+            format!("{check}table = 'A.B.C'\nmatch = 'A.*'"),
+            "either `table`",
+        ),
+        (format!("{check}match = 'ORDERS'"), "can match no"),
+        (format!("{check}match = 'A.[.*'"), "must be a glob"),
+        (
+            format!("{check}match = 'A.*'\nfilter = 'x = 1'"),
+            "needs a `column`",
+        ),
+        (
+            format!("{check}match = 'A.*'\ndue = '06:30'"),
+            "no cron line",
+        ),
+        (
+            format!("{check}match = 'A.*'\ndue = '0 0 31 2 *'"),
+            "never comes",
+        ),
+        (
+            "[[objects]]\nmatch = '*'\nholidays = ['25/12']".to_owned(),
+            "is no date",
+        ),
+    ] {
+        let refusal = refusal(toml(&format!("{ACCOUNT}{entry}")));
+        assert!(refusal.contains(words), "{refusal}");
+    }
+}
+
+#[test]
+fn holiday_may_be_written_with_or_without_quotes() {
+    let entry = "[[objects]]\nmatch = '*'\nholidays = [2026-12-25, '2026-12-25']";
+    let config = toml(&format!("{ACCOUNT}{entry}")).unwrap();
+    let days = config.accounts[0].policy.rules()[0].holidays.iter();
+    assert_eq!(
+        Vec::from_iter(days.map(ToString::to_string)),
+        ["2026-12-25 00:00:00 UTC"; 2]
     );
 }

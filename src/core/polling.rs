@@ -150,7 +150,7 @@ pub fn statements_a_day(account: &AccountSettings, snapshot: &Snapshot) -> u64 {
     let on_warehouse = times_a_day(account.poll.state)
         + A_HISTORY_READ * times_a_day(history_interval)
         + statements_to_read_loads(snapshot) as f64 * times_a_day(account.poll.history)
-        + statements_to_read_freshness(account.checks.len()) as f64
+        + statements_to_read_freshness(account.checks_in(snapshot)) as f64
             * times_a_day(account.poll.freshness);
     (listings
         + catalog

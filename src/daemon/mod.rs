@@ -8,6 +8,7 @@ mod poller;
 mod purpose;
 mod sequence;
 mod supervisor;
+mod table_saves;
 mod watcher;
 
 pub use once::{Audited, audit_once, poll_once};

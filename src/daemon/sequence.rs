@@ -250,7 +250,7 @@ impl Sequence {
         let has_new_checks = new
             .checks
             .iter()
-            .any(|check| !readings.contains_key(&check.key));
+            .any(|check| check.column.is_some() && !readings.contains_key(&check.key));
         if self.snapshot.part::<Log<Runs>>().cursor.is_none()
             || has_new_checks
             || old.warehouse != new.warehouse
@@ -323,7 +323,8 @@ impl Sequence {
             self.snapshot.clone(),
             self.lineage.clone(),
         );
-        let (purpose, reads) = (self.purpose, poll.reads.clone());
+        let (purpose, mut reads) = (self.purpose, poll.reads.clone());
+        reads.past_loads = purpose == Purpose::Watch;
         let changes = self.catalog.changes_job(&reads.warehouse, self.now());
         let history = async move {
             let poll = poller.poll(&snapshot, &lineage);

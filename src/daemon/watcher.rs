@@ -6,7 +6,9 @@ use frostwatch_core::base::Time;
 use frostwatch_core::budget::Planner;
 use frostwatch_core::diagnosis::{Pace, Tracker, signals_that_hold};
 use frostwatch_core::findings::Finding;
-use frostwatch_core::stored::{FindingsFile, HistoryFile, Parts, StateFile, StateSubject};
+use frostwatch_core::stored::{
+    FindingsFile, HistoryFile, Parts, StateFile, StateSubject, TablesFile,
+};
 use frostwatch_core::watch::Kept;
 use tokio::sync::watch;
 
@@ -14,6 +16,7 @@ use super::log;
 use super::poller::Poller;
 use super::purpose::Purpose;
 use super::sequence::{Progress, Sequence, Step};
+use super::table_saves::TableSaves;
 use crate::clock::Clock;
 use crate::export::{Activity, Publisher, View};
 use crate::store::Store;
@@ -31,6 +34,7 @@ pub struct Watcher {
     sequence: Sequence,
     tracker: Tracker,
     findings: Vec<Finding>,
+    table_saves: TableSaves,
     next_poll: Time,
     /// While history is being read: findings that were noticed after this wait for it.
     withhold_after: Option<Time>,
@@ -62,6 +66,9 @@ impl Watcher {
             Some(HistoryFile(history)) => snapshot.merge(history.snapshot),
             None => planner.forget_reads(),
         }
+        if let Some(tables) = store.load::<TablesFile<'_>>(&label, &subject) {
+            tables.restore(&mut snapshot);
+        }
         let mut sequence = Sequence::new(
             poller,
             Purpose::Watch,
@@ -77,6 +84,7 @@ impl Watcher {
             shared,
             sequence,
             tracker,
+            table_saves: TableSaves::default(),
             withhold_after: None,
             first_answer: None,
             activity: Activity::default(),
@@ -102,6 +110,7 @@ impl Watcher {
                 },
             }
         }
+        self.save(&TablesFile::of(&self.sequence.snapshot));
         self.sequence.poller.client.cancel_all().await;
     }
 
@@ -115,7 +124,7 @@ impl Watcher {
         let intervals = [
             Some(account.poll.state),
             account.can_read_history().then_some(account.poll.history),
-            (account.can_read_history() && !account.checks.is_empty())
+            (account.can_read_history() && account.scans_tables())
                 .then_some(account.poll.freshness),
         ];
         self.next_poll = intervals
@@ -190,6 +199,10 @@ impl Watcher {
             learned: Parts::of(&self.sequence.snapshot, Kept::WithFindings),
         });
         self.publish();
+        let snapshot = &self.sequence.snapshot;
+        if self.table_saves.take_turn(snapshot.part(), &self.findings) {
+            self.save(&TablesFile::of(snapshot));
+        }
     }
 
     fn save(&self, file: &impl StateFile) {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use frostwatch_core::kinds::table::listing::Tables;
 use frostwatch_core::model::{Kind, Status};
 use frostwatch_core::registry;
 use frostwatch_core::watch::{Metric, metric};
@@ -64,7 +65,22 @@ pub const OWN_METRICS: &[Metric<View>] = &[
             {
                 series.put_with(&[count.kind.as_str()], count.objects);
             }
-            series.put_with(&[Kind::TABLE.as_str()], view.account.checks.len());
+            series.put_with(&[Kind::TABLE.as_str()], view.checks().len());
+        },
+    ),
+    metric(
+        "frostwatch_tables",
+        &["state"],
+        "Tables that SHOW lists, by whether they are learning, watched or without a pattern.",
+        |_, view, series| {
+            let tables = view.snapshot.part::<Tables>();
+            for (state, count) in tables
+                .read_at
+                .iter()
+                .flat_map(|_| tables.counts(&view.account.policy))
+            {
+                series.put_with(&[state.in_words()], count);
+            }
         },
     ),
     metric(

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use frostwatch_core::findings::{Context, Finding};
-use frostwatch_core::model::{AccountSettings, Health, Lineage, ObjectId, Snapshot};
+use frostwatch_core::model::{
+    AccountSettings, FreshnessCheck, Health, Lineage, ObjectId, Snapshot,
+};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 pub struct View {
@@ -34,6 +36,10 @@ pub struct Activity {
 }
 
 impl View {
+    pub fn checks(&self) -> &[FreshnessCheck] {
+        self.account.checks_in(&self.snapshot)
+    }
+
     pub fn context(&self) -> Context<'_> {
         Context::new(&self.account, &self.snapshot, &self.lineage, &self.health)
     }

@@ -71,7 +71,24 @@ pub fn script(account: &Account) -> String {
             .iter()
             .map(|name| database(&quote_if_needed(name), &role, account.channels)),
     );
-    let tables: BTreeSet<&ObjectName> = account.checks.iter().map(|check| &check.table).collect();
+    if account.can_read_history() {
+        sections.push(format!(
+            "-- Optional: with this, one read of TABLE_DML_HISTORY teaches the last four weeks of every table.\n\
+             -- It also opens the account's other usage views. It can be revoked after the first day.\n\
+             -- GRANT DATABASE ROLE SNOWFLAKE.USAGE_VIEWER TO ROLE {role};\n"
+        ));
+    }
+    if account
+        .check_patterns
+        .iter()
+        .any(|pattern| pattern.check.column.is_some())
+    {
+        let about = "-- A freshness check with `match` and a `column` needs SELECT on each table that it matches.\n\
+                     -- `frostwatch doctor` prints the grants that are missing.\n";
+        sections.push(about.to_owned());
+    }
+    let scans = account.checks.iter().filter(|check| check.column.is_some());
+    let tables: BTreeSet<&ObjectName> = scans.map(|check| &check.table).collect();
     if !tables.is_empty() {
         let mut lines: Vec<String> = tables
             .into_iter()

@@ -98,12 +98,16 @@ impl Store {
     pub fn open_or_read(folder: Option<&Path>) -> Self {
         Self::open(folder).unwrap_or_else(|error| {
             tracing::debug!(%error, "state_dir is only read");
-            Self {
-                folder: folder.map(Path::to_owned),
-                is_read_only: true,
-                ..Self::default()
-            }
+            Self::read_only(folder)
         })
+    }
+
+    pub fn read_only(folder: Option<&Path>) -> Self {
+        Self {
+            folder: folder.map(Path::to_owned),
+            is_read_only: true,
+            ..Self::default()
+        }
     }
 
     fn path<T: StateFile>(&self, account: &str) -> Option<PathBuf> {

@@ -21,3 +21,4 @@ mod restarts;
 mod scale;
 mod scenarios;
 mod series;
+mod tables;

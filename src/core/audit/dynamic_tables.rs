@@ -293,7 +293,7 @@ fn tolerated_lag(subject: &Subject<'_>, table: &DynamicTable) -> Option<Span> {
         let checks = subject
             .freshness
             .iter()
-            .filter(|check| check.table == id.name);
+            .filter(|check| check.table == id.name && check.due.is_none());
         // A table that lags by a check's whole limit fails it.
         let by_checks =
             checks.filter_map(|check| Some(check.warn_after.or(check.error_after)? - Span::MINUTE));

@@ -45,7 +45,7 @@ impl<'a> Subject<'a> {
             policy: &account.policy,
             warehouse: account.warehouse.as_deref(),
             reads_history: account.can_read_history(),
-            freshness: &account.checks,
+            freshness: account.checks_in(snapshot),
         }
     }
 }

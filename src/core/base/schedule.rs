@@ -56,6 +56,24 @@ impl Schedule {
         })
     }
 
+    /// A cron line's times before `end`, latest first.
+    pub fn cron_times_before(&self, end: Time) -> impl Iterator<Item = Time> + '_ {
+        let cron = match &self.pattern {
+            Some(Pattern::Cron(cron, zone)) => Some((cron, zone)),
+            _ => None,
+        };
+        cron.into_iter().flat_map(move |(cron, zone)| {
+            let earlier = cron.iter_before(zone.to_datetime(end.floor(Span::SECOND).timestamp()));
+            earlier
+                .flat_map(|wall| zone.to_timestamp(wall))
+                .map(Time::from)
+        })
+    }
+
+    pub fn is_interval(&self) -> bool {
+        matches!(self.pattern, Some(Pattern::Every(_)))
+    }
+
     /// A time after which about the last `count` slots up to `now` lie.
     pub fn before_last(&self, count: usize, now: Time) -> Option<Time> {
         match self.pattern.as_ref()? {
@@ -110,6 +128,12 @@ fn read(text: &str) -> Option<Pattern> {
             .ok()
             .filter(|interval| *interval >= Span::SECOND)
             .map(Pattern::Every),
+    }
+}
+
+impl PartialEq for Schedule {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
     }
 }
 

@@ -268,7 +268,7 @@ impl Planner {
                 .is_some_and(|rode| (Span::ZERO..interval).contains(&(now - rode)))
         };
         let history = due(self.history_at, poll.history) && !expects_ride(poll.history);
-        let freshness = !account.checks.is_empty()
+        let freshness = account.scans_tables()
             && due(self.freshness_at, poll.freshness)
             && !expects_ride(poll.freshness);
         let is_regular = history || freshness;
@@ -276,6 +276,7 @@ impl Planner {
             warehouse: name.to_owned(),
             runs: history || needs_history,
             loads: history.then_some(PipeLoads::All),
+            past_loads: false,
             freshness: if freshness {
                 FreshnessReads::All
             } else {
@@ -347,7 +348,7 @@ fn is_due(last: Option<Time>, interval: Span, now: Time) -> bool {
 fn wakes_a_day(account: &AccountSettings) -> f64 {
     let a_day = |interval: f64| Span::DAY.0 as f64 / interval;
     let (history, freshness) = (account.poll.history.0, account.poll.freshness.0);
-    if account.checks.is_empty() {
+    if !account.scans_tables() {
         return a_day(history as f64);
     }
     let (mut divisor, mut rest) = (history, freshness);

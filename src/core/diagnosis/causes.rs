@@ -39,7 +39,11 @@ pub fn attribute(findings: &mut [Finding], context: &Context<'_>) {
                 .or_else(|| search.root_that_gave_up(symptom)),
             _ => None,
         };
-        cause.filter(|cause| *cause != index)
+        // A cause is raised to its symptoms, and a newer signal must not raise what older rules alert for.
+        let may_follow = |cause: &Finding| {
+            symptom.signal.is_in_first_rules || cause.severity >= symptom.severity
+        };
+        cause.filter(|cause| *cause != index && may_follow(&findings[*cause]))
     };
     let causes = findings.iter().enumerate().map(direct_cause).collect();
     for (index, root) in roots(causes).into_iter().enumerate() {

@@ -39,7 +39,7 @@ impl<'a> Context<'a> {
             snapshot,
             lineage,
             policy: &account.policy,
-            checks: &account.checks,
+            checks: account.checks_in(snapshot),
             databases: &account.databases,
             health,
             budget_delay: None,

@@ -137,7 +137,10 @@ pub fn one_finding_an_object(findings: impl IntoIterator<Item = Finding>) -> Vec
     findings.dedup_by(|other, first| {
         let same_object = other.id == first.id && first.id.kind != Kind::ACCOUNT;
         if same_object && !first.signal.is_suspension() {
-            first.severity = first.severity.max(other.severity);
+            // The rules of release 0.1 must go on alerting as they did.
+            if other.signal.is_in_first_rules || !first.signal.is_in_first_rules {
+                first.severity = first.severity.max(other.severity);
+            }
             first.since = first.since.min(other.since);
             first.also.push(other.signal);
             first.add_sentence(&format!("Also {}: {}", other.signal, other.message));

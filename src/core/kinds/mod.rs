@@ -22,7 +22,7 @@ pub const KINDS: &[&dyn Watched] = &[
     ByShow::<dynamic_table::model::DynamicTable>::KIND,
     ByShow::<pipe::model::Pipe>::KIND,
     ByShow::<channel::model::Channel>::KIND,
-    &table::Tables,
+    &table::AllTables,
     ByShow::<materialized_view::model::MaterializedView>::KIND,
     ByShow::<external_table::model::ExternalTable>::KIND,
     ByShow::<iceberg_table::model::IcebergTable>::KIND,

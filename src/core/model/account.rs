@@ -1,8 +1,11 @@
 //! What the user wants watched in one account. It holds no credential, so anything may see it.
 
-use super::freshness_check::FreshnessCheck;
+use foldhash::HashSet;
+
+use super::freshness_check::{CheckPattern, FreshnessCheck, MatchedChecks};
 use super::policy::Policy;
-use crate::base::Span;
+use super::snapshot::Snapshot;
+use crate::base::{ObjectName, Span};
 
 /// Names are as Snowflake stores them.
 #[derive(Clone, Debug, Default)]
@@ -18,12 +21,58 @@ pub struct AccountSettings {
     pub channels: bool,
     pub poll: Intervals,
     pub policy: Policy,
+    /// Those that name their table. [`Self::checks_in`] gives all.
     pub checks: Vec<FreshnessCheck>,
+    pub check_patterns: Vec<CheckPattern>,
 }
 
 impl AccountSettings {
     pub fn can_read_history(&self) -> bool {
         self.warehouse.is_some() || !self.ride_along.is_empty()
+    }
+
+    /// Whether a freshness check reads rows, which takes a warehouse.
+    pub fn scans_tables(&self) -> bool {
+        let patterns = self.check_patterns.iter().map(|pattern| &pattern.check);
+        self.checks
+            .iter()
+            .chain(patterns)
+            .any(|check| check.column.is_some())
+    }
+
+    /// The freshness checks in force, given the tables that were listed.
+    pub fn checks_in<'a>(&'a self, snapshot: &'a Snapshot) -> &'a [FreshnessCheck] {
+        snapshot
+            .part::<MatchedChecks>()
+            .0
+            .as_deref()
+            .unwrap_or(&self.checks)
+    }
+
+    /// A table that has a check of its own gets none from a pattern. Of patterns with one label, the last wins.
+    pub fn match_checks<'a>(&self, tables: impl Iterator<Item = &'a ObjectName>) -> MatchedChecks {
+        if self.check_patterns.is_empty() {
+            return MatchedChecks(None);
+        }
+        let named: HashSet<&ObjectName> = self.checks.iter().map(|check| &check.table).collect();
+        let mut checks = self.checks.clone();
+        for table in tables.filter(|table| !named.contains(table)) {
+            let first = checks.len();
+            for check in self
+                .check_patterns
+                .iter()
+                .rev()
+                .filter_map(|pattern| pattern.check_for(table))
+            {
+                if checks[first..]
+                    .iter()
+                    .all(|later| later.label != check.label)
+                {
+                    checks.push(check);
+                }
+            }
+        }
+        MatchedChecks(Some(checks))
     }
 }
 
@@ -31,6 +80,7 @@ impl AccountSettings {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Intervals {
     pub state: Span,
+    pub tables: Span,
     pub history: Span,
     pub freshness: Span,
     pub catalog: Span,
@@ -40,6 +90,7 @@ impl Default for Intervals {
     fn default() -> Self {
         Self {
             state: Span::MINUTE,
+            tables: Span::minutes(5),
             history: Span::minutes(15),
             freshness: Span::minutes(15),
             catalog: Span::HOUR,

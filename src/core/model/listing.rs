@@ -103,6 +103,10 @@ impl<T: Object> Listing<T> {
         self.unread.as_deref().unwrap_or(&EVERYTHING)
     }
 
+    pub fn mark_unread(&mut self) {
+        self.unread = None;
+    }
+
     pub fn is_whole(&self) -> bool {
         self.unread().is_empty()
     }

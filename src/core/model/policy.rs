@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::kind::Kind;
 use super::object::ObjectId;
-use crate::base::{ObjectName, Span, keywords};
+use crate::base::{ObjectName, Span, Time, keywords};
 
 macro_rules! thresholds {
     ($($variant:ident $name:ident $text:literal = $default:expr,)*) => {
@@ -68,6 +68,7 @@ pub struct Rule {
     pub max_lag: Option<Span>,
     pub ignore: Option<bool>,
     pub metrics: Option<bool>,
+    pub holidays: Vec<Time>,
     /// Audit checks that are waived, each with the reason.
     pub waived: BTreeMap<String, String>,
 }
@@ -87,10 +88,24 @@ impl Rule {
 pub struct Settings {
     pub limits: Thresholds,
     pub expect: Option<Expect>,
+    /// `expect` comes from an entry that names the object's kind.
+    pub is_expected_by_kind: bool,
+    /// The starts of the days, in UTC, on which no load is expected. Earliest first.
+    pub holidays: Vec<Time>,
     pub ignore: bool,
     pub hide_metrics: bool,
     pub labels: BTreeMap<String, String>,
     pub waived: BTreeMap<String, String>,
+}
+
+/// It is to be matched against a dotted name in upper case.
+pub fn name_glob(pattern: &str) -> Result<Glob, globset::Error> {
+    let mut pattern = pattern.trim().replace('"', "").to_uppercase();
+    // In a glob for paths, two stars mean something else.
+    while pattern.contains("**") {
+        pattern = pattern.replace("**", "*");
+    }
+    GlobBuilder::new(&pattern).backslash_escape(true).build()
 }
 
 #[derive(Clone, Debug, Default)]
@@ -106,12 +121,7 @@ impl Policy {
     pub fn new(thresholds: Thresholds, rules: Vec<Rule>) -> Result<Self, globset::Error> {
         let mut globs = GlobSetBuilder::new();
         for rule in &rules {
-            let mut pattern = rule.pattern.trim().replace('"', "").to_uppercase();
-            // In a glob for paths, two stars mean something else.
-            while pattern.contains("**") {
-                pattern = pattern.replace("**", "*");
-            }
-            globs.add(GlobBuilder::new(&pattern).backslash_escape(true).build()?);
+            globs.add(name_glob(&rule.pattern)?);
         }
         Ok(Self {
             thresholds,
@@ -159,11 +169,16 @@ impl Policy {
         {
             rule.adjust(&mut settings.limits);
             settings.expect = rule.expect.or(settings.expect);
+            if rule.expect.is_some() {
+                settings.is_expected_by_kind = rule.kind.is_some();
+            }
+            settings.holidays.extend(&rule.holidays);
             settings.ignore = rule.ignore.unwrap_or(settings.ignore);
             settings.hide_metrics = rule.metrics.map_or(settings.hide_metrics, |shown| !shown);
             settings.labels.extend(rule.labels.clone());
             settings.waived.extend(rule.waived.clone());
         }
+        settings.holidays.sort_unstable();
         settings
     }
 

@@ -16,7 +16,7 @@ use super::object::{Header, Object, Text};
 use super::parameters::LookedUp;
 use super::policy::{Expect, Settings, Thresholds};
 use super::sightings::{Loss, Sightings};
-use crate::base::{ObjectName, Span, Time, stored_as};
+use crate::base::{ObjectName, Schedule, Span, Time, stored_as};
 use crate::sql::{Input, References};
 
 #[derive(Serialize, Deserialize)]
@@ -153,12 +153,15 @@ stored_as! {
     struct StoredFreshnessCheck for FreshnessCheck {
         "table" => table: ObjectName,
         "label" => label: String,
-        "column" => column: String,
+        "column" => column: Option<String>,
         "filter" => filter: Option<String>,
         "zone" => zone: Option<String>,
+        #[serde(default)]
+        "schedule" => due: Option<Schedule>,
         "warn_after" => warn_after: Option<Span>,
         "error_after" => error_after: Option<Span>,
         "key" => key: String,
+        ..FreshnessCheck::default()
     }
 }
 
@@ -168,6 +171,8 @@ stored_as! {
         "expect" => expect: Option<Expect>,
         "ignore" => ignore: bool,
         "hide_metrics" => hide_metrics: bool,
+        #[serde(default)]
+        "holidays" => holidays: Vec<Time>,
         ..Settings::default()
     }
 }

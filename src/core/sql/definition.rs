@@ -23,6 +23,29 @@ pub fn condition_streams(condition: &str, home: &ObjectName) -> Vec<ObjectName> 
     streams
 }
 
+/// How many of a condition's streams must have data for it to be true for certain.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Needs {
+    AnyStream,
+    AllStreams,
+}
+
+/// `None` for a condition that does more than join SYSTEM$STREAM_HAS_DATA calls with AND and OR.
+pub fn condition_needs(condition: &str) -> Option<Needs> {
+    let mut needs = Needs::AnyStream;
+    for token in tokenize(condition).unwrap_or_default() {
+        if is_any(&token, &["AND"]) {
+            needs = Needs::AllStreams;
+        } else if !matches!(token, Token::LParen | Token::RParen | Token::Eq)
+            && !is_any(&token, &["SYSTEM$STREAM_HAS_DATA", "OR", "TRUE"])
+            && tokens::string(&token).is_none()
+        {
+            return None;
+        }
+    }
+    Some(needs)
+}
+
 /// What the query of a dynamic table or view reads, unless it cannot be parsed.
 pub fn query_inputs(create_text: &str, home: &ObjectName) -> Option<Vec<Input>> {
     Some(tables::inputs(

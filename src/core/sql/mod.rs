@@ -13,7 +13,8 @@ mod tables;
 mod tokens;
 
 pub use definition::{
-    Routine, condition_streams, copy_target, declared_refresh_mode, query_inputs, routine,
+    Needs, Routine, condition_needs, condition_streams, copy_target, declared_refresh_mode,
+    query_inputs, routine,
 };
 pub use filter::check_filter;
 pub use references::{References, references, routine_references};

@@ -1,5 +1,7 @@
 //! The files of `state_dir`, their format, and the migrations from earlier formats.
 
+use std::borrow::Cow;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -8,7 +10,9 @@ use super::parts::Parts;
 use crate::budget::Planner;
 use crate::catalog::{Catalog, Changes};
 use crate::diagnosis::Tracker;
-use crate::model::Health;
+use crate::kinds::table::last_change::LastChanges;
+use crate::kinds::table::listing::Tables;
+use crate::model::{Health, Snapshot};
 
 /// Raise it when an older release could misread the files, and give each file that changes a migration.
 pub const STATE_FORMAT: u32 = 2;
@@ -54,6 +58,34 @@ pub struct HistoryFile(pub Parts);
 
 impl StateFile for HistoryFile {
     const NAME: &str = "history";
+}
+
+/// What is learned of tables. It is by far the largest file, so it is stored seldom and never held as text.
+#[derive(Default, Serialize, Deserialize)]
+pub struct TablesFile<'a> {
+    tables: Cow<'a, Tables>,
+    last_changes: Cow<'a, LastChanges>,
+}
+
+impl<'a> TablesFile<'a> {
+    pub fn of(snapshot: &'a Snapshot) -> Self {
+        Self {
+            tables: Cow::Borrowed(snapshot.part()),
+            last_changes: Cow::Borrowed(snapshot.part()),
+        }
+    }
+
+    /// The tables count as unread until they are listed again, as the file can be older than the findings.
+    pub fn restore(self, snapshot: &mut Snapshot) {
+        let mut tables = self.tables.into_owned();
+        tables.listed.mark_unread();
+        snapshot.set_part(tables);
+        snapshot.set_part(self.last_changes.into_owned());
+    }
+}
+
+impl StateFile for TablesFile<'_> {
+    const NAME: &'static str = "tables";
 }
 
 impl StateFile for Planner {

@@ -10,10 +10,11 @@ use crate::base::Time;
 use crate::diagnosis::findings_now;
 use crate::findings::{Context, Finding};
 use crate::kinds::account::signals::OBJECT_MISSING;
+use crate::kinds::table::listing::Tables;
 use crate::kinds::table::model::Readings;
 use crate::model::{
-    AccountSettings, Expect, FreshnessCheck, Health, Kind, Lineage, ObjectId, Policy, Rule,
-    Settings, Thresholds,
+    AccountSettings, Expect, FreshnessCheck, Health, Kind, Lineage, Listing, ObjectId, Policy,
+    Rule, Settings, Thresholds,
 };
 
 const FORMAT: &str = "frostwatch-recording";
@@ -188,6 +189,8 @@ impl RecordedAccount {
             ..AccountSettings::default()
         };
         let mut snapshot = self.parts.snapshot;
+        // One poll teaches nothing of tables, so they are not recorded.
+        snapshot.change_part::<Tables>(|tables| tables.listed = Listing::whole(Vec::new()));
         snapshot.as_of = self.as_of;
         let findings = findings_now(&Context::new(
             &account,

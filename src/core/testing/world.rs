@@ -292,6 +292,7 @@ impl World {
         self.checks.push(FreshnessCheck {
             table: name(bare),
             key: bare.into(),
+            column: Some("LOADED_AT".into()),
             warn_after,
             error_after,
             ..Default::default()

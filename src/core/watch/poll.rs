@@ -38,6 +38,8 @@ pub struct Reads {
     pub runs: bool,
     pub loads: Option<PipeLoads>,
     pub freshness: FreshnessReads,
+    /// The loads of all tables in the last weeks, unless they are known. Only the daemon has a use for them.
+    pub past_loads: bool,
 }
 
 /// Whose failed loads to read.
@@ -62,6 +64,7 @@ impl Reads {
             runs: true,
             loads: Some(PipeLoads::All),
             freshness: FreshnessReads::All,
+            past_loads: false,
         }
     }
 }

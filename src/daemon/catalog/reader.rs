@@ -84,7 +84,7 @@ impl Reader {
         let checked = self
             .poller
             .account
-            .checks
+            .checks_in(snapshot)
             .iter()
             .map(|check| check.table.clone())
             .collect();

@@ -8,7 +8,7 @@ use frostwatch_core::kinds::channel::model::Channel;
 use frostwatch_core::kinds::dynamic_table::model::DynamicTable;
 use frostwatch_core::kinds::pipe::model::{Loads, Pipe};
 use frostwatch_core::kinds::stream::model::Stream;
-use frostwatch_core::kinds::table::model::{Newest, Readings};
+use frostwatch_core::kinds::table::model::{Newest, reading_of};
 use frostwatch_core::model::{Databases, Object, Status};
 use frostwatch_core::query::Error;
 use frostwatch_core::watch::Listed;
@@ -139,10 +139,8 @@ pub fn missing_grants(exam: &mut Exam<'_>, view: &View, role: &str) {
         hidden,
     );
 
-    let unreadable = account.checks.iter().filter(|check| {
-        snapshot
-            .part::<Readings>()
-            .get(&check.key)
+    let unreadable = view.checks().iter().filter(|check| {
+        reading_of(snapshot, check)
             .is_some_and(|reading| matches!(reading.newest, Newest::Unreadable(_)))
     });
     let unreadable = unreadable.map(|check| {

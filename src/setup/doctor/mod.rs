@@ -5,6 +5,7 @@ mod assumptions;
 mod cost;
 mod exam;
 mod login;
+mod tables;
 mod unknowns;
 
 use exam::Exam;
@@ -13,10 +14,11 @@ pub use exam::{Step, Verdict};
 
 use super::role::{current_role, has_monitor_execution};
 use crate::daemon::{self, Poller};
+use crate::store::Store;
 use frostwatch_core::base::Span;
 use frostwatch_core::base::ident::quote_if_needed;
 
-pub async fn examine(poller: &Poller) -> Vec<Step> {
+pub async fn examine(poller: &Poller, store: &Store) -> Vec<Step> {
     let mut exam = Exam {
         account: &poller.account,
         steps: Vec::new(),
@@ -48,6 +50,7 @@ pub async fn examine(poller: &Poller) -> Vec<Step> {
             );
             let (view, role) = (daemon::poll_once(poller).await, quote_if_needed(&role));
             access::visibility(&mut exam, &view);
+            tables::learning(&mut exam, &view, store);
             access::missing_grants(&mut exam, &view, &role);
             access::collectors(&mut exam, &view);
             cost::statements(&mut exam, &view);

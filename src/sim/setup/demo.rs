@@ -1,10 +1,10 @@
-//! A small shop's account, with a week of history and seven incidents in it.
+//! A small shop's account, with a week of history and eight incidents in it.
 
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Setup, Step, days, freshness, hours, minutes};
 use crate::{
-    Account, Channel, ColumnType, DynamicTable, Pipe, RefreshMode, Size, Stream, Table, Task,
+    Account, Channel, ColumnType, DynamicTable, Pipe, RefreshMode, Shape, Size, Stream, Table, Task,
 };
 
 const SEED: u64 = 1;
@@ -35,6 +35,8 @@ impl Setup {
             .add_warehouse(REPORTING, Size::XSmall, 60);
         account.add_warehouse(FINANCE, Size::XSmall, 600);
         abandon_experiments(&mut account);
+        account.advance_to(now - days(30)).grant_dml_history();
+        stores(&mut account, now);
 
         // A job outside Snowflake read this stream until it was switched off.
         account.advance_to(now - days(14) + hours(18));
@@ -92,6 +94,38 @@ fn abandon_experiments(account: &mut Account) {
         .advance_by(days(3))
         .suspend_task("STAGING.SANDBOX.TEST_LOAD")
         .suspend_dynamic_table("STAGING.SANDBOX.ORDERS_POC");
+}
+
+/// Tables with a month of loads to learn from. The tills stopped sending files yesterday, and nothing has failed.
+fn stores(account: &mut Account, now: Timestamp) {
+    let weeks = account.now()..now + days(30);
+    let feeds = [
+        ("RAW.STORES.RECEIPTS", Shape::Streaming),
+        ("RAW.STORES.FOOTFALL", Shape::Daytime),
+        ("RAW.STORES.STOCK_COUNTS", Shape::Nightly),
+        ("RAW.STORES.ROTAS", Shape::Weekdays),
+    ];
+    for (table, shape) in feeds {
+        let mut feed = shape.feed(SEED, weeks.clone());
+        if shape == Shape::Streaming {
+            feed.stop(now - hours(26));
+        }
+        account
+            .add_table(Table::new(table))
+            .play_feed(table, &feed, weeks.end);
+    }
+    let merge = Task::new("STAGING.STORES.MERGE_RECEIPTS")
+        .schedule("60 MINUTE")
+        .warehouse(TRANSFORM);
+    account
+        .add_pipe(Pipe::new("RAW.STORES.RECEIPTS_PIPE", "RECEIPTS").file_every(days(36_500)))
+        .add_stream(Stream::new("RAW.STORES.RECEIPTS_STREAM", "RECEIPTS"))
+        .add_table(Table::new("STAGING.STORES.RECEIPTS"))
+        .add_task(
+            merge
+                .consumes("RAW.STORES.RECEIPTS_STREAM")
+                .writes("RECEIPTS"),
+        );
 }
 
 fn ingestion(account: &mut Account) {

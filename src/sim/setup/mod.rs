@@ -3,6 +3,7 @@
 mod demo;
 mod fleet;
 mod scenarios;
+mod table_scenarios;
 
 use jiff::SignedDuration;
 

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Setup, Step, days, freshness, hours, minutes};
+use super::{Setup, Step, days, freshness, hours, minutes, table_scenarios};
 use crate::{
     Account, Channel, DynamicTable, Kind, MONITOR_WAREHOUSE, Pipe, RefreshMode, Size, Stream,
     Table, Task,
@@ -14,6 +14,7 @@ const ORDERS: &str = "SHOP.SALES.ORDERS";
 const STREAM: &str = "SHOP.SALES.ORDERS_STREAM";
 const TASK: &str = "SHOP.SALES.MERGE_ORDERS";
 const REPORT: &str = "SHOP.SALES.EXPORT_REPORT";
+const TRIGGERED: &str = "SHOP.SALES.COPY_EXPORTS";
 const DYNAMIC: &str = "SHOP.SALES.REVENUE";
 const SLOW_DYNAMIC: &str = "SHOP.SALES.MARGINS";
 const LIVE_DYNAMIC: &str = "SHOP.SALES.LIVE_ORDERS";
@@ -84,6 +85,13 @@ const SCENARIOS: &[Scenario] = &[
         45,
         |a| a.mend_task(TASK),
         110,
+    ),
+    (
+        "task_not_triggered",
+        |a| a.add_task(copy_exports()).stall_task(TRIGGERED),
+        65,
+        |a| a.mend_task(TRIGGERED),
+        95,
     ),
     (
         "task_missed_runs",
@@ -242,7 +250,7 @@ const SCENARIOS: &[Scenario] = &[
         "freshness_unknown",
         |a| a.stop_feed(RATES).truncate(RATES),
         35,
-        |a| a.resume_feed(RATES),
+        |a| a.resume_feed(RATES).add_rows(RATES, 50_000),
         60,
     ),
     (
@@ -283,11 +291,19 @@ const SCENARIOS: &[Scenario] = &[
 ];
 
 pub fn scenario_names() -> Vec<&'static str> {
-    SCENARIOS.iter().map(|scenario| scenario.0).collect()
+    let of_tables = table_scenarios::SCENARIOS.iter().map(|scenario| scenario.0);
+    SCENARIOS
+        .iter()
+        .map(|scenario| scenario.0)
+        .chain(of_tables)
+        .collect()
 }
 
 impl Setup {
     pub fn scenario(name: &str, now: Timestamp) -> Option<Self> {
+        if let Some(setup) = table_scenarios::scenario(name, now) {
+            return Some(setup);
+        }
         let &(_, cause, mended, mend, cleared) =
             SCENARIOS.iter().find(|scenario| scenario.0 == name)?;
         let mut account = healthy_shop(now);
@@ -365,6 +381,13 @@ fn healthy_shop(now: Timestamp) -> Account {
 
 fn exports() -> Table {
     Table::new("SHOP.SALES.EXPORTS").fed_every(minutes(10))
+}
+
+fn copy_exports() -> Task {
+    Task::new(TRIGGERED)
+        .warehouse(WAREHOUSE)
+        .consumes("EXPORT_STREAM")
+        .writes("REPORT")
 }
 
 fn report() -> Task {

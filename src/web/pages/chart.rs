@@ -5,7 +5,7 @@ use frostwatch_core::base::{Span, Time};
 use frostwatch_core::kinds::dynamic_table::model::DynamicTable;
 use frostwatch_core::kinds::dynamic_table::refreshes::{RefreshState, Refreshes};
 use frostwatch_core::kinds::stream::model::Stream;
-use frostwatch_core::kinds::table::model::Readings;
+use frostwatch_core::kinds::table::model::reading_of;
 use frostwatch_core::kinds::task::model::Task;
 use frostwatch_core::kinds::task::runs::{Run, RunState, Runs};
 use frostwatch_core::model::{FreshnessCheck, Log, Object, ObjectId};
@@ -51,11 +51,7 @@ pub fn all(view: &View, id: &ObjectId) -> Vec<Chart> {
             .collect(),
         kind if !kind.is_read_by_sql() => Vec::new(),
         _ => {
-            let checks = view
-                .account
-                .checks
-                .iter()
-                .filter(|check| check.table == id.name);
+            let checks = view.checks().iter().filter(|check| check.table == id.name);
             let lag = snapshot
                 .get::<DynamicTable>(&id.name)
                 .and_then(|table| lag(view, table));
@@ -302,7 +298,7 @@ fn stream(view: &View, stream: &Stream, id: &ObjectId) -> Option<Chart> {
 }
 
 fn freshness(view: &View, check: &FreshnessCheck) -> Option<Chart> {
-    let reading = view.snapshot.part::<Readings>().get(&check.key)?;
+    let reading = reading_of(&view.snapshot, check).filter(|_| check.due.is_none())?;
     let age = (reading.read_at - reading.newest_row()?).max(Span::ZERO);
     let is_over = |limit: Option<Span>| limit.is_some_and(|limit| age > limit);
     let mark = match (is_over(check.error_after), is_over(check.warn_after)) {

@@ -1,7 +1,9 @@
 //! How an object is doing, the same on every page.
 
 use frostwatch_core::findings::{Finding, Severity};
-use frostwatch_core::kinds::table::model::Readings;
+use frostwatch_core::kinds::table::learning::State;
+use frostwatch_core::kinds::table::listing::Tables;
+use frostwatch_core::kinds::table::model::reading_of;
 use frostwatch_core::model::{Kind, ObjectId, Status};
 
 use crate::export::View;
@@ -24,16 +26,28 @@ impl Mark {
             return severity.into();
         }
         let snapshot = &view.snapshot;
-        let mut checks = view
-            .account
-            .checks
-            .iter()
-            .filter(|check| check.table == id.name);
+        let mut checks = view.checks().iter().filter(|check| check.table == id.name);
         let is_current = match id.kind {
-            Kind::TABLE => checks.all(|check| snapshot.part::<Readings>().contains_key(&check.key)),
+            Kind::TABLE => checks.all(|check| reading_of(snapshot, check).is_some()),
             _ => snapshot.is_current(id),
         };
-        if !is_listed(view, id) || view.account.policy.ignores(id.kind, &id.name) {
+        let learned = snapshot
+            .part::<Tables>()
+            .get_plain(&id.name)
+            .filter(|_| id.kind == Kind::TABLE);
+        let is_checked = view.checks().iter().any(|check| check.table == id.name);
+        if let Some(table) =
+            learned.filter(|_| !is_checked && !view.account.policy.ignores(id.kind, &id.name))
+        {
+            match (
+                table.learner.state(),
+                snapshot.part::<Tables>().listed.is_current(&id.name),
+            ) {
+                (State::Watched, true) => Self::Healthy,
+                (State::Watched, false) => Self::Unknown,
+                _ => Self::Unwatched,
+            }
+        } else if !is_listed(view, id) || view.account.policy.ignores(id.kind, &id.name) {
             Self::Unwatched
         } else if is_current {
             Self::Healthy
@@ -76,12 +90,8 @@ impl From<Severity> for Mark {
 /// Whether SHOW lists it, or a freshness check names it.
 pub fn is_listed(view: &View, id: &ObjectId) -> bool {
     view.snapshot.header(id).is_some()
-        || id.kind == Kind::TABLE
-            && view
-                .account
-                .checks
-                .iter()
-                .any(|check| check.table == id.name)
+        || id.kind == Kind::TABLE && view.snapshot.part::<Tables>().get_plain(&id.name).is_some()
+        || id.kind == Kind::TABLE && view.checks().iter().any(|check| check.table == id.name)
 }
 
 /// Where its finding is among the view's.

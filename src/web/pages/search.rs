@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use frostwatch_core::base::ObjectName;
 use frostwatch_core::findings::{Finding, Severity};
+use frostwatch_core::kinds::table::listing::Tables;
 use frostwatch_core::model::Kind;
 
 use super::mark::finding_index;
@@ -116,11 +117,14 @@ impl<'a> Search<'a> {
                 .snapshot
                 .headers()
                 .map(|(kind, header)| (kind, &header.name));
-            let all = listed.chain(
-                checked_tables(view)
-                    .into_iter()
-                    .map(|table| (Kind::TABLE, table)),
+            let mut tables = checked_tables(view);
+            tables.extend(
+                view.snapshot
+                    .part::<Tables>()
+                    .plain()
+                    .map(|table| &table.header.name),
             );
+            let all = listed.chain(tables.into_iter().map(|table| (Kind::TABLE, table)));
             let wanted =
                 all.filter(|(kind, name)| self.is_of_kind(*kind) && self.matches(name, []));
             found.extend(wanted.map(|(kind, name)| (view, kind, name)));
@@ -159,11 +163,7 @@ impl<'a> Search<'a> {
 }
 
 pub fn checked_tables(view: &View) -> BTreeSet<&ObjectName> {
-    view.account
-        .checks
-        .iter()
-        .map(|check| &check.table)
-        .collect()
+    view.checks().iter().map(|check| &check.table).collect()
 }
 
 /// A form sends its empty fields too.

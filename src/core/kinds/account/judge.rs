@@ -5,6 +5,7 @@ use super::signals::{BUDGET_EXHAUSTED, OBJECT_MISSING, VISIBILITY_LOST};
 use crate::base::{ObjectName, Span, counted};
 use crate::findings::{Context, Finding, Severity, Signal};
 use crate::kinds::dynamic_table::model::{DynamicTable, RefreshGraph};
+use crate::kinds::table::listing::Tables;
 use crate::model::{Expect, Kind, Object, Rule, Sightings, Status};
 
 pub fn judge(context: &Context<'_>) -> Vec<Finding> {
@@ -51,6 +52,7 @@ fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
         context
             .checks
             .iter()
+            .filter(|check| !check.is_matched)
             .map(|check| (Kind::TABLE, &check.table)),
     ) {
         if unmatched.is_empty() {
@@ -59,6 +61,17 @@ fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
         let matching = context.policy.matching(kind, name);
         unmatched.retain(|index| !matching.contains(index));
     }
+    // A table that is merely listed satisfies only an entry for tables.
+    let tables = context.snapshot.part::<Tables>();
+    let is_for_tables = |index: &usize| rules[*index].kind == Some(Kind::TABLE);
+    for table in tables.plain() {
+        if !unmatched.iter().any(is_for_tables) {
+            break;
+        }
+        let matching = context.policy.matching(Kind::TABLE, table.name());
+        unmatched.retain(|index| !(is_for_tables(index) && matching.contains(index)));
+    }
+    unmatched.retain(|index| !is_for_tables(index) || tables.listed.is_whole());
     let mut missing: Vec<_> = unmatched
         .into_iter()
         .map(|index| &rules[index])

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
 use jiff::tz::TimeZone;
 
 use super::judge::would_be_stale;
+use super::last_change::token_call;
 use super::model::{Newest, Reading, Readings};
-use crate::base::{ObjectName, Time, ident};
+use crate::base::{ObjectName, Time};
 use crate::model::{Collector, FreshnessCheck, Kind, Snapshot};
 use crate::query::{
     Moment, Polled, Source, clipped, in_batches, is_object_fault, read_row, select_row,
@@ -24,10 +26,10 @@ pub const READER: HistoryReader = HistoryReader {
             old.get(&check.key)
                 .is_none_or(|last| would_be_stale(check, last, poll.snapshot.as_of))
         };
-        let checks = poll
-            .account
-            .checks
+        let in_force = poll.account.checks_in(poll.snapshot);
+        let checks = in_force
             .iter()
+            .filter(|check| check.column.is_some())
             .filter(|check| which == FreshnessReads::All || is_at_risk(check));
         let checks: Vec<_> = checks
             .filter(|check| !poll.account.policy.ignores(Kind::TABLE, &check.table))
@@ -37,10 +39,22 @@ pub const READER: HistoryReader = HistoryReader {
         }
         Some(Box::pin(async move {
             let polled = read(poll.source, &reads.warehouse, &checks, old).await;
-            Ok(polled.map(|read| Snapshot::default().with_part(read)))
+            Ok(polled.map(|mut readings| {
+                keep_only(&mut readings, in_force);
+                Snapshot::default().with_part(readings)
+            }))
         }))
     },
 };
+
+pub fn keep_only(readings: &mut Readings, checks: &[FreshnessCheck]) {
+    let keys: HashSet<&String> = checks.iter().map(|check| &check.key).collect();
+    readings.retain(|key, _| keys.contains(key));
+}
+
+fn column(check: &FreshnessCheck) -> &str {
+    check.column.as_deref().unwrap_or_default()
+}
 
 /// Gives `old` with these checks read anew.
 pub async fn read(
@@ -105,8 +119,9 @@ pub async fn read(
         let (read_at, newest) = match result {
             Ok((now, None)) => (now, Newest::Empty),
             Ok((now, Some(moment))) => {
-                let not_a_time =
-                    || Newest::Unreadable(format!("{} is not a timestamp or a date", check.column));
+                let not_a_time = || {
+                    Newest::Unreadable(format!("{} is not a timestamp or a date", column(check)))
+                };
                 (
                     now,
                     moment
@@ -139,7 +154,8 @@ pub async fn read(
 }
 
 /// At the most: when every table has changed.
-pub fn statements_to_read_freshness(checks: usize) -> usize {
+pub fn statements_to_read_freshness(checks: &[FreshnessCheck]) -> usize {
+    let checks = checks.iter().filter(|check| check.column.is_some()).count();
     checks.div_ceil(TOKENS_A_STATEMENT) + checks.div_ceil(SCANS_A_STATEMENT)
 }
 
@@ -157,12 +173,7 @@ async fn change_tokens<'a>(
             .is_some_and(|reading| reading.change_token.is_none())
     };
     let ask = async |batch: &[&FreshnessCheck]| {
-        let calls = batch.iter().map(|check| {
-            format!(
-                "SYSTEM$LAST_CHANGE_COMMIT_TIME({})",
-                ident::literal(&check.table.sql())
-            )
-        });
+        let calls = batch.iter().map(|check| token_call(&check.table));
         let answer = source
             .on(warehouse, "freshness", &select_row(calls))
             .await?;
@@ -183,7 +194,7 @@ async fn change_tokens<'a>(
 fn depends_on_the_table_alone(check: &FreshnessCheck) -> bool {
     let sql = format!(
         "{} {}",
-        check.column,
+        column(check),
         check.filter.as_deref().unwrap_or_default()
     )
     .to_ascii_uppercase();
@@ -208,7 +219,7 @@ fn newest_row_sql(check: &FreshnessCheck) -> String {
         .unwrap_or_default();
     format!(
         "(SELECT MAX({}\n) FROM {}{filter})",
-        check.column,
+        column(check),
         check.table.sql()
     )
 }

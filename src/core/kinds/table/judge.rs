@@ -4,12 +4,14 @@ use std::cell::LazyCell;
 
 use foldhash::HashMap;
 
-use super::model::{Newest, Reading, Readings};
+use super::last_change::LastChanges;
+use super::listing::Tables;
+use super::model::{Newest, Reading, reading_of};
 use super::signals::{DATA_STALE, FRESHNESS_UNKNOWN};
 use crate::base::{Span, Time};
 use crate::findings::{Context, Finding, Severity};
 use crate::kinds::dynamic_table::model::{DynamicTable, TargetLag};
-use crate::model::{FreshnessCheck, Kind, Node, Object};
+use crate::model::{BrokenLimit, FreshnessCheck, Kind, Node, Object};
 
 /// A writer's clock can be this far ahead. A zone that is not set puts rows an hour or more ahead.
 const CLOCK_SKEW: Span = Span::minutes(30);
@@ -29,9 +31,12 @@ pub fn judge(context: &Context<'_>) -> Vec<Finding> {
             .or_else(|| context.snapshot.get::<DynamicTable>(&check.table))
             .filter(|table| is_stale && is_never_refreshed(context, table))
             .filter(|table| {
-                table
-                    .lag()
-                    .is_some_and(|lag| exceeded(check, lag).is_some())
+                let is_too_old = |time| {
+                    check
+                        .broken_limit(time, table.header.seen_at, &[])
+                        .is_some()
+                };
+                table.data_time.is_some_and(is_too_old)
             });
         Some(match table {
             Some(table) => blame_target_lag(finding, table),
@@ -78,19 +83,18 @@ fn blame_target_lag(mut finding: Finding, table: &DynamicTable) -> Finding {
 
 fn judge_check(context: &Context<'_>, check: &FreshnessCheck) -> Option<Finding> {
     let settings = context.policy.settings(Kind::TABLE, &check.table);
-    let reading = context
-        .snapshot
-        .part::<Readings>()
-        .get(&check.key)
-        .filter(|_| !settings.ignore)?;
+    let reading = reading_of(context.snapshot, check).filter(|_| !settings.ignore)?;
     let now = reading.read_at;
     let unknown = |message: String| {
         Finding::new(FRESHNESS_UNKNOWN, Severity::Warning, &check.table, now).message(message)
     };
     let mut finding = match &reading.newest {
         Newest::Unreadable(error) => unknown("It cannot be read".to_owned()).because(Some(error)),
-        Newest::Empty => unknown(format!("It has no row with a value in {}", check.column))
-            .fix("Load the table, or correct the check's column or filter."),
+        Newest::Empty => unknown(format!(
+            "It has no row with a value in {}",
+            check.column.as_ref()?
+        ))
+        .fix("Load the table, or correct the check's column or filter."),
         Newest::At(newest) if *newest - now > CLOCK_SKEW => {
             let ahead = *newest - now;
             let fix = if ahead <= LARGEST_OFFSET + CLOCK_SKEW {
@@ -105,39 +109,54 @@ fn judge_check(context: &Context<'_>, check: &FreshnessCheck) -> Option<Finding>
             .fix(fix)
         }
         Newest::At(newest) => {
-            let (severity, limit) = exceeded(check, now - *newest)?;
-            let finding = Finding::new(DATA_STALE, severity, &check.table, now).message(format!(
-                "Its newest row is {} old, over the limit of {limit}",
-                now - *newest
-            ));
-            Finding {
-                may_be_symptom: true,
-                ..finding
-            }
+            let broken = check.broken_limit(*newest, now, &settings.holidays)?;
+            stale(context, check, *newest, now, &broken)
         }
     };
     if let Some(filter) = &check.filter {
         finding.add_sentence(&format!("The check reads rows where {filter}."));
     }
+    let listed = context.snapshot.part::<Tables>().listed.get(&check.table);
     Some(Finding {
+        owner: listed.and_then(|table| table.header.owner.clone()),
         labels: settings.labels,
         ..finding
     })
 }
 
-fn exceeded(check: &FreshnessCheck, age: Span) -> Option<(Severity, Span)> {
-    let limits = [
-        (Severity::Critical, check.error_after),
-        (Severity::Warning, check.warn_after),
-    ];
-    limits
-        .into_iter()
-        .find_map(|(severity, limit)| Some((severity, limit.filter(|limit| age > *limit)?)))
+fn stale(
+    context: &Context<'_>,
+    check: &FreshnessCheck,
+    newest: Time,
+    now: Time,
+    broken: &BrokenLimit,
+) -> Finding {
+    let (age, limit) = (now - newest, broken.limit);
+    let change = context.snapshot.part::<LastChanges>().get(&check.table);
+    let mut message = match (&check.column, change.and_then(|change| change.at)) {
+        (Some(_), _) => format!("Its newest row is {age} old"),
+        (None, Some(_)) => format!("It last changed {age} ago"),
+        (None, None) => format!("It has not changed in the {age} that it has been watched"),
+    };
+    message += &match broken.due_at {
+        Some(due_at) => format!(", and a load was due in the {limit} before {due_at}"),
+        None => format!(", over the limit of {limit}"),
+    };
+    Finding {
+        may_be_symptom: true,
+        ..Finding::new(
+            DATA_STALE,
+            Severity::critical_if(broken.is_error),
+            &check.table,
+            now,
+        )
+        .message(message)
+    }
 }
 
 /// Whether the table is stale at `now`, unless a row has come since the reading.
 pub fn would_be_stale(check: &FreshnessCheck, reading: &Reading, now: Time) -> bool {
     reading
         .newest_row()
-        .is_some_and(|newest| exceeded(check, now - newest).is_some())
+        .is_some_and(|newest| check.broken_limit(newest, now, &[]).is_some())
 }

@@ -1,29 +1,37 @@
-//! Tables with a freshness check. The configuration names them, and SHOW does not list them.
+//! Tables: what each usually does, as learned from SHOW, and what freshness checks expect of it.
 
+mod backfill;
 pub mod freshness;
 mod judge;
+mod judge_learned;
+pub mod last_change;
+pub mod learning;
+pub mod listing;
 mod metrics;
 pub mod model;
 mod page;
+mod read;
 pub mod signals;
 mod stored;
 #[cfg(test)]
 mod tests;
+mod upstream;
 
-use foldhash::HashSet;
-
+use self::learning::State;
+use self::listing::{Table, Tables};
 use self::model::Readings;
-use crate::base::ObjectName;
+use crate::base::{ObjectName, Span};
 use crate::findings::{Context, Finding, Signal};
-use crate::model::{AccountSettings, Collector, Kind, Snapshot};
+use crate::model::{AccountSettings, Collector, FreshnessCheck, Kind, Object, Snapshot};
+use crate::query::{Splits, statements_to_list};
 use crate::watch::{
-    Description, Grant, HistoryReader, MetricDeclaration, MetricsOutput, StoredPart, Watched,
-    write_object_metrics,
+    Collection, Description, Grant, HistoryReader, MetricDeclaration, MetricsOutput, Poll,
+    StoredPart, Watched, write_object_metrics,
 };
 
-pub struct Tables;
+pub struct AllTables;
 
-impl Watched for Tables {
+impl Watched for AllTables {
     fn kind(&self) -> Kind {
         Kind::TABLE
     }
@@ -33,12 +41,18 @@ impl Watched for Tables {
     }
 
     fn judge(&self, context: &Context<'_>, found: &mut Vec<Finding>) {
-        found.extend(judge::judge(context));
+        let mut findings = judge::judge(context);
+        findings.extend(judge_learned::judge(context));
+        upstream::explain(context, &mut findings);
+        found.extend(findings);
     }
 
-    /// Readings are kept across restarts and errors.
-    fn can_judge(&self, _: &Context<'_>, _: &Finding) -> bool {
-        true
+    /// What a column gave is kept across restarts and errors. The rest holds only once SHOW has answered again.
+    fn can_judge(&self, context: &Context<'_>, finding: &Finding) -> bool {
+        let name = &finding.id.name;
+        let reads_changes = |check: &FreshnessCheck| check.table == *name && check.column.is_none();
+        context.snapshot.part::<Tables>().listed.is_current(name)
+            || (finding.signal.is_in_first_rules && !context.checks.iter().any(reads_changes))
     }
 
     fn stored(&self) -> &'static [StoredPart] {
@@ -57,26 +71,57 @@ impl Watched for Tables {
         }
     }
 
+    fn collector(&self) -> Option<Collector> {
+        Some(read::COLLECTOR)
+    }
+
     fn configure(&self, account: &AccountSettings, snapshot: &mut Snapshot) -> Vec<Collector> {
-        let keys: HashSet<&String> = account.checks.iter().map(|check| &check.key).collect();
-        snapshot.change_part::<Readings>(|readings| readings.retain(|key, _| keys.contains(key)));
-        Vec::from_iter(keys.is_empty().then_some(freshness::READER.collector))
+        let matched =
+            account.match_checks(snapshot.part::<Tables>().listed.iter().map(Table::name));
+        snapshot.set_part(matched);
+        let mut readings = snapshot.part::<Readings>().clone();
+        freshness::keep_only(&mut readings, account.checks_in(snapshot));
+        snapshot.set_part(readings);
+        Vec::from_iter((!account.scans_tables()).then_some(freshness::READER.collector))
+    }
+
+    fn list<'a>(&self, poll: &'a Poll<'a>, splits: &'a mut Splits) -> Option<Collection<'a>> {
+        read::is_due(poll, splits).then(|| Collection {
+            collector: read::COLLECTOR,
+            update: Box::pin(async move { Ok(read::list(poll, splits).await) }),
+        })
     }
 
     fn history(&self) -> &'static [HistoryReader] {
-        &[freshness::READER]
+        &[freshness::READER, backfill::READER]
+    }
+
+    fn statements_a_day(&self, account: &AccountSettings, snapshot: &Snapshot) -> f64 {
+        let statements = statements_to_list(&snapshot.part::<Tables>().listed);
+        statements as f64 * Span::DAY.as_seconds() / read::interval(account).as_seconds()
     }
 
     fn metrics(&self) -> Vec<MetricDeclaration> {
-        metrics::METRICS
+        let of_checks = metrics::OF_CHECKS.iter().map(|metric| metric.declaration);
+        let of_tables = metrics::OF_WATCHED_TABLES
             .iter()
-            .map(|metric| metric.declaration)
-            .collect()
+            .map(|metric| metric.declaration);
+        of_checks.chain(of_tables).collect()
     }
 
     fn write_metrics(&self, context: &Context<'_>, output: &mut MetricsOutput<'_>) {
         let checks = context.checks.iter().map(|check| (&check.table, check));
-        write_object_metrics(context, metrics::METRICS, Kind::TABLE, checks, output);
+        write_object_metrics(context, metrics::OF_CHECKS, Kind::TABLE, checks, output);
+        let tables = context.snapshot.part::<Tables>().plain();
+        let watched = tables.filter(|table| table.learner.state() == State::Watched);
+        let watched = watched.map(|table| (table.name(), table));
+        write_object_metrics(
+            context,
+            metrics::OF_WATCHED_TABLES,
+            Kind::TABLE,
+            watched,
+            output,
+        );
     }
 
     fn describe(&self, context: &Context<'_>, name: &ObjectName, description: &mut Description) {

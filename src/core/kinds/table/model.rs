@@ -2,13 +2,32 @@
 
 use std::collections::BTreeMap;
 
+use super::last_change::LastChanges;
 use crate::base::Time;
-use crate::model::part;
+use crate::model::{FreshnessCheck, Snapshot, part};
 
 /// By `FreshnessCheck::key`.
 pub type Readings = BTreeMap<String, Reading>;
 
 part!(Readings);
+
+/// What a check last read, from its column or from its table's changes.
+pub fn reading_of(snapshot: &Snapshot, check: &FreshnessCheck) -> Option<Reading> {
+    if check.column.is_some() {
+        return snapshot.part::<Readings>().get(&check.key).cloned();
+    }
+    let change = snapshot.part::<LastChanges>().get(&check.table)?;
+    let unknown = || {
+        Newest::Unreadable(
+            "SHOW TABLES counts no rows of it, and its change token is refused".to_owned(),
+        )
+    };
+    Some(Reading {
+        read_at: change.read_at,
+        newest: change.time().map_or_else(unknown, Newest::At),
+        change_token: None,
+    })
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reading {

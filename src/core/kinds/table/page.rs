@@ -1,23 +1,49 @@
-//! What the page of a checked table says.
+//! What the page of a table says.
 
-use super::model::{Newest, Readings};
-use crate::base::ObjectName;
+use super::listing::{Table, Tables};
+use super::model::{Newest, reading_of};
+use crate::base::{ObjectName, grouped};
 use crate::findings::Context;
+use crate::model::{Kind, Object};
 use crate::watch::Description;
 
 pub fn describe(context: &Context<'_>, table: &ObjectName, description: &mut Description) {
+    if let Some(table) = context.snapshot.part::<Tables>().get_plain(table) {
+        describe_learned(context, table, description);
+    }
     for check in context.checks.iter().filter(|check| check.table == *table) {
-        description.add("Freshness column", Some(&check.column));
+        description.add("Freshness column", check.column.as_ref());
+        description.add("Due", check.due.as_ref().map(|due| due.text()));
         description.add("Rows where", check.filter.as_ref());
         description.add("Warning after", check.warn_after);
         description.add("Critical after", check.error_after);
-        let reading = context.snapshot.part::<Readings>().get(&check.key);
-        let newest = reading.map(|reading| match &reading.newest {
+        let reading = reading_of(context.snapshot, check);
+        let newest = reading.as_ref().map(|reading| match &reading.newest {
             Newest::At(time) => time.to_string(),
             Newest::Empty => "none".to_owned(),
             Newest::Unreadable(error) => format!("cannot be read: {error}"),
         });
-        description.add("Newest row", newest);
+        description.add(
+            if check.column.is_some() {
+                "Newest row"
+            } else {
+                "Last change"
+            },
+            newest,
+        );
         description.add("Checked", reading.map(|reading| reading.read_at));
     }
+}
+
+fn describe_learned(context: &Context<'_>, table: &Table, description: &mut Description) {
+    let learner = &table.learner;
+    let due = learner.next_due(&context.policy.settings(Kind::TABLE, table.name()).holidays);
+    description.add("State", Some(learner.state().in_words()));
+    description.add("Expectation", learner.expectation());
+    description.add("Last load", learner.last_load());
+    description.add("Next load due by", due.map(|due| due.usually_by));
+    description.add("Late after", due.map(|due| due.late_at));
+    description.add("Rows", Some(grouped(learner.rows())));
+    description.add("Owner", table.header.owner.as_ref());
+    description.add("Created", table.header.created_on);
 }

@@ -16,4 +16,21 @@ signals! {
         stops: Stops::Data,
         is_in_first_rules: true,
     }
+    TABLE_SHRANK = "table_shrank" {
+        summary: "has lost half of its rows",
+        remedy: "Find the statement that deleted or replaced its rows. Time Travel can bring them back while its retention lasts.",
+    }
+    TABLE_LATE = "table_late" {
+        summary: "has not been loaded when it usually is",
+        remedy: "Frostwatch sees no task, pipe or channel that writes it: look at the system that loads it.",
+        stops: Stops::Data,
+    }
+    TABLE_VOLUME_LOW = "table_volume_low" {
+        summary: "gets far fewer rows than usual",
+        remedy: "Look for a source, region or file that is missing from its loads, and for a new filter in what writes it.",
+    }
+    TABLE_VOLUME_HIGH = "table_volume_high" {
+        summary: "gets far more rows than usual",
+        remedy: "Unless this is a backfill, look for rows that are loaded twice.",
+    }
 }

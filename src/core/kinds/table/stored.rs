@@ -1,12 +1,56 @@
-//! How freshness readings are written to disk.
+//! How tables and freshness readings are written to disk.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::last_change::{LastChange, LastChanges};
+use super::learning::Learner;
+use super::listing::{Gain, Table, Tables};
 use super::model::{Newest, Reading, Readings};
-use crate::base::{Time, stored_as};
+use crate::base::{ObjectName, Time, stored_as};
+use crate::model::{Header, Listing};
 use crate::watch::{Kept, StoredPart};
 
-pub const PARTS: &[StoredPart] = &[StoredPart::of::<Readings>("freshness", Kept::WithHistory)];
+pub const PARTS: &[StoredPart] = &[
+    StoredPart::of::<Readings>("freshness", Kept::WithHistory),
+    StoredPart::of::<LastChanges>("last_changes", Kept::OnlyInRecordings),
+];
+
+stored_as! {
+    struct StoredTables for Tables {
+        "listed" => listed: Listing<Table>,
+        "read_at" => read_at: Option<Time>,
+        "vanished" => vanished: BTreeMap<ObjectName, Table>,
+        "is_backfilled" => is_backfilled: bool,
+    }
+}
+
+stored_as! {
+    struct StoredTable for Table {
+        "header" => header: Header,
+        "dynamic" => is_dynamic: bool,
+        "learned" => learner: Learner,
+        "gain" => last_gain: Option<Gain>,
+    }
+}
+
+stored_as! {
+    struct StoredGain for Gain {
+        "after" => after: Time,
+        "seen_at" => seen_at: Time,
+    }
+}
+
+stored_as! {
+    struct StoredLastChange for LastChange {
+        "read_at" => read_at: Time,
+        "at" => at: Option<Time>,
+        "first_seen" => first_seen: Option<Time>,
+        "token_asked_at" => token_asked_at: Option<Time>,
+        "has_token" => has_token: bool,
+    }
+}
 
 stored_as! {
     struct StoredReading for Reading {

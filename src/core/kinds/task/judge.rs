@@ -5,6 +5,7 @@ use super::judge_timing;
 use super::model::{FailureLimits, Task};
 use super::runs::{RunState, Runs};
 use super::signals::{TASK_FAILING, TASK_SUSPENDED};
+use super::triggers;
 use crate::base::{Span, Time, counted, how_it_ended, how_long_ago};
 use crate::findings::{Context, Finding, Severity, holding};
 use crate::kinds::stream::model::Stream;
@@ -24,6 +25,7 @@ pub fn judge(context: &Context<'_>, task: &Task, settings: &Settings) -> Vec<Fin
         judge_timing::overdue(context, task, runs, cursor),
         judge_timing::missed_runs(context, task, runs, cursor),
         judge_timing::queue_drift(task, runs, cursor, settings),
+        triggers::not_triggered(context, task, runs, cursor),
     ])
 }
 

@@ -4,9 +4,12 @@ use super::model::{Resumes, Task};
 use super::runs::{Run, RunState, Runs, member_runs};
 use super::signals::{TASK_MISSED_RUNS, TASK_OVERDUE, TASK_QUEUE_DRIFT, TASK_STUCK};
 use crate::base::ident::{literal, quote_if_needed};
-use crate::base::{Span, Time, counted, median};
+use crate::base::{Schedule, Span, Time, counted, median};
 use crate::findings::{Context, Finding, Severity};
 use crate::model::{Cursor, Log, Object, Settings};
+
+/// Where slots are over an hour apart, one missed slot is news after this long.
+const SLACK_FOR_ONE_SLOT: Span = Span::minutes(15);
 
 pub fn stuck(task: &Task, runs: &Runs, cursor: &Cursor) -> Option<Finding> {
     let run = runs.unfinished.last()?;
@@ -79,9 +82,14 @@ pub fn overdue(
         .iter()
         .filter_map(|runs| runs.recent.last()?.ended())
         .fold(anchor, Time::max);
-    let second_slot = schedule.slots(anchor, idle_since).nth(1)?;
-    if now <= second_slot + SLACK || context.snapshot.is_in_replica(task.name()) {
+    let mut slots = schedule.slots(anchor, idle_since);
+    let (first, second) = (slots.next()?, slots.next()?);
+    let is_overdue =
+        now > second + SLACK || (second - first > Span::HOUR && now > first + SLACK_FOR_ONE_SLOT);
+    if snapshot.is_in_replica(task.name()) {
         return None;
+    } else if !is_overdue {
+        return swallowed_slot(task, schedule, runs.last_scheduled?, anchor, now);
     }
     let last = runs
         .last_scheduled
@@ -101,6 +109,48 @@ pub fn overdue(
             ))
             .fix(fix),
     )
+}
+
+/// A deployment suspends a task or creates it anew, and Snowflake does not make up for a slot that falls meanwhile.
+fn swallowed_slot(
+    task: &Task,
+    schedule: &Schedule,
+    last_run: Time,
+    resumed: Time,
+    now: Time,
+) -> Option<Finding> {
+    /// A longer suspension is meant to skip runs.
+    const LONGEST_DEPLOYMENT: Span = Span::hours(2);
+    /// A task that is created anew has forgotten when it was suspended.
+    const SUSPENDED_BEFORE_CREATED: Span = Span::minutes(30);
+    let created = task.header.created_on.filter(|created| *created > last_run);
+    let suspended = task
+        .last_suspended_on
+        .filter(|suspended| *suspended > last_run);
+    let stopped = created
+        .map(|created| created - SUSPENDED_BEFORE_CREATED)
+        .or(suspended)?;
+    if resumed - stopped > LONGEST_DEPLOYMENT || task.gave_up_on() > Some(last_run) {
+        return None;
+    }
+    let slot = match schedule.is_interval() {
+        // An interval starts again at each resume, which puts off the run.
+        true => schedule
+            .next(last_run, last_run)
+            .filter(|slot| resumed - last_run > (*slot - last_run) / 2)?,
+        false => schedule
+            .next(last_run, stopped.max(last_run))
+            .filter(|slot| *slot <= resumed)?,
+    };
+    let next = schedule.next(resumed, resumed.max(slot))?;
+    (next - slot > Span::HOUR && now > slot + SLACK_FOR_ONE_SLOT).then(|| {
+        Finding::new(TASK_OVERDUE, Severity::Critical, task.name(), now)
+            .message(format!(
+                "It was deployed at {resumed}, and so missed its run of {slot}. Its next on '{}' is at {next}",
+                schedule.text()
+            ))
+            .fix(format!("-- Make up for the run:\nEXECUTE TASK {};", task.name()))
+    })
 }
 
 pub fn missed_runs(

@@ -15,8 +15,10 @@ pub mod signals;
 mod stored;
 #[cfg(test)]
 mod tests;
+pub mod triggers;
 
 use self::model::{Resumes, Task};
+use self::triggers::WaitingRows;
 use crate::findings::{Context, Finding, Signal};
 use crate::model::{Collector, Dependency, Listing, Settings, Snapshot};
 use crate::query::{LookupLimits, Polled, Splits};
@@ -51,6 +53,7 @@ impl Listed for Task {
 
     fn learn(before: &Snapshot, now: &mut Snapshot) {
         now.set_part(Resumes::learned(before, now));
+        now.set_part(WaitingRows::learned(now));
     }
 
     fn look_up<'a>(poll: &'a Poll<'a>, limits: LookupLimits) -> Option<Update<'a>> {

@@ -44,4 +44,9 @@ signals! {
         is_held: true,
         is_in_first_rules: true,
     }
+    TASK_NOT_TRIGGERED = "task_not_triggered" {
+        summary: "does not run, although its stream has new rows",
+        remedy: "ALTER TASK {object} SUSPEND; ALTER TASK {object} RESUME;",
+        stops: Stops::Data,
+    }
 }

@@ -9,7 +9,9 @@ use super::model::GraphPlace;
 use super::model::{FailureLimits, Resumes, Task, TaskCode};
 use super::runs::EarlierWait;
 use super::runs::{Run, RunState, Runs};
+use super::triggers::WaitingRows;
 use crate::base::{ObjectName, Schedule, Span, Time, stored_as};
+use crate::kinds::table::listing::Gain;
 use crate::model::{Failure, Header, Log, Parameters, Streak, Text};
 use crate::sql::References;
 use crate::watch::{Kept, StoredPart};
@@ -18,6 +20,7 @@ pub const PARTS: &[StoredPart] = &[
     StoredPart::listing::<Task>("tasks"),
     StoredPart::of::<Log<Runs>>("runs", Kept::WithHistory),
     StoredPart::of::<Resumes>("resumes", Kept::WithFindings),
+    StoredPart::of::<WaitingRows>("waiting_rows", Kept::WithFindings),
     StoredPart::of::<FailureLimits>("failure_limits", Kept::OnlyInRecordings),
 ];
 
@@ -67,6 +70,12 @@ stored_as! {
         "streak" => streak: Streak,
         "counts" => counts: Vec<(RunState, u64)>,
         "missed" => missed: u64,
+    }
+}
+
+stored_as! {
+    struct StoredWaitingRows for WaitingRows {
+        "tasks" => tasks: BTreeMap<ObjectName, BTreeMap<ObjectName, Gain>>,
     }
 }
 

@@ -2,7 +2,9 @@ use std::sync::Arc;
 
 use super::model::{FailureLimits, Resumes};
 use crate::base::Span;
+use crate::kinds::table::listing::{Gain, Table, Tables};
 use crate::model::Databases;
+use crate::model::Listing;
 use crate::model::{Database, Expect, LookedUp};
 use crate::testing::*;
 
@@ -133,16 +135,110 @@ fn overdue_after_two_slots_and_five_minutes() {
     world.ran("SKIPPING", "5m", "SKKKKKKK", "1m");
     world.run("DAILY", 'S', ago("51h"), Span::ZERO, span("1m"));
     world.task("DAILY", Some("USING CRON 0 10 * * * Europe/Paris"), "");
-    // Now is noon on a Monday, so only one slot has passed since Friday.
-    world.run("WEEKDAYS", 'S', ago("75h"), Span::ZERO, span("1m"));
+    // Now is noon on a Monday, so no slot has passed since Friday.
+    world.run("WEEKDAYS", 'S', ago("71h"), Span::ZERO, span("1m"));
     world.task(
         "WEEKDAYS",
-        Some("USING CRON 0 10 * * MON-FRI Europe/Paris"),
+        Some("USING CRON 0 14 * * MON-FRI Europe/Paris"),
         "",
     );
     assert_eq!(
         world.findings(),
         ["DAILY task_overdue critical", "LATE task_overdue critical"]
+    );
+}
+
+#[test]
+fn overdue_after_one_slot_and_fifteen_minutes_where_slots_are_over_an_hour_apart() {
+    let mut world = World::new();
+    world.ran("MISSED", "2h", "S", "2h16m");
+    world.ran("NOT_YET", "2h", "S", "2h14m");
+    world.ran("HOURLY", "1h", "S", "1h30m");
+    assert_eq!(world.findings(), ["MISSED task_overdue critical"]);
+}
+
+#[test]
+fn slot_that_a_deployment_swallowed_is_overdue_and_one_in_a_long_suspension_is_not() {
+    let mut world = World::new();
+    let cases = [
+        ("SWALLOWED", "6h5m", "5h55m"),
+        ("BEFORE_ITS_SLOT", "20h", "19h"),
+        ("MEANT", "12h", "1h"),
+    ];
+    for (bare, suspended, resumed) in cases {
+        let last_run = if bare == "BEFORE_ITS_SLOT" {
+            "6h"
+        } else {
+            "30h"
+        };
+        world.run(bare, 'S', ago(last_run), Span::ZERO, span("1m"));
+        let task = world.task(bare, Some("USING CRON 0 6 * * * UTC"), "");
+        (task.last_suspended_on, task.last_committed_on) =
+            (Some(ago(suspended)), Some(ago(resumed)));
+    }
+    world.run("REPLACED", 'S', ago("30h"), Span::ZERO, span("1m"));
+    world
+        .task("REPLACED", Some("USING CRON 0 6 * * * UTC"), "")
+        .header
+        .created_on = Some(ago("5h50m"));
+    let restarted = world.ran("RESTARTED", "1d", "S", "25h");
+    (restarted.last_suspended_on, restarted.last_committed_on) = (Some(ago("3h")), Some(ago("3h")));
+    let overdue =
+        ["REPLACED", "RESTARTED", "SWALLOWED"].map(|bare| format!("{bare} task_overdue critical"));
+    assert_eq!(world.findings(), overdue);
+    assert!(
+        world
+            .finding("SWALLOWED")
+            .fix
+            .contains("EXECUTE TASK D.S.SWALLOWED")
+    );
+}
+
+#[test]
+fn triggered_task_is_found_only_when_new_rows_make_its_condition_true_for_certain() {
+    let mut world = World::new();
+    let mut tables = Vec::new();
+    for (source, gained) in [
+        ("BUSY", Some("40m")),
+        ("RECENT", Some("20m")),
+        ("QUIET", None),
+    ] {
+        world.stream(&format!("ON_{source}"), span("10d")).source = Some(name(source));
+        let mut table = Table::default();
+        table.header.name = name(source);
+        table.last_gain = gained.map(|at| Gain {
+            after: ago(at) - span("5m"),
+            seen_at: ago(at),
+        });
+        tables.push(table);
+    }
+    world
+        .rest
+        .change_part::<Tables>(|all| all.listed = Listing::whole(tables));
+    for (bare, condition, last_run) in [
+        ("SILENT", "<BUSY>", "5h"),
+        ("EITHER", "<QUIET> OR <BUSY>", "5h"),
+        ("BOTH", "<QUIET> AND <BUSY>", "5h"),
+        ("GUARDED", "<BUSY> AND HOUR(CURRENT_TIMESTAMP()) = 3", "5h"),
+        ("RAN", "<BUSY>", "43m"),
+        ("TOO_SOON", "<RECENT>", "5h"),
+        ("IDLE", "<QUIET>", "5h"),
+    ] {
+        let condition = condition
+            .replace('<', "SYSTEM$STREAM_HAS_DATA('ON_")
+            .replace('>', "')");
+        let task = world.ran(bare, "5m", "S", last_run);
+        let code = Arc::make_mut(&mut task.code);
+        code.waits_for = crate::sql::condition_streams(&condition, &name(bare));
+        (code.condition, task.schedule) = (Some(condition), None);
+    }
+    world.learn(&world.snapshot());
+    assert_eq!(
+        world.findings(),
+        [
+            "EITHER task_not_triggered critical",
+            "SILENT task_not_triggered critical"
+        ]
     );
 }
 

@@ -1,0 +1,71 @@
+//! The tables that SHOW lists, with what is learned of each.
+//!
+//! They are a part of the snapshot, and not one of its listings: most are no step of any pipeline, so they count
+//! neither as its objects nor towards whether all of it was read.
+
+use std::collections::BTreeMap;
+
+use super::learning::{Learner, State};
+use crate::base::{ObjectName, Time};
+use crate::model::{Header, Kind, Listing, Object, Policy, part};
+
+#[derive(Clone, Debug, Default)]
+pub struct Table {
+    pub header: Header,
+    /// A dynamic table has signals of its own, so only its changes are of use.
+    pub is_dynamic: bool,
+    pub learner: Learner,
+    pub last_gain: Option<Gain>,
+}
+
+/// A table got more rows between these two times.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Gain {
+    pub after: Time,
+    pub seen_at: Time,
+}
+
+impl Object for Table {
+    const KIND: Kind = Kind::TABLE;
+
+    fn header(&self) -> &Header {
+        &self.header
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Tables {
+    pub listed: Listing<Table>,
+    /// When SHOW TABLES was last sent.
+    pub read_at: Option<Time>,
+    /// Those that vanished lately. A table that is dropped and created again keeps its past.
+    pub vanished: BTreeMap<ObjectName, Table>,
+    /// Whether they have been taught from `TABLE_DML_HISTORY`.
+    pub is_backfilled: bool,
+}
+
+part!(Tables);
+
+impl Tables {
+    /// Those whose loads are judged.
+    pub fn plain(&self) -> impl Iterator<Item = &Table> {
+        self.listed.iter().filter(|table| !table.is_dynamic)
+    }
+
+    pub fn get_plain(&self, name: &ObjectName) -> Option<&Table> {
+        self.listed.get(name).filter(|table| !table.is_dynamic)
+    }
+
+    /// How many are in each state, but for those that are ignored.
+    pub fn counts(&self, policy: &Policy) -> [(State, usize); 3] {
+        State::ALL.map(|state| {
+            let in_state = self.plain().filter(|table| table.learner.state() == state);
+            (
+                state,
+                in_state
+                    .filter(|table| !policy.ignores(Kind::TABLE, table.name()))
+                    .count(),
+            )
+        })
+    }
+}
