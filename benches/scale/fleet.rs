@@ -38,6 +38,10 @@ impl Fleet {
     pub async fn new(objects: usize, intervals: &str) -> Self {
         let mut setup = Setup::fleet(1, objects, monday());
         setup.account.keep_history(minutes(150));
+        Self::of(setup, objects, intervals).await
+    }
+
+    pub async fn of(setup: Setup, objects: usize, intervals: &str) -> Self {
         let mut rig = Rig::new(setup, Speed::Manual).await;
         rig.tables = format!("[poll]\n{intervals}");
         if let Some(binary) = std::env::var_os("FROSTWATCH_BINARY") {

@@ -1,6 +1,7 @@
 //! The scale benchmarks: the real daemon on large simulated accounts, beside other programs that do part of its job.
 //!
-//! `scripts/benchmark [polls] [scrapes] [exporter] [week] [objects=N] [hours=N]`. docs/performance.md has the method.
+//! `scripts/benchmark [polls] [scrapes] [exporter] [week] [tables] [objects=N] [hours=N] [weeks=N]`.
+//! docs/performance.md has the method.
 
 #[allow(dead_code, reason = "the tests use other parts")]
 #[path = "../../tests/support/rig.rs"]
@@ -13,6 +14,7 @@ mod polls;
 mod process;
 mod scrapes;
 mod table;
+mod tables;
 mod week;
 
 use anyhow::{Result, bail};
@@ -20,7 +22,7 @@ use anyhow::{Result, bail};
 use crate::fleet::Fleet;
 use crate::table::Table;
 
-const PARTS: [&str; 4] = ["polls", "scrapes", "exporter", "week"];
+const PARTS: [&str; 5] = ["polls", "scrapes", "exporter", "week", "tables"];
 const SIZES: [usize; 3] = [1_000, 10_000, 100_000];
 /// At ten times this, the other exporters take many seconds a scrape.
 const SIZE_FOR_EXPORTERS: usize = 10_000;
@@ -32,6 +34,8 @@ struct Plan {
     /// One size for every part, in place of their own.
     objects: Option<usize>,
     hours: i64,
+    /// For how long the memory of tables is followed.
+    weeks: i64,
 }
 
 impl Plan {
@@ -40,6 +44,7 @@ impl Plan {
             parts: Vec::new(),
             objects: None,
             hours: HOURS_OF_AGE,
+            weeks: 8,
         };
         for argument in std::env::args()
             .skip(1)
@@ -51,9 +56,10 @@ impl Plan {
             {
                 Some(("objects", Ok(count @ 10..))) => plan.objects = Some(count as usize),
                 Some(("hours", Ok(count))) => plan.hours = count.into(),
+                Some(("weeks", Ok(count))) => plan.weeks = count.into(),
                 None if PARTS.contains(&argument.as_str()) => plan.parts.push(argument),
                 _ => bail!(
-                    "cannot read {argument:?}; give any of {}, objects=N and hours=N",
+                    "cannot read {argument:?}; give any of {}, objects=N, hours=N and weeks=N",
                     PARTS.join(", ")
                 ),
             }
@@ -90,6 +96,9 @@ async fn main() -> Result<()> {
     polls::growth(&costs, &mut table);
     if plan.has("week") {
         week::measure(plan.objects.unwrap_or(SIZES[0]), &mut table).await;
+    }
+    if plan.has("tables") {
+        tables::measure(plan.objects.unwrap_or(SIZES[1]), plan.weeks, &mut table).await;
     }
     println!("{table}");
     Ok(())
