@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::base::{ObjectName, Span, Time};
 use crate::kinds::task::model::Task;
 use crate::model::{Definitions, Object};
-use crate::sql::{Input, References, Routine};
+use crate::sql::{Input, Language, References, Routine};
 
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
@@ -44,8 +44,9 @@ pub struct TaskParameters {
 #[derive(Clone, Debug)]
 pub struct Procedure {
     pub stamp: Stamp,
-    /// `None` if it is hidden, overloaded or not SQL.
+    /// `None` if it is hidden, overloaded or in a language that is not read.
     pub body: Option<String>,
+    pub language: Language,
     pub references: References,
 }
 
@@ -84,6 +85,7 @@ impl Catalog {
     pub fn routine(&self, name: &ObjectName) -> Option<Routine> {
         let procedure = self.procedures.get(name)?;
         Some(Routine {
+            language: procedure.language,
             body: procedure.body.clone()?,
             runs_as_caller: procedure.references.depends_on_caller,
         })

@@ -62,6 +62,10 @@ pub async fn refresh(pass: &Pass<'_>, catalog: &mut Catalog) -> Result<(), Error
                     (*name).clone(),
                     Arc::new(Procedure {
                         stamp: *stamp,
+                        language: routine
+                            .as_ref()
+                            .map(|routine| routine.language)
+                            .unwrap_or_default(),
                         body: routine.map(|routine| routine.body),
                         references,
                     }),

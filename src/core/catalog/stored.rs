@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::model::{Catalog, Changes, Procedure, Stamp, TaskParameters};
 use crate::base::{ObjectName, Time, stored_as};
-use crate::sql::{Input, References};
+use crate::sql::{Input, Language, References};
 
 stored_as! {
     struct StoredCatalog for Catalog {
@@ -37,6 +37,7 @@ stored_as! {
     struct StoredProcedure for Procedure {
         "stamp" => stamp: Stamp,
         "body" => body: Option<String>,
+        #[serde(default)] "language" => language: Language,
         "references" => references: References,
     }
 }

@@ -1,5 +1,6 @@
 //! Facts from the definitions that SHOW and GET_DDL give. Headers are read as tokens, since new options keep coming.
 
+use serde::{Deserialize, Serialize};
 use sqlparser::ast::Query;
 use sqlparser::tokenizer::Token;
 
@@ -77,7 +78,7 @@ pub(super) fn defining_query(create_text: &str) -> Option<DefiningQuery> {
 
 fn column_names(header: &[Token]) -> Option<Vec<String>> {
     let (_, rest) = split_at_any(header, &["VIEW", "TABLE"])?;
-    let (_, rest) = tokens::name_parts(after(rest, &["IF", "NOT", "EXISTS"]).unwrap_or(rest))?;
+    let (_, rest) = tokens::name_parts(tokens::skip_if_exists(rest))?;
     let (list, _) = tokens::parenthesized(rest)?;
     tokens::items(list)
         .into_iter()
@@ -109,15 +110,26 @@ pub fn copy_target(definition: &str, home: &ObjectName) -> Option<ObjectName> {
     Some(tokens::name(table, home)?.0)
 }
 
+/// The languages that procedures are read in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    #[default]
+    Sql,
+    JavaScript,
+    Python,
+}
+
 /// The code of a procedure.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Routine {
+    pub language: Language,
     pub body: String,
     /// With caller's rights, short names resolve in the schema of the caller.
     pub runs_as_caller: bool,
 }
 
-/// The code in a procedure's DDL, if its language is SQL and the role may read it.
+/// The code in a procedure's DDL, if its language is one that is read and the role may read it.
 pub fn routine(ddl: &str) -> Option<Routine> {
     let tokens = tokenize(ddl)?;
     let (_, signature) = split_at_any(&tokens, &["PROCEDURE"])?;
@@ -129,14 +141,16 @@ pub fn routine(ddl: &str) -> Option<Routine> {
                 .is_some_and(|token| is_any(token, &["EXECUTE"]))
     };
     let (header, body) = rest.split_at(tokens::top_level(rest).find(is_body)?);
-    // SQL is the default.
-    if split_at_any(header, &["LANGUAGE"])
-        .is_some_and(|(_, language)| !tokens::starts_with_any(language, &["SQL"]))
-    {
-        return None;
-    }
+    let language = split_at_any(header, &["LANGUAGE"]).map(|(_, name)| tokens::first_word(name));
+    let language = match language.as_deref() {
+        None | Some("SQL") => Language::Sql,
+        Some("JAVASCRIPT") => Language::JavaScript,
+        Some("PYTHON") => Language::Python,
+        Some(_) => return None,
+    };
     let rights = split_at_any(header, &["EXECUTE"]).and_then(|(_, rest)| after(rest, &["AS"]));
     Some(Routine {
+        language,
         body: body_text(&body[1..])?,
         runs_as_caller: rights
             .is_some_and(|rights| tokens::starts_with_any(rights, &["CALLER", "RESTRICTED"])),
@@ -239,7 +253,7 @@ mod tests {
     }
 
     #[test]
-    fn only_a_visible_sql_body_is_given() {
+    fn only_a_visible_body_in_a_known_language_is_given() {
         let body = |rest| {
             routine(&format!(
                 "CREATE OR REPLACE PROCEDURE \"P\"(language VARCHAR) RETURNS VARCHAR {rest}"
@@ -257,7 +271,7 @@ mod tests {
         );
         assert_eq!(
             [
-                "LANGUAGE JAVASCRIPT AS 'return 1'",
+                "LANGUAGE JAVA AS 'class A {}'",
                 "LANGUAGE SQL AS ''",
                 "LANGUAGE SQL"
             ]

@@ -4,17 +4,21 @@ pub mod consumer;
 mod definition;
 mod filter;
 mod parse;
+mod program;
 pub mod read_only;
 mod references;
+mod scan;
 mod script;
 mod step;
 mod stream_mode;
 mod tables;
+mod texts;
 mod tokens;
+mod variables;
 
 pub use definition::{
-    Needs, Routine, condition_needs, condition_streams, copy_target, declared_refresh_mode,
-    query_inputs, routine,
+    Language, Needs, Routine, condition_needs, condition_streams, copy_target,
+    declared_refresh_mode, query_inputs, routine,
 };
 pub use filter::check_filter;
 pub use references::{References, references, routine_references};

@@ -18,7 +18,7 @@ pub struct References {
     pub writes: Vec<ObjectName>,
     /// Procedures.
     pub calls: Vec<ObjectName>,
-    /// False when some statement could not be parsed, or is dynamic SQL.
+    /// False when some statement could not be parsed, or is not wholly known before it runs.
     pub complete: bool,
     /// Of a procedure with caller's rights. The parts of a name that its caller decides are empty.
     pub depends_on_caller: bool,
@@ -86,27 +86,21 @@ pub fn routine_references(routine: &Routine, name: &ObjectName) -> References {
     };
     References {
         depends_on_caller: routine.runs_as_caller,
-        ..references(&routine.body, home)
+        ..of_steps(script::routine_steps(routine, home))
     }
 }
 
 pub fn references(body: &str, home: &ObjectName) -> References {
-    let mut steps = script::steps(body, home);
+    of_steps(script::steps(body, home))
+}
+
+fn of_steps(mut steps: Vec<Step>) -> References {
     for Step { reads, writes, .. } in &mut steps {
         reads.retain(|name| !writes.contains(name));
     }
-    let is_temporary = |step: &&Step| {
-        matches!(
-            step.action,
-            Action::CreateTable {
-                temporary: true,
-                ..
-            }
-        )
-    };
     let temporary: HashSet<_> = steps
         .iter()
-        .filter(is_temporary)
+        .filter(|step| step.creates_temporary)
         .flat_map(|step| &step.writes)
         .collect();
     let gather = |names_of: fn(&Step) -> &[ObjectName]| {
@@ -138,14 +132,17 @@ pub fn references(body: &str, home: &ObjectName) -> References {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use proptest::prelude::*;
 
     use super::*;
 
     /// `READ CONSUMED* >WRITTEN !CALLED`, and `?` at the end when incomplete.
     fn sketch(body: &str) -> String {
-        let found = references(body, &ObjectName::new("D", "S", "TASK"));
+        sketch_of(&references(body, &ObjectName::new("D", "S", "TASK")))
+    }
+
+    pub fn sketch_of(found: &References) -> String {
         let reads = found.reads.iter().map(|name| {
             format!(
                 "{name}{}",
@@ -320,6 +317,7 @@ mod tests {
             let routine = Routine {
                 body: body.to_owned(),
                 runs_as_caller,
+                ..Routine::default()
             };
             (library(name), routine_references(&routine, &library(name)))
         });
@@ -359,7 +357,7 @@ mod tests {
     }
 
     #[test]
-    fn literal_sql_is_read_and_dynamic_sql_is_not() {
+    fn sql_that_is_not_wholly_known_is_incomplete() {
         assert_sketches(&[
             (
                 "execute immediate $$ begin insert into t select * from a; end; $$",
@@ -373,11 +371,92 @@ mod tests {
                 "begin truncate t; execute immediate 'delete from ' || :name; end",
                 ">T ?",
             ),
-            ("insert into t select * from identifier(:name)", "?"),
+            ("insert into t select * from identifier(:name)", ">T ?"),
             ("truncate identifier($name)", "?"),
-            ("insert into t selec * frm a; select * from b", "B ?"),
+            ("insert into t selec * frm a; select * from b", "B >T ?"),
             ("select 'open", "?"),
             ("", "?"),
+        ]);
+    }
+
+    #[test]
+    fn built_sql_gives_the_tables_that_stand_in_its_text() {
+        assert_sketches(&[
+            (
+                "declare q varchar; begin q := 'insert into t select ' || 3; execute immediate :q; end",
+                ">T",
+            ),
+            (
+                "declare q default 'delete from '; begin q := concat(q, 't'); execute immediate q; end",
+                ">T",
+            ),
+            (
+                "let q := 'insert into t select ' || cols || ' from a, b where ' || x; execute immediate q",
+                "A B >T ?",
+            ),
+            (
+                "let q := 'truncate t'; if (x) then q := 'truncate u'; end if; execute immediate q",
+                ">U >T",
+            ),
+            (
+                "let q := 'truncate t'; if (x) then q := 'truncate u'; else q := 'truncate v'; end if; execute immediate q",
+                ">V >U",
+            ),
+            (
+                "let q := 'truncate t'; select text into :q from a; execute immediate q",
+                "A ?",
+            ),
+            (
+                "if (x) then q := 'truncate t'; end if; execute immediate q",
+                ">T ?",
+            ),
+            (
+                "execute immediate replace('truncate <t>', '<t>', 'u')",
+                ">U",
+            ),
+            (
+                "execute immediate 'insert into t_' || day || ' select * from ' || db || '.s.a'",
+                "?",
+            ),
+            ("execute immediate 'call p(''' || x || ''')'", "!P ?"),
+            (
+                "let r resultset := (execute immediate 'select * from a where x = ''' || x || '''')",
+                "A ?",
+            ),
+            ("let message := 'insert into t failed'; return message", ""),
+            ("let name := 'x.t'; truncate identifier(:name)", ">D.X.T"),
+            (
+                "use schema identifier(:name); truncate t; truncate a.b.c",
+                ">A.B.C ?",
+            ),
+        ]);
+    }
+
+    #[test]
+    fn statement_that_cannot_be_parsed_still_names_its_tables() {
+        assert_sketches(&[
+            (
+                "insert into t with c (x) as (select extract(day from at) from a) ?? select x is distinct from y
+                 from c, b join lateral flatten(v) f join d using (id), f(1) order by x, y",
+                "A B D >T ?",
+            ),
+            ("create temp table w as select ?? ?? from a; delete from t using w", "A >T ?"),
+            ("revoke ?? from role r; frobnicate from a", "?"),
+        ]);
+    }
+
+    #[test]
+    fn methods_of_models_are_read() {
+        assert_sketches(&[
+            (
+                "insert into t select db.s.m!predict(url, 1):x, \"m\"!f() from a",
+                "A* >T",
+            ),
+            ("select model(s.m, v1)!predict(x) from a where x != y", "A"),
+            (
+                "insert into t select * from table(m!forecast(periods => 3)); call m!show_metrics()",
+                ">T",
+            ),
         ]);
     }
 
@@ -403,7 +482,7 @@ mod tests {
                 " is null",
                 " union select 1, 2",
             ] {
-                assert_eq!(sketch(&chain(link, 50_000)), "?");
+                assert_eq!(sketch(&chain(link, 50_000)), "A ?");
             }
             for (start, open, close) in [
                 ("select ", "(", ")"),

@@ -1,10 +1,14 @@
 //! One SQL statement of a body: what it does, and to which tables.
 
+use std::ops::Range;
+
 use sqlparser::ast::{FromTable, Query, SetExpr, Statement, TableFactor, TableObject, Visit};
 use sqlparser::tokenizer::Token;
 
+use super::scan::{Scanned, created_table, scan};
+use super::texts::GAP;
 use super::tokens::{
-    after, first_word, is_any, name, split_at_any, split_definition, starts_with_any,
+    after, first_word, name, skip_if_exists, split_at_any, split_definition, starts_with_any,
 };
 use super::{parse, tables, tokens};
 use crate::base::ObjectName;
@@ -18,6 +22,18 @@ pub struct Step {
     /// The arm that it lies in of each IF or CASE around it, outermost first.
     pub arms: Vec<Arm>,
     pub in_handler: bool,
+    /// What it writes is a temporary table that it makes.
+    pub creates_temporary: bool,
+    pub place: Place,
+}
+
+/// Where a statement stands.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Place {
+    /// The procedure whose body holds it, or nothing for the task's own.
+    pub procedure: Option<ObjectName>,
+    /// Of that body, counted from 0.
+    pub lines: Range<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,11 +43,10 @@ pub struct Arm {
 }
 
 pub enum Action {
-    Select,
+    Select(Box<Query>),
     /// INSERT, MERGE, UPDATE or DELETE.
     Change(Box<Statement>),
     CreateTable {
-        temporary: bool,
         query: Option<Box<Query>>,
     },
     Copy,
@@ -44,7 +59,7 @@ pub enum Action {
     Rollback,
     /// Touches no table.
     Other,
-    /// Dynamic SQL, or what the parser does not know.
+    /// SQL of which a part is only known at run time, or that the parser does not know. Its tables may be known.
     Unreadable,
 }
 
@@ -57,11 +72,35 @@ impl Step {
             writes: Vec::new(),
             arms: Vec::new(),
             in_handler: false,
+            creates_temporary: false,
+            place: Place::default(),
         }
     }
 
     pub fn read(tokens: &[Token], home: &ObjectName) -> Self {
-        Self::try_read(tokens, home).unwrap_or_else(|| Self::new(Action::Unreadable, home))
+        Self::try_read(tokens, home).unwrap_or_else(|| {
+            let Scanned {
+                reads,
+                writes,
+                creates_temporary,
+            } = scan(tokens, home);
+            Self {
+                reads,
+                writes,
+                creates_temporary,
+                ..Self::new(Action::Unreadable, home)
+            }
+        })
+    }
+
+    /// Drops the names that have a gap in them, and tells whether there were any.
+    pub fn drop_unknown_names(&mut self) -> bool {
+        let is_known = |name: &ObjectName| !name.key().contains(GAP);
+        let before = self.reads.len() + self.writes.len();
+        self.reads.retain(is_known);
+        self.writes.retain(is_known);
+        let calls_unknown = matches!(&self.action, Action::Call(name) if !is_known(name));
+        calls_unknown || self.reads.len() + self.writes.len() < before
     }
 
     pub fn statement(&self) -> Option<&Statement> {
@@ -76,7 +115,7 @@ impl Step {
     pub fn consumes(&self) -> bool {
         matches!(
             self.action,
-            Action::Change(_) | Action::CreateTable { query: Some(_), .. } | Action::Copy
+            Action::Change(_) | Action::CreateTable { query: Some(_) } | Action::Copy
         )
     }
 
@@ -99,7 +138,11 @@ impl Step {
                 });
             }
             "CALL" if first_word(rest).starts_with("SYSTEM$") => Action::Other,
-            "CALL" => Action::Call(name(rest, home)?.0),
+            "CALL" => match name(rest, home)?.0 {
+                // A model's method changes no table.
+                method if method.name().contains('!') => Action::Other,
+                procedure => Action::Call(procedure),
+            },
             "BEGIN" | "START" => Action::Begin,
             "COMMIT" => Action::Commit,
             "ROLLBACK" => Action::Rollback,
@@ -124,7 +167,7 @@ impl Step {
         }
         Some(Self {
             reads: reads(&query, home, None),
-            ..Self::new(Action::Select, home)
+            ..Self::new(Action::Select(query), home)
         })
     }
 
@@ -164,25 +207,10 @@ impl Step {
     }
 
     fn create(tokens: &[Token], home: &ObjectName) -> Option<Self> {
-        const TEMPORARY: [&str; 3] = ["TEMP", "TEMPORARY", "VOLATILE"];
-        const MODIFIERS: [&str; 8] = [
-            "OR",
-            "REPLACE",
-            "ALTER",
-            "LOCAL",
-            "GLOBAL",
-            "TRANSIENT",
-            "ICEBERG",
-            "HYBRID",
-        ];
-        let kind_at = tokens
-            .iter()
-            .position(|token| !is_any(token, &MODIFIERS) && !is_any(token, &TEMPORARY))?;
-        let (modifiers, kind) = tokens.split_at(kind_at);
-        let Some(rest) = after(kind, &["TABLE"]) else {
+        let Some((creates_temporary, rest)) = created_table(tokens) else {
             return Some(Self::new(Action::Define, home));
         };
-        let (table, rest) = name(skip_if_exists(rest), home)?;
+        let (table, rest) = name(rest, home)?;
         let query = match split_definition(rest).1 {
             Some(query) => Some(parse::query(query)?),
             None => None,
@@ -191,11 +219,11 @@ impl Step {
             Some(original) => vec![name(original, home)?.0],
             None => reads(&query, home, None),
         };
-        let temporary = modifiers.iter().any(|token| is_any(token, &TEMPORARY));
         Some(Self {
             reads,
             writes: vec![table],
-            ..Self::new(Action::CreateTable { temporary, query }, home)
+            creates_temporary,
+            ..Self::new(Action::CreateTable { query }, home)
         })
     }
 
@@ -266,10 +294,4 @@ fn reads(node: &impl Visit, home: &ObjectName, target: Option<&TableFactor>) -> 
         .into_iter()
         .map(|input| input.name)
         .collect()
-}
-
-fn skip_if_exists(tokens: &[Token]) -> &[Token] {
-    after(tokens, &["IF", "EXISTS"])
-        .or_else(|| after(tokens, &["IF", "NOT", "EXISTS"]))
-        .unwrap_or(tokens)
 }

@@ -1,7 +1,7 @@
 //! SQL as tokens, for what the parser does not know: scripting blocks and the headers of definitions.
 
 use sqlparser::dialect::SnowflakeDialect;
-use sqlparser::tokenizer::{Token, Tokenizer};
+use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
 
 use crate::base::{ObjectName, ident};
 
@@ -12,22 +12,27 @@ pub const STAGE: &str = "@stage";
 
 /// The code of `text`, with no comments or spaces, and every name spelled as plain dotted parts.
 pub fn tokenize(text: &str) -> Option<Vec<Token>> {
+    Some(tokenize_with_lines(text)?.0)
+}
+
+/// Also gives the line that each token starts on, counted from 0.
+pub fn tokenize_with_lines(text: &str) -> Option<(Vec<Token>, Vec<usize>)> {
     if text.len() > LONGEST_TEXT {
         return None;
     }
     // Escapes stay as written, so that a statement prints back as it was.
     let raw = Tokenizer::new(&SnowflakeDialect, text.trim_start_matches('\u{feff}'))
         .with_unescape(false)
-        .tokenize();
+        .tokenize_with_location();
     let mut raw = raw.ok()?.into_iter().peekable();
-    let mut tokens = Vec::new();
-    while let Some(token) = raw.next() {
+    let (mut tokens, mut lines) = (Vec::new(), Vec::new());
+    while let Some(TokenWithSpan { token, span }) = raw.next() {
         match token {
             Token::Whitespace(_) => {}
             _ if is_stage_start(&token) => {
-                let in_path = |next: &Token| {
+                let in_path = |next: &TokenWithSpan| {
                     !matches!(
-                        next,
+                        next.token,
                         Token::Whitespace(_)
                             | Token::SemiColon
                             | Token::Comma
@@ -42,10 +47,37 @@ pub fn tokenize(text: &str) -> Option<Vec<Token>> {
                 tokens.extend([Token::make_word("PUBLIC", None), Token::Period]);
             }
             Token::RParen => close_parenthesis(&mut tokens),
+            Token::LParen => {
+                join_method(&mut tokens);
+                tokens.push(token);
+            }
             _ => tokens.push(token),
         }
+        lines.resize(tokens.len(), (span.start.line as usize).saturating_sub(1));
     }
-    Some(tokens)
+    Some((tokens, lines))
+}
+
+/// `model!METHOD` and `MODEL(name, version)!METHOD` become one word, which parses as a function and prints as it was.
+fn join_method(tokens: &mut Vec<Token>) {
+    const LONGEST_MODEL: usize = 12;
+    let [before @ .., owner, Token::ExclamationMark, Token::Word(_)] = tokens.as_slice() else {
+        return;
+    };
+    let start = match owner {
+        Token::Word(_) => Some(before.len()),
+        Token::RParen => (before.len().saturating_sub(LONGEST_MODEL)..before.len()).rfind(|&at| {
+            is_any(&before[at], &["MODEL"]) && before.get(at + 1) == Some(&Token::LParen)
+        }),
+        _ => None,
+    };
+    if let Some(start) = start {
+        let word: String = tokens
+            .drain(start..)
+            .map(|token| token.to_string())
+            .collect();
+        tokens.push(Token::make_word(&word, None));
+    }
 }
 
 fn is_stage_start(token: &Token) -> bool {
@@ -97,6 +129,12 @@ pub fn after<'a>(tokens: &'a [Token], phrase: &[&str]) -> Option<&'a [Token]> {
         .zip(phrase)
         .all(|(token, word)| is_any(token, &[word]))
         .then_some(rest)
+}
+
+pub fn skip_if_exists(tokens: &[Token]) -> &[Token] {
+    after(tokens, &["IF", "EXISTS"])
+        .or_else(|| after(tokens, &["IF", "NOT", "EXISTS"]))
+        .unwrap_or(tokens)
 }
 
 /// The positions that lie inside no parentheses. The parentheses themselves are among them.

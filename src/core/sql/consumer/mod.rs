@@ -25,7 +25,7 @@ use crate::sql::stream_mode::StreamMode;
 pub struct Lookups<'a> {
     /// Nothing for a name that is no stream.
     pub stream_mode: &'a dyn Fn(&ObjectName) -> Option<StreamMode>,
-    /// Nothing for a procedure that is hidden, or not written in SQL.
+    /// Nothing for a procedure that is hidden, or in a language that is not read.
     pub routine: &'a dyn Fn(&ObjectName) -> Option<Routine>,
     /// The CREATE statements of the views that lead to a stream.
     pub view_texts: &'a BTreeMap<ObjectName, String>,

@@ -53,6 +53,7 @@ impl Plan {
                 ..*arm
             });
             step.arms = caller.arms.iter().copied().chain(own).collect();
+            step.place.procedure = (depth > 0).then(|| owner.clone());
             step.in_handler |= caller.in_handler;
             let gap = match &step.action {
                 Action::Call(_) if depth == DEEPEST_CALL || self.calls == MOST_CALLS => {
@@ -67,7 +68,7 @@ impl Plan {
                             procedure
                         };
                         self.add(
-                            script::steps(&routine.body, home),
+                            script::routine_steps(&routine, home),
                             &step,
                             procedure,
                             depth + 1,
@@ -76,7 +77,7 @@ impl Plan {
                         continue;
                     }
                     None => Some(format!(
-                        "It calls {procedure}, whose body is hidden from this role or is not SQL"
+                        "It calls {procedure}, whose body is hidden from this role or is in a language that is not read"
                     )),
                 },
                 Action::Unreadable => Some(format!(

@@ -112,14 +112,14 @@ fn starts_empty(table: &ObjectName, steps: &[Step]) -> bool {
         || latest.next().is_some_and(|step| {
             matches!(
                 step.action,
-                Action::Truncate | Action::CreateTable { query: None, .. }
+                Action::Truncate | Action::CreateTable { query: None }
             )
         })
 }
 
 fn filling(step: &Step, tracer: &mut Tracer<'_>) -> Option<Vec<Flow>> {
     match (&step.action, step.statement()) {
-        (Action::CreateTable { query, .. }, _) => tracer.query(query.as_ref()?),
+        (Action::CreateTable { query }, _) => tracer.query(query.as_ref()?),
         (_, Some(Statement::Insert(insert))) => {
             let names: Vec<_> = insert
                 .columns

@@ -53,7 +53,9 @@ fn place(steps: &[Step]) -> Vec<Placed<'_>> {
 fn is_read_apart(stream: &ObjectName, placed: &[Placed<'_>]) -> bool {
     let reads: Vec<_> = placed
         .iter()
-        .filter(|(step, _)| step.reads.contains(stream))
+        .filter(|(step, _)| {
+            step.reads.contains(stream) && !matches!(step.action, Action::Unreadable)
+        })
         .collect();
     reads
         .iter()

@@ -7,8 +7,8 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::base::ObjectName;
-use crate::sql::Routine;
 use crate::sql::stream_mode::StreamMode;
+use crate::sql::{Language, Routine};
 
 const KEEP: &str = "NOT (METADATA$ACTION = 'DELETE' AND METADATA$ISUPDATE)";
 const LATEST: &str = "QUALIFY ROW_NUMBER() OVER (PARTITION BY id ORDER BY at DESC) = 1";
@@ -29,7 +29,17 @@ fn review_of(body: &str, waits_for: &[ObjectName]) -> Option<Review> {
         _ => None,
     };
     let routine = |procedure: &ObjectName| {
+        let language = if procedure.name().ends_with("_JS") {
+            Language::JavaScript
+        } else {
+            Language::Sql
+        };
         let body = match procedure.name() {
+            "WHOLE_JS" => format!("snowflake.execute({{sqlText: `{}`}})", sound()),
+            "PARTLY_JS" => format!(
+                "snowflake.execute({{sqlText: `{}`}})",
+                upsert("SELECT * FROM changes ${REST}")
+            ),
             "SOUND" | "AS_CALLER" => format!("BEGIN {}; RETURN 1; END", sound()),
             "ENDLESS" => "BEGIN CALL endless(); CALL endless(); END".to_owned(),
             _ => return None,
@@ -37,6 +47,7 @@ fn review_of(body: &str, waits_for: &[ObjectName]) -> Option<Review> {
         Some(Routine {
             body,
             runs_as_caller: procedure.name() == "AS_CALLER",
+            language,
         })
     };
     let tidy = format!(
@@ -145,6 +156,7 @@ fn sound_merge_passes_however_it_is_wrapped() {
     for body in [
         sound(),
         "CALL sound()".to_owned(),
+        "CALL whole_js()".to_owned(),
         "CALL lib.as_caller()".to_owned(),
         merge(
             "tidy",
@@ -178,6 +190,7 @@ fn what_cannot_be_read_is_unknown() {
     for body in [
         "CALL hidden()",
         "CALL endless()",
+        "CALL partly_js()",
         "MERGE INTO",
         "EXECUTE IMMEDIATE :sql",
         "",
