@@ -5,11 +5,13 @@ mod check;
 mod demo;
 mod doctor;
 mod grants;
+mod lineage;
 mod logging;
 mod record;
 mod rules;
 mod run;
 mod simulate;
+mod sql_files;
 mod terminal;
 mod validate;
 
@@ -59,8 +61,10 @@ enum Command {
     Grants(ConfigFile),
     /// Print one poll without names, SQL or errors, for a bug report
     Record(ConfigFile),
-    /// Find what will break later; exits 0, 1 (a check fails) or 3 (something could not be read)
+    /// Find what will break later, in an account or in SQL files; exits 0, 1 (a check fails) or 3 (something could not be read)
     Audit(audit::Arguments),
+    /// Print which object feeds which, in an account or in SQL files
+    Lineage(lineage::Arguments),
     /// Print the Prometheus alert rules
     Rules(rules::Arguments),
     /// Check the configuration and its key files, offline
@@ -176,6 +180,7 @@ async fn execute(
         Command::Grants(file) => grants::grants(&file, log_format),
         Command::Record(file) => record::record(&file, log_format).await,
         Command::Audit(arguments) => audit::audit(arguments, log_format).await,
+        Command::Lineage(arguments) => lineage::lineage(arguments, log_format).await,
         Command::Rules(arguments) => rules::rules(&arguments, log_format),
         Command::Validate(file) => validate::validate(&file, log_format),
         Command::Simulate(arguments) => simulate::simulate(arguments).await,

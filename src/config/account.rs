@@ -207,6 +207,7 @@ fn one(
             .unwrap_or_else(|| "SNOWFLAKE".to_owned()),
         daily_credit_budget: budget,
         channels: raw.channels,
+        access_history: raw.access_history,
         poll,
         policy: Default::default(),
         checks: Vec::new(),

@@ -50,7 +50,14 @@ pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
     let text = match bytes.as_slice() {
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => String::from_utf8(bytes).ok(),
+        _ => Some(String::from_utf8(bytes).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = valid.split(|byte| *byte == b'\n').count();
+            anyhow!(
+                "{} is not UTF-8 text at line {line}; save it as UTF-8",
+                path.display()
+            )
+        })?),
     };
     let mut text =
         text.with_context(|| format!("{} is not UTF-8 text; save it as UTF-8", path.display()))?;

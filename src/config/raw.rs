@@ -70,6 +70,7 @@ pub struct Account {
     pub ride_along: List,
     pub daily_credit_budget: Option<f64>,
     pub channels: bool,
+    pub access_history: bool,
 }
 
 #[derive(Default, Deserialize)]

@@ -8,7 +8,8 @@ use crate::base::{Span, Time};
 use crate::kinds::KINDS;
 use crate::kinds::pipe::copy_history::statements_to_read_loads;
 use crate::kinds::table::freshness::statements_to_read_freshness;
-use crate::kinds::task::model::Task;
+use crate::kinds::task::access_history;
+use crate::kinds::task::model::{Accesses, Task};
 use crate::model::{AccountSettings, Collector, Databases, Health, Kind, Sightings, Snapshot};
 use crate::query::{
     Error, LookupLimits, Polled, Splits, read_databases, read_warehouses, unless_refused,
@@ -37,6 +38,10 @@ pub fn configure(account: &AccountSettings, snapshot: &mut Snapshot, health: &mu
         .iter()
         .flat_map(|watched| watched.configure(account, snapshot))
         .collect();
+    if !account.access_history {
+        unused.push(access_history::READER.collector);
+        snapshot.forget_part::<Accesses>();
+    }
     let on_warehouse = registry::collectors().filter(|collector| collector.needs_warehouse());
     if !account.can_read_history() {
         unused.extend(on_warehouse.chain([Collector::WAREHOUSES]));

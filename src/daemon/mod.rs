@@ -11,7 +11,7 @@ mod supervisor;
 mod table_saves;
 mod watcher;
 
-pub use once::{Audited, audit_once, poll_once};
+pub use once::{Audited, audit_change, audit_once, lineage_once, poll_once};
 pub use poller::{Poller, pollers};
 pub use supervisor::Daemon;
 pub use watcher::Shared;

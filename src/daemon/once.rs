@@ -2,9 +2,15 @@
 
 use std::sync::Arc;
 
+use frostwatch_core::audit::files::{
+    Deployment, Details, Live, SourceFile, judge_change, read_details,
+};
 use frostwatch_core::audit::{self, credits, usage};
+use frostwatch_core::catalog::Catalog;
 use frostwatch_core::diagnosis::findings_now;
-use frostwatch_core::model::{Collector, Health, Snapshot};
+use frostwatch_core::kinds::task::access_history;
+use frostwatch_core::model::{Collector, Health, Lineage, Snapshot};
+use frostwatch_core::polling::is_blind;
 
 use super::catalog::ShowProgress;
 use super::poller::Poller;
@@ -14,13 +20,15 @@ use crate::clock::Clock;
 use crate::export::{Activity, View};
 use crate::store::Store;
 
+/// What could not be read, with the error.
+pub type Unread = Vec<(Collector, String)>;
+
 pub struct Audited {
     pub account: String,
     pub outcomes: Vec<audit::Outcome>,
-    /// Or why there is no estimate.
-    pub spenders: Result<Vec<credits::Spender>, String>,
-    /// What could not be read, with the error.
-    pub unread: Vec<(Collector, String)>,
+    /// Or why there is no estimate. The audit of a change has neither.
+    pub spenders: Option<Result<Vec<credits::Spender>, String>>,
+    pub unread: Unread,
 }
 
 fn from_nothing(poller: &Poller, purpose: Purpose, store: Arc<Store>) -> Sequence {
@@ -65,15 +73,104 @@ pub async fn audit_once(
         &sequence.lineage,
         &sequence.catalog.catalog,
     );
-    let errors = sequence
-        .health
-        .iter()
-        .filter_map(|(collector, health)| Some((collector, health.error.clone()?)));
     Audited {
         account: account.label.clone(),
         outcomes: audit::outcomes(&subject),
-        spenders: usage::last_day(snapshot)
-            .map(|work| credits::ranked(work, snapshot, &account.policy)),
-        unread: errors.collect(),
+        spenders: Some(
+            usage::last_day(snapshot).map(|work| credits::ranked(work, snapshot, &account.policy)),
+        ),
+        unread: unread(&sequence),
     }
+}
+
+/// Judges `files` as a change to the account.
+pub async fn audit_change(
+    poller: &Poller,
+    store: Arc<Store>,
+    is_full: bool,
+    progress: ShowProgress,
+    files: &[SourceFile],
+) -> Audited {
+    let mut sequence = from_nothing(poller, Purpose::Change { is_full }, store);
+    sequence.catalog.show_progress(progress);
+    sequence.run_once().await;
+    let mut unread = unread(&sequence);
+    let (deployment, catalog) = deploy(&mut sequence, files, &mut unread).await;
+    let details = read_details(&poller.source, &sequence.lineage, &deployment).await;
+    let details = details.unwrap_or_else(|error| {
+        unread.push((Collector::CATALOG, error));
+        Details::default()
+    });
+    let live = Live {
+        account: &poller.account,
+        snapshot: &sequence.snapshot,
+        catalog: &catalog,
+        details: &details,
+    };
+    Audited {
+        account: poller.account.label.clone(),
+        outcomes: judge_change(&deployment, &live),
+        spenders: None,
+        unread,
+    }
+}
+
+/// As it would be after `files`, if there are any.
+pub async fn lineage_once(poller: &Poller, files: &[SourceFile]) -> (Arc<Lineage>, Unread) {
+    let mut sequence = from_nothing(poller, Purpose::Lineage, Arc::default());
+    sequence.run_once().await;
+    let mut unread = unread(&sequence);
+    if let Some(warehouse) = poller
+        .account
+        .warehouse
+        .as_ref()
+        .filter(|_| poller.account.access_history)
+    {
+        let polled = access_history::read_all(
+            &poller.poll(&sequence.snapshot, &sequence.lineage),
+            warehouse,
+        )
+        .await;
+        unread.extend(
+            polled
+                .error
+                .map(|error| (access_history::READER.collector, error)),
+        );
+        sequence.snapshot.set_part(polled.value);
+        sequence.lineage = sequence.lineage.updated(&sequence.snapshot);
+    }
+    if files.is_empty() {
+        return (sequence.lineage, unread);
+    }
+    let (deployment, _) = deploy(&mut sequence, files, &mut unread).await;
+    (Arc::new(Lineage::of(&deployment.snapshot)), unread)
+}
+
+/// The files are applied twice: the first time tells which more of the account's procedures and views to read.
+async fn deploy<'a>(
+    sequence: &mut Sequence,
+    files: &'a [SourceFile],
+    unread: &mut Unread,
+) -> (Deployment<'a>, Catalog) {
+    let first = Deployment::of(files, Some((&sequence.snapshot, &sequence.catalog.catalog)));
+    if is_blind(&sequence.snapshot) {
+        return (first, sequence.catalog.catalog.clone());
+    }
+    let (catalog, error) = sequence
+        .catalog
+        .extended_for(&sequence.snapshot, &first)
+        .await;
+    unread.extend(error.map(|error| (Collector::CATALOG, error)));
+    sequence.snapshot.set_part(catalog.definitions());
+    sequence.lineage = sequence.lineage.updated(&sequence.snapshot);
+    (
+        Deployment::of(files, Some((&sequence.snapshot, &catalog))),
+        catalog,
+    )
+}
+
+fn unread(sequence: &Sequence) -> Unread {
+    let all = sequence.health.iter();
+    all.filter_map(|(collector, health)| Some((collector, health.error.clone()?)))
+        .collect()
 }

@@ -8,4 +8,8 @@ pub enum Purpose {
     Check,
     /// All that the audit depends on, once. With `is_full` the stored catalog is not trusted.
     Audit { is_full: bool },
+    /// The same without the estimate of credits, so that no warehouse is woken.
+    Change { is_full: bool },
+    /// All that lineage depends on, once.
+    Lineage,
 }

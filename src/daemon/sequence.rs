@@ -11,6 +11,7 @@ use frostwatch_core::base::Time;
 use frostwatch_core::budget::{Planner, WarehousePoll};
 use frostwatch_core::catalog::Changes;
 use frostwatch_core::findings::Context;
+use frostwatch_core::kinds::dynamic_table::model::DynamicTable;
 use frostwatch_core::kinds::table::model::Readings;
 use frostwatch_core::kinds::task::runs::Runs;
 use frostwatch_core::model::{
@@ -309,6 +310,14 @@ impl Sequence {
             Purpose::Watch if !self.health.is(Collector::WAREHOUSES, Status::Ok) => None,
             Purpose::Watch => self.planner.next(account, snapshot, needs_history, now),
             Purpose::Check => self.planner.unbudgeted(account, snapshot, now),
+            Purpose::Change { .. } => None,
+            Purpose::Lineage => {
+                let is_unparsed = |table: &DynamicTable| table.query.inputs.is_none();
+                let needs_history = snapshot.objects::<DynamicTable>().iter().any(is_unparsed);
+                self.planner
+                    .unbudgeted(account, snapshot, now)
+                    .filter(|_| needs_history)
+            }
             Purpose::Audit { .. } => {
                 let poll = self.planner.unbudgeted(account, snapshot, now)?;
                 let may_use = account.daily_credit_budget > 0.0 || poll.is_ride(account);
@@ -330,7 +339,7 @@ impl Sequence {
             let poll = poller.poll(&snapshot, &lineage);
             collect(match purpose {
                 Purpose::Audit { .. } => vec![usage::collection(&poll, &reads.warehouse)],
-                Purpose::Watch | Purpose::Check => polling::history(&poll, &reads),
+                _ => polling::history(&poll, &reads),
             })
             .await
         };

@@ -108,6 +108,12 @@ pub fn script(account: &Account) -> String {
             .map(|name| quote_if_needed(name).into_owned())
             .collect(),
     };
+    if account.access_history {
+        sections.push(format!(
+            "-- For `access_history`. It needs Enterprise Edition, and also shows this role everyone's SQL text.\n\
+             GRANT DATABASE ROLE SNOWFLAKE.GOVERNANCE_VIEWER TO ROLE {role};\n"
+        ));
+    }
     sections.extend(optional_features(&databases, &role));
     sections.join("\n")
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use frostwatch_core::audit::credits::{CAVEAT, Spender};
-use frostwatch_core::audit::{Grade, Outcome};
-use frostwatch_core::model::{Kind, ObjectId};
+use frostwatch_core::audit::{Grade, Location, Outcome};
+use frostwatch_core::sql::file::restore;
 
+use super::report::{Report, named};
 use crate::cli::terminal::{indented, plain};
-use crate::daemon::Audited;
 
 const MOST_SPENDERS: usize = 20;
 /// Of the objects that are unknown for one reason, this many are named.
@@ -22,7 +22,7 @@ pub enum Style {
 impl Style {
     /// Text from outside. In Markdown it is a code span, where no link, mention or tag has any effect.
     fn quoted(self, text: &str) -> String {
-        let text = plain(text);
+        let text = plain(&restore(text));
         match self {
             Self::Text => text,
             Self::Markdown if text.contains('`') => format!("{0} {text} {0}", fence(&text, 1)),
@@ -38,6 +38,13 @@ impl Style {
         }
     }
 
+    fn warning(self, text: &str) -> String {
+        format!(
+            "{} {text}\n",
+            if self == Self::Text { "[!]" } else { "- [ ]" }
+        )
+    }
+
     fn item(self, label: &str, subject: &str, message: &str) -> String {
         let (subject, message) = (self.quoted(subject), self.quoted(message));
         match self {
@@ -46,13 +53,28 @@ impl Style {
         }
     }
 
+    fn excerpt(self, location: &Location) -> String {
+        let numbered = location.lines.clone().zip(&location.excerpt);
+        let mut lines: Vec<_> = numbered
+            .map(|(number, line)| format!("{number:>5} | {}", line.replace('\t', "    ")))
+            .collect();
+        if location.lines.len() > lines.len() {
+            lines.push("      | …".to_owned());
+        }
+        self.block(&lines.join("\n"), "           ")
+    }
+
     fn fix(self, fix: &str) -> String {
+        self.block(&restore(fix), "             > ")
+    }
+
+    fn block(self, text: &str, margin: &str) -> String {
         match self {
-            Self::Text => indented(fix, "             > "),
+            Self::Text => indented(text, margin),
             Self::Markdown => format!(
                 "    {0}\n{1}    {0}\n",
-                fence(fix, 3),
-                indented(fix, "    ")
+                fence(text, 3),
+                indented(text, "    ")
             ),
         }
     }
@@ -69,20 +91,27 @@ fn fence(text: &str, least: usize) -> String {
     )
 }
 
-pub fn checklist(audits: &[Audited], style: Style) -> String {
-    let mut text = String::new();
-    for audit in audits {
-        text += &style.heading(&format!("Audit of {}", style.quoted(&audit.account)));
-        for outcomes in audit.outcomes.chunk_by(|a, b| a.check == b.check) {
-            text += &one_check(outcomes, style);
-        }
+pub fn checklist(report: &Report, style: Style) -> String {
+    let (mut text, mut listed, mut in_baseline) = (String::new(), Vec::new(), 0);
+    for audit in &report.audits {
+        text += &style.heading(&match (audit.account.as_str(), &audit.spenders) {
+            ("", _) => "Audit of files".to_owned(),
+            (account, None) => format!("Audit of a change to {}", style.quoted(account)),
+            (account, Some(_)) => format!("Audit of {}", style.quoted(account)),
+        });
+        let (old, new): (Vec<_>, Vec<_>) = audit
+            .outcomes
+            .iter()
+            .partition(|outcome| report.baseline.has(&audit.account, outcome));
+        text.extend(
+            new.chunk_by(|a, b| a.check == b.check)
+                .map(|outcomes| one_check(outcomes, style)),
+        );
+        listed.extend(new);
+        in_baseline += old.len();
         if !audit.unread.is_empty() {
-            text += if style == Style::Text {
-                "[!] "
-            } else {
-                "- [ ] "
-            };
-            text += "Some of the account could not be read, so this list is not whole\n";
+            text +=
+                &style.warning("Some of the account could not be read, so this list is not whole");
             text.extend(
                 audit
                     .unread
@@ -90,20 +119,48 @@ pub fn checklist(audits: &[Audited], style: Style) -> String {
                     .map(|(collector, error)| style.item("UNREAD", collector.as_str(), error)),
             );
         }
-        text += &format!(
-            "\n{}",
-            style.heading("Where the credits went in the last day")
+        text += "\n";
+        text.extend(
+            audit
+                .spenders
+                .iter()
+                .map(|spenders| credits(spenders, style)),
         );
-        text += &match &audit.spenders {
+    }
+    let unreadable: Vec<_> = report.new_unreadable().collect();
+    if !unreadable.is_empty() {
+        text += &style.warning("Some statements could not be read, or not all of them");
+        for statement in &unreadable {
+            text += &(style.item("UNREAD", &place(&statement.location), statement.problem)
+                + &style.excerpt(&statement.location));
+        }
+        text += "\n";
+    }
+    in_baseline += report.unreadable.len() - unreadable.len();
+    let others = [
+        (unreadable.len(), "unreadable"),
+        (in_baseline, "in the baseline"),
+    ]
+    .into_iter()
+    .filter(|(count, _)| *count > 0);
+    let others: String = others
+        .map(|(count, what)| format!(", {count} {what}"))
+        .collect();
+    let own = if listed.is_empty() {
+        "nothing to report".to_owned()
+    } else {
+        tally(listed.into_iter())
+    };
+    text + &format!("In all: {own}{others}.\n")
+}
+
+fn credits(spenders: &Result<Vec<Spender>, String>, style: Style) -> String {
+    style.heading("Where the credits went in the last day")
+        + &match spenders {
             Ok(spenders) if spenders.is_empty() => "No task or dynamic table ran.\n\n".to_owned(),
             Ok(spenders) => format!("{}\n{CAVEAT}\n\n", ranking(spenders, style)),
             Err(why) => format!("The estimate is left out: {}\n\n", style.quoted(why)),
-        };
-    }
-    text + &format!(
-        "In all: {}.\n",
-        tally(audits.iter().flat_map(|audit| &audit.outcomes))
-    )
+        }
 }
 
 fn tally<'a>(outcomes: impl Iterator<Item = &'a Outcome>) -> String {
@@ -123,15 +180,19 @@ fn tally<'a>(outcomes: impl Iterator<Item = &'a Outcome>) -> String {
         .join(", ")
 }
 
-fn named(id: &ObjectId) -> String {
-    if id.kind == Kind::ACCOUNT {
-        "the account".to_owned()
-    } else {
-        id.name.to_string()
-    }
+fn place(location: &Location) -> String {
+    format!("{}:{}", location.file, location.lines.start)
 }
 
-fn one_check(outcomes: &[Outcome], style: Style) -> String {
+fn subject(outcome: &Outcome) -> String {
+    let place = outcome
+        .location
+        .as_ref()
+        .map(|location| format!(" at {}", place(location)));
+    named(&outcome.id) + &place.unwrap_or_default()
+}
+
+fn one_check(outcomes: &[&Outcome], style: Style) -> String {
     let Some(Outcome { check, grade, .. }) = outcomes.iter().min_by_key(|outcome| outcome.grade)
     else {
         return String::new();
@@ -147,32 +208,37 @@ fn one_check(outcomes: &[Outcome], style: Style) -> String {
         "{mark} {}: {} ({})\n",
         style.quoted(check.as_str()),
         check.goal(),
-        tally(outcomes.iter())
+        tally(outcomes.iter().copied())
     );
     let mut unknown = BTreeMap::<_, Vec<_>>::new();
     for outcome in outcomes {
         match (&outcome.fix, &outcome.waived) {
             (Some(fix), _) => {
-                text +=
-                    &(style.item("FAIL", &named(&outcome.id), &outcome.message) + &style.fix(fix))
+                text += &style.item("FAIL", &subject(outcome), &outcome.message);
+                text.extend(
+                    outcome
+                        .location
+                        .iter()
+                        .map(|location| style.excerpt(location)),
+                );
+                text += &style.fix(fix);
             }
-            (_, Some(reason)) => text += &style.item("WAIVED", &named(&outcome.id), reason),
-            _ if outcome.grade == Grade::Unknown => unknown
-                .entry(&outcome.message)
-                .or_default()
-                .push(&outcome.id),
+            (_, Some(reason)) => text += &style.item("WAIVED", &subject(outcome), reason),
+            _ if outcome.grade == Grade::Unknown => {
+                unknown.entry(&outcome.message).or_default().push(outcome)
+            }
             _ => {}
         }
     }
-    for (message, ids) in unknown {
-        let mut names = ids
+    for (message, outcomes) in unknown {
+        let mut names = outcomes
             .iter()
             .take(MOST_NAMED)
-            .map(|id| named(id))
+            .map(|outcome| subject(outcome))
             .collect::<Vec<_>>()
             .join(", ");
-        if ids.len() > MOST_NAMED {
-            names += &format!(" and {} more", ids.len() - MOST_NAMED);
+        if outcomes.len() > MOST_NAMED {
+            names += &format!(" and {} more", outcomes.len() - MOST_NAMED);
         }
         text += &style.item("UNKNOWN", &names, message);
     }

@@ -1,6 +1,8 @@
 //! Who owns pipelines, where they run, and whether they are watched.
 
-use super::{Check, Sink, Subject};
+use super::check::Check;
+use super::outcome::Sink;
+use super::subject::Subject;
 use crate::base::ident::quote_if_needed;
 use crate::base::{ObjectName, Span};
 use crate::kinds::dynamic_table::model::DynamicTable;

@@ -39,4 +39,20 @@ checks! {
     FreshnessWatched "freshness_watched" "A freshness check is configured",
     DedicatedIdentity "dedicated_identity" "The owner is no administrator role",
     DedicatedWarehouse "dedicated_warehouse" "The warehouse is not the monitor's, and suspends within 5 minutes",
+    ChangeKeepsReaders "change_keeps_readers" "The change breaks nothing that uses the table",
+}
+
+impl Check {
+    /// Whether it depends on more than a definition's text can say.
+    pub(super) fn needs_account(self) -> bool {
+        matches!(
+            self,
+            Self::RefreshModeIntended
+                | Self::TargetLagRequired
+                | Self::DriftWatched
+                | Self::FreshnessWatched
+                | Self::DedicatedIdentity
+                | Self::DedicatedWarehouse
+        )
+    }
 }

@@ -2,7 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::{Check, Sink, Subject};
+use super::check::Check;
+use super::outcome::Sink;
+use super::subject::Subject;
 use crate::base::ObjectName;
 use crate::base::ident::literal;
 use crate::kinds::stream::model::Stream;
@@ -31,7 +33,7 @@ pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
         let Some(review) =
             consumer::review(task.name(), &task.code.body, &task.code.waits_for, &lookups)
         else {
-            if is_opaque(subject, task) {
+            if task.is_opaque(subject.snapshot) {
                 sink(
                     Check::TaskWaitsForData,
                     task.id(),
@@ -116,19 +118,6 @@ pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
     }
 }
 
-fn is_opaque(subject: &Subject<'_>, task: &Task) -> bool {
-    task.references(subject.snapshot).iter().any(|references| {
-        !references.complete
-            || references.calls.iter().any(|name| {
-                !subject
-                    .snapshot
-                    .part::<Definitions>()
-                    .procedures
-                    .contains_key(name)
-            })
-    })
-}
-
 fn reads_unreadable_view(subject: &Subject<'_>, task: &Task) -> bool {
     let references = task.references(subject.snapshot);
     let mut consumed = references
@@ -152,7 +141,7 @@ fn waits_in_vain(subject: &Subject<'_>, task: &Task, stream: &ObjectName) -> Ver
     let graph = subject.lineage.members(root).iter().chain([root]);
     let hiding = graph
         .filter_map(|name| tasks.get(name))
-        .find(|task| is_opaque(subject, task) || reads_unreadable_view(subject, task));
+        .find(|task| task.is_opaque(subject.snapshot) || reads_unreadable_view(subject, task));
     if let Some(hiding) = hiding {
         unknown(format!(
             "It waits for {stream}, which {} may consume in SQL that cannot be read",

@@ -2,7 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Check, Sink, Subject};
+use super::check::Check;
+use super::outcome::Sink;
+use super::subject::Subject;
 use crate::base::{ObjectName, Span};
 use crate::kinds::dynamic_table::model::{DynamicTable, RefreshMode, TargetLag};
 use crate::model::{Kind, Object, ObjectId};

@@ -1,6 +1,8 @@
 //! Whether tasks run, and whether they stop.
 
-use super::{Check, Sink, Subject};
+use super::check::Check;
+use super::outcome::Sink;
+use super::subject::Subject;
 use crate::kinds::task::model::Task;
 use crate::model::{Expect, Object};
 use crate::sql::consumer::{Verdict, fail, unknown};
@@ -65,7 +67,7 @@ fn resumed(subject: &Subject<'_>, task: &Task) -> Verdict {
     } else if task.suspended.is_none() || root.suspended.is_none() {
         unknown("Its state, or its root's, is one that Frostwatch does not know")
     } else if root.parents().next().is_some() {
-        unknown("Its root is hidden from this role")
+        unknown("Its root is missing, or hidden from this role")
     } else {
         Verdict::Pass
     }

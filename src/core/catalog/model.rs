@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::base::{ObjectName, Span, Time};
 use crate::kinds::task::model::Task;
 use crate::model::{Definitions, Object};
-use crate::sql::{Input, Language, References, Routine};
+use crate::sql::{self, Input, Language, References, Routine};
 
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
@@ -28,13 +28,13 @@ pub struct Catalog {
 }
 
 /// When something was read, and what SHOW told of it then.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Stamp {
     pub fingerprint: u32,
     pub read_at: Time,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct TaskParameters {
     pub stamp: Stamp,
     /// `SUSPEND_TASK_AFTER_NUM_FAILURES`, or `None` where the role may not read it.
@@ -48,6 +48,23 @@ pub struct Procedure {
     pub body: Option<String>,
     pub language: Language,
     pub references: References,
+}
+
+impl Procedure {
+    pub fn new(name: &ObjectName, routine: Option<Routine>, stamp: Stamp) -> Self {
+        let references = routine
+            .as_ref()
+            .map(|routine| sql::routine_references(routine, name));
+        Self {
+            stamp,
+            references: references.unwrap_or_default(),
+            language: routine
+                .as_ref()
+                .map(|routine| routine.language)
+                .unwrap_or_default(),
+            body: routine.map(|routine| routine.body),
+        }
+    }
 }
 
 impl Catalog {

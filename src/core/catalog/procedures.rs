@@ -53,23 +53,10 @@ pub async fn refresh(pass: &Pass<'_>, catalog: &mut Catalog) -> Result<(), Error
                 )
                 .await;
             for ((name, _, stamp), body) in batch.iter().zip(bodies) {
-                let routine = body?;
-                let references = routine
-                    .as_ref()
-                    .map(|routine| sql::routine_references(routine, name))
-                    .unwrap_or_default();
-                catalog.procedures.insert(
-                    (*name).clone(),
-                    Arc::new(Procedure {
-                        stamp: *stamp,
-                        language: routine
-                            .as_ref()
-                            .map(|routine| routine.language)
-                            .unwrap_or_default(),
-                        body: routine.map(|routine| routine.body),
-                        references,
-                    }),
-                );
+                let procedure = Procedure::new(name, body?, *stamp);
+                catalog
+                    .procedures
+                    .insert((*name).clone(), Arc::new(procedure));
             }
         }
         pending = new_calls(pass, catalog, &mut called);

@@ -19,6 +19,7 @@ pub struct AccountSettings {
     pub history_database: String,
     pub daily_credit_budget: f64,
     pub channels: bool,
+    pub access_history: bool,
     pub poll: Intervals,
     pub policy: Policy,
     /// Those that name their table. [`Self::checks_in`] gives all.

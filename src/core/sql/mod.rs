@@ -1,7 +1,9 @@
 //! Reads the SQL of tasks, procedures, dynamic tables and pipes. Pure: text in, facts out.
 
+pub mod columns;
 pub mod consumer;
 mod definition;
+pub mod file;
 mod filter;
 mod parse;
 mod program;
@@ -22,5 +24,6 @@ pub use definition::{
 };
 pub use filter::check_filter;
 pub use references::{References, references, routine_references};
+pub use step::Place;
 pub use stream_mode::StreamMode;
 pub use tables::Input;

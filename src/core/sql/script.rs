@@ -29,6 +29,13 @@ pub fn steps(body: &str, home: &ObjectName) -> Vec<Step> {
     script.steps
 }
 
+/// Whether some statement is unreadable for another reason than that it is built at run time.
+pub fn has_malformed_statement(body: &str) -> bool {
+    let mut script = Script::new(&ObjectName::default());
+    script.text(body);
+    script.is_malformed
+}
+
 pub fn routine_steps(routine: &Routine, home: &ObjectName) -> Vec<Step> {
     let events = match routine.language {
         Language::Sql => return steps(&routine.body, home),
@@ -52,6 +59,7 @@ struct Script {
     declaring: bool,
     depth: usize,
     built: usize,
+    is_malformed: bool,
 }
 
 enum Block {
@@ -80,6 +88,7 @@ impl Script {
         let Some((tokens, lines)) =
             tokens::tokenize_with_lines(text).filter(|(tokens, _)| !tokens.is_empty())
         else {
+            self.is_malformed |= self.depth == 0;
             return self.unreadable();
         };
         let mut end = 0;
@@ -90,6 +99,7 @@ impl Script {
                     self.lines = lines[end - piece.len()]..lines[end - 1] + 1;
                 }
                 piece = self.advance(piece).unwrap_or_else(|| {
+                    self.is_malformed |= self.depth == 0;
                     self.unreadable();
                     &[]
                 });
@@ -323,7 +333,10 @@ impl Script {
             let named = self.variables.with_names(tokens);
             let tokens = named.as_deref().unwrap_or(tokens);
             let mut step = Step::read(tokens, &self.home);
-            if tokens.iter().any(has_gap) && !matches!(step.action, Action::Call(_)) {
+            let is_whole = !tokens.iter().any(has_gap);
+            self.is_malformed |=
+                is_whole && self.depth == 1 && matches!(step.action, Action::Unreadable);
+            if !is_whole && !matches!(step.action, Action::Call(_)) {
                 step.action = Action::Unreadable;
             }
             self.push(step);

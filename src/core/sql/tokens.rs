@@ -207,6 +207,15 @@ pub fn string(token: &Token) -> Option<String> {
     }
 }
 
+/// The value of a text that is one string literal.
+pub fn literal(text: &str) -> Option<String> {
+    if let [token] = tokenize(text)?.as_slice() {
+        string(token)
+    } else {
+        None
+    }
+}
+
 /// One part of a name, as Snowflake stores it.
 pub fn fold(text: &str, quote: Option<char>) -> String {
     if quote.is_some() {

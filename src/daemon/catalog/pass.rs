@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use frostwatch_core::audit::files::{Deployment, read_what_files_use};
 use frostwatch_core::audit::{self, Counts};
 use frostwatch_core::base::Time;
 use frostwatch_core::catalog::{Catalog, Changes};
@@ -57,7 +58,10 @@ impl CatalogPass {
             progress: None,
         };
         Self {
-            catalog: if purpose == (Purpose::Audit { is_full: true }) {
+            catalog: if matches!(
+                purpose,
+                Purpose::Audit { is_full: true } | Purpose::Change { is_full: true }
+            ) {
                 Catalog::default()
             } else {
                 reader.load()
@@ -133,7 +137,7 @@ impl CatalogPass {
         match stage {
             Stage::Definitions(catalog) => {
                 self.catalog = catalog;
-                if self.reader.purpose != Purpose::Check {
+                if !matches!(self.reader.purpose, Purpose::Check | Purpose::Lineage) {
                     self.start_parameters(snapshot, error);
                     return None;
                 }
@@ -225,7 +229,7 @@ impl CatalogPass {
             && match self.reader.purpose {
                 // Not before the first pass has ended, so that readiness never waits for it.
                 Purpose::Watch => self.due.is_some() && self.changes.may_ask(now, poll.catalog),
-                Purpose::Check | Purpose::Audit { .. } => self.changes.may_ask(now, poll.state),
+                _ => self.changes.may_ask(now, poll.state),
             };
         let job = is_due.then(|| {
             (
@@ -238,6 +242,20 @@ impl CatalogPass {
             let (reader, warehouse, changes) = job?;
             Some(reader.changes(&warehouse, changes, now).await)
         }
+    }
+
+    /// The catalog with what `deployment` uses too. It is not stored, as the account does not use that yet.
+    pub async fn extended_for(
+        &self,
+        snapshot: &Snapshot,
+        deployment: &Deployment<'_>,
+    ) -> (Catalog, Option<String>) {
+        let (pass, mut catalog) = (
+            self.reader.pass(snapshot, &self.changes),
+            self.catalog.clone(),
+        );
+        let read = read_what_files_use(&pass, &mut catalog, deployment).await;
+        (catalog, read.err())
     }
 
     pub fn take_changes(&mut self, changes: Option<Changes>) {

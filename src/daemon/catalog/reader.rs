@@ -53,7 +53,7 @@ impl Reader {
             .save(&self.poller.account.label, &self.subject(), file);
     }
 
-    fn pass<'a>(&'a self, snapshot: &'a Snapshot, changes: &'a Changes) -> Pass<'a> {
+    pub fn pass<'a>(&'a self, snapshot: &'a Snapshot, changes: &'a Changes) -> Pass<'a> {
         let statements_a_second = if self.purpose == Purpose::Watch {
             BACKGROUND_RATE
         } else {

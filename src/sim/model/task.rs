@@ -37,9 +37,9 @@ pub struct TaskState {
     pub(super) schedule: Option<Schedule>,
     pub(super) children: Vec<Id>,
     pub(super) conditions: Vec<Id>,
-    pub(super) streams: Vec<Id>,
-    pub(super) tables: Vec<Id>,
-    pub(super) target: Option<Id>,
+    pub streams: Vec<Id>,
+    pub tables: Vec<Id>,
+    pub target: Option<Id>,
     pub(super) duration: Ms,
     /// The error, and how many more runs get it.
     pub(super) fault: Option<(FailureId, u32)>,

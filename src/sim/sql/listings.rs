@@ -9,6 +9,7 @@ use crate::model::{
     ChannelState, DEFAULT_OWNER, DynamicTableState, Entry, Id, PipeState, Procedure,
     RETENTION_DAYS, StreamState, TableKind, TableState, TaskState,
 };
+use crate::name::Name;
 use crate::time;
 use crate::{Account, Kind, RefreshMode};
 
@@ -288,6 +289,16 @@ pub const TABLES: &[Column<Entry<TableState>>] = &[
             "N"
         }
         .into()
+    }),
+];
+
+/// A row is a table and the name of one of its columns.
+pub const COLUMNS: &[Column<(Name, String)>] = &[
+    ("table_name", Text, |_, (table, _)| table.bare().into()),
+    ("schema_name", Text, |_, (table, _)| table.schema().into()),
+    ("column_name", Text, |_, (_, name)| name.as_str().into()),
+    ("database_name", Text, |_, (table, _)| {
+        table.database().into()
     }),
 ];
 

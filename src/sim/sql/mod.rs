@@ -1,5 +1,6 @@
 //! Runs one statement against the account, and refuses what it does not know.
 
+mod access_history;
 mod account_listings;
 mod account_usage;
 mod arguments;

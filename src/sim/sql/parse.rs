@@ -11,12 +11,13 @@ use super::value::Value;
 use crate::Offence;
 
 const DEEPEST_NESTING: u32 = 32;
-const SUBJECTS: [&str; 13] = [
+const SUBJECTS: [&str; 14] = [
     "STREAMS",
     "TASKS",
     "DYNAMIC TABLES",
     "TABLES",
     "VIEWS",
+    "COLUMNS",
     "PIPES",
     "CHANNELS",
     "USER PROCEDURES",
@@ -73,7 +74,9 @@ fn show(tokens: &mut Tokens) -> Parsed<Show> {
     }
     let like = tokens.clause("LIKE", Tokens::string)?;
     let scope = tokens.clause("IN", |tokens| {
-        let kinds = ["ACCOUNT", "DATABASE", "SCHEMA", "TABLE", "TASK", "PIPE"];
+        let kinds = [
+            "ACCOUNT", "DATABASE", "SCHEMA", "TABLE", "TASK", "PIPE", "VIEW",
+        ];
         let kind = tokens.one_of(&kinds)?;
         Ok((
             kind,

@@ -5,8 +5,8 @@ use super::expression::{Bound, Typed};
 use super::syntax::{Expr, Select, Source};
 use super::value::{Column, Type, Value};
 use super::{
-    Output, SqlError, Work, account_usage, copy_history, lookup, newest_row, refresh_history,
-    scalars, task_history,
+    Output, SqlError, Work, access_history, account_usage, copy_history, lookup, newest_row,
+    refresh_history, scalars, task_history,
 };
 use crate::Account;
 
@@ -163,6 +163,10 @@ impl Query<'_> {
                 return Ok(Box::new(rows));
             }
             if let Some(rows) = account_usage::dml_history(account, name) {
+                self.use_warehouse()?;
+                return Ok(Box::new(rows));
+            }
+            if let Some(rows) = access_history::rows(account, name) {
                 self.use_warehouse()?;
                 return Ok(Box::new(rows));
             }

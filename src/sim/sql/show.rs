@@ -86,6 +86,14 @@ pub fn run(account: &Account, show: &Show) -> Result<Output, SqlError> {
                 |parameter| parameter.key,
             )
         }
+        ("COLUMNS", Some(("TABLE" | "VIEW", name))) => {
+            let table = visible(account, &account.tables, Kind::Table, name)?;
+            let own = table.columns.iter().map(|(column, _)| column.as_str());
+            let rows = own
+                .chain(["REGION"])
+                .map(|column| (name.clone(), column.to_owned()));
+            listing.of(listings::COLUMNS, rows, |(_, column)| column)
+        }
         ("CHANNELS", Some(("TABLE", name))) => {
             let table = visible(account, &account.tables, Kind::Table, name)?.id;
             let wanted = |channel: &Entry<ChannelState>| channel.table == table;

@@ -14,7 +14,7 @@ type Row = (usize, Run);
 
 const COLUMNS: &[Column<Row>] = &[
     ("QUERY_ID", Text, |_, (number, run)| {
-        run.started.map(|_| uuid(1, *number as u64)).into()
+        run.started.map(|_| query_id(*number)).into()
     }),
     ("NAME", Text, |account, (_, run)| {
         account.tasks[run.task].name.bare().into()
@@ -93,6 +93,10 @@ pub fn uuid(high: u32, low: u64) -> String {
 
 pub fn task_id(task: Id) -> String {
     uuid(0, task.into())
+}
+
+pub fn query_id(run: usize) -> String {
+    uuid(1, run as u64)
 }
 
 /// The latest scheduled times first, cut at the limit with no sign of it.

@@ -17,6 +17,16 @@ pub enum TargetLag {
     None,
 }
 
+impl TargetLag {
+    pub fn parse(text: &str) -> Option<Self> {
+        if text.eq_ignore_ascii_case("DOWNSTREAM") {
+            Some(Self::Downstream)
+        } else {
+            text.parse().ok().map(Self::Fixed)
+        }
+    }
+}
+
 keywords! {
     #[derive(Default)]
     pub enum RefreshMode {

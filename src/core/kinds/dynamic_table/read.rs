@@ -61,7 +61,7 @@ pub async fn list(
                         name,
                         "target_lag",
                         row.filled(target).filter(|_| is_scheduled),
-                        target_lag,
+                        TargetLag::parse,
                     )
                     .unwrap_or_default(),
                 data_time: if has_refreshed {
@@ -90,14 +90,6 @@ fn is_suspended(state: &str) -> Option<bool> {
         .iter()
         .find(|(word, _)| word.eq_ignore_ascii_case(state))
         .map(|found| found.1)
-}
-
-fn target_lag(text: &str) -> Option<TargetLag> {
-    if text.eq_ignore_ascii_case("DOWNSTREAM") {
-        Some(TargetLag::Downstream)
-    } else {
-        text.parse().ok().map(TargetLag::Fixed)
-    }
 }
 
 /// SQL is parsed only when it has changed.

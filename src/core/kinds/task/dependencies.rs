@@ -1,6 +1,6 @@
 //! What a task waits for, reads and writes.
 
-use super::model::Task;
+use super::model::{Accesses, Task};
 use crate::kinds::stream::model::Stream;
 use crate::model::{Definitions, Dependency, Object, Snapshot};
 
@@ -13,8 +13,15 @@ pub fn add_all(task: &Task, snapshot: &Snapshot, add: &mut dyn FnMut(Dependency<
         add(Dependency::Feeds((Stream::KIND, stream), this));
     }
     let references = task.references(snapshot);
-    let writes = || references.iter().flat_map(|references| &references.writes);
-    for name in references.iter().flat_map(|references| &references.reads) {
+    let seen = snapshot.part::<Accesses>().by_task.get(task.name());
+    let writes = || {
+        references
+            .iter()
+            .flat_map(|references| &references.writes)
+            .chain(seen.into_iter().flat_map(|seen| &seen.writes))
+    };
+    let reads = references.iter().flat_map(|references| &references.reads);
+    for name in reads.chain(seen.into_iter().flat_map(|seen| &seen.reads)) {
         // A table that is all that the task writes cannot be where its data comes from.
         if writes().next().is_none() || writes().any(|written| written != name) {
             add(Dependency::reads(this, name));

@@ -1,5 +1,6 @@
 //! Tasks, alone and in graphs, and their runs.
 
+pub mod access_history;
 mod dependencies;
 pub mod dependents;
 pub mod history;
@@ -33,7 +34,7 @@ impl Listed for Task {
     const METRICS: &[Metric<Self>] = metrics::METRICS;
     const GRANTS: &[Grant] = &[Grant::new("MONITOR", "TASKS")];
     const STORED: &[StoredPart] = stored::PARTS;
-    const HISTORY: &[HistoryReader] = &[history::READER];
+    const HISTORY: &[HistoryReader] = &[history::READER, access_history::READER];
 
     async fn list(poll: &Poll<'_>, splits: &mut Splits) -> Polled<Listing<Self>> {
         read::list(poll.source, splits, poll.snapshot.objects()).await

@@ -9,7 +9,7 @@ use crate::model::{
     Definitions, Header, InSql, Kind, KindDeclaration, Lineage, Object, Parameters, Snapshot, Text,
     part,
 };
-use crate::sql::References;
+use crate::sql::{self, References};
 
 #[derive(Clone, Debug, Default)]
 pub struct Task {
@@ -46,6 +46,19 @@ pub struct TaskCode {
     /// The streams that the condition tests.
     pub waits_for: Vec<ObjectName>,
     pub references: References,
+}
+
+impl TaskCode {
+    pub fn read(task: &ObjectName, body: &str, condition: Option<&str>) -> Self {
+        Self {
+            body: body.to_owned(),
+            condition: condition.map(str::to_owned),
+            waits_for: condition
+                .map(|condition| sql::condition_streams(condition, task))
+                .unwrap_or_default(),
+            references: sql::references(body, task),
+        }
+    }
 }
 
 impl Task {
@@ -105,6 +118,16 @@ impl Task {
             .unwrap_or(self)
     }
 
+    /// Whether it may run SQL that cannot be read.
+    pub fn is_opaque(&self, snapshot: &Snapshot) -> bool {
+        let procedures = &snapshot.part::<Definitions>().procedures;
+        let is_hidden = |name| !procedures.contains_key(name);
+        let references = self.references(snapshot);
+        references
+            .iter()
+            .any(|references| !references.complete || references.calls.iter().any(is_hidden))
+    }
+
     /// What its body and the procedures that it calls refer to.
     pub fn references<'a>(&'a self, snapshot: &'a Snapshot) -> Vec<Cow<'a, References>> {
         let procedures = &snapshot.part::<Definitions>().procedures;
@@ -161,4 +184,20 @@ impl Resumes {
         }
         Self { tasks }
     }
+}
+
+/// What the runs of opaque tasks were seen to read and write.
+#[derive(Clone, Debug, Default)]
+pub struct Accesses {
+    pub asked_at: Option<Time>,
+    pub by_task: BTreeMap<ObjectName, Access>,
+}
+
+part!(Accesses);
+
+#[derive(Clone, Debug, Default)]
+pub struct Access {
+    pub asked_at: Time,
+    pub reads: Vec<ObjectName>,
+    pub writes: Vec<ObjectName>,
 }

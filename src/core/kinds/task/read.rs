@@ -11,7 +11,6 @@ use crate::base::{ObjectName, Schedule, Time, ident, without_spare_room};
 use crate::model::Listing;
 use crate::query::is_suspended;
 use crate::query::{Interner, Polled, Show, Source, Splits, show};
-use crate::sql;
 
 const SHOW: Show = Show {
     is_ordered: true,
@@ -136,13 +135,6 @@ fn code(
 ) -> Arc<TaskCode> {
     match old.map(|old| &old.code) {
         Some(old) if old.body == body && old.condition.as_deref() == condition => old.clone(),
-        _ => Arc::new(TaskCode {
-            body: body.to_owned(),
-            condition: condition.map(str::to_owned),
-            waits_for: condition
-                .map(|condition| sql::condition_streams(condition, name))
-                .unwrap_or_default(),
-            references: sql::references(body, name),
-        }),
+        _ => Arc::new(TaskCode::read(name, body, condition)),
     }
 }

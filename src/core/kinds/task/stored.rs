@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::model::GraphPlace;
-use super::model::{FailureLimits, Resumes, Task, TaskCode};
+use super::model::{Access, Accesses, FailureLimits, Resumes, Task, TaskCode};
 use super::runs::EarlierWait;
 use super::runs::{Run, RunState, Runs};
 use super::triggers::WaitingRows;
@@ -19,10 +19,26 @@ use crate::watch::{Kept, StoredPart};
 pub const PARTS: &[StoredPart] = &[
     StoredPart::listing::<Task>("tasks"),
     StoredPart::of::<Log<Runs>>("runs", Kept::WithHistory),
+    StoredPart::of::<Accesses>("accesses", Kept::WithHistory),
     StoredPart::of::<Resumes>("resumes", Kept::WithFindings),
     StoredPart::of::<WaitingRows>("waiting_rows", Kept::WithFindings),
     StoredPart::of::<FailureLimits>("failure_limits", Kept::OnlyInRecordings),
 ];
+
+stored_as! {
+    struct StoredAccesses for Accesses {
+        "asked_at" => asked_at: Option<Time>,
+        "by_task" => by_task: BTreeMap<ObjectName, Access>,
+    }
+}
+
+stored_as! {
+    struct StoredAccess for Access {
+        "asked_at" => asked_at: Time,
+        "reads" => reads: Vec<ObjectName>,
+        "writes" => writes: Vec<ObjectName>,
+    }
+}
 
 stored_as! {
     struct StoredTask for Task {

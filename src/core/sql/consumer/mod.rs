@@ -19,6 +19,7 @@ use std::collections::BTreeMap;
 
 use crate::base::ObjectName;
 use crate::sql::definition::Routine;
+use crate::sql::step::{Place, Step};
 use crate::sql::stream_mode::StreamMode;
 
 /// What the review needs to know about the rest of the account.
@@ -38,16 +39,28 @@ pub enum Verdict {
     Fail {
         message: String,
         fix: String,
+        /// Of the statement at fault, if one is.
+        place: Option<Place>,
     },
     Unknown {
         message: String,
     },
 }
 
+impl Verdict {
+    fn at(mut self, step: &Step) -> Self {
+        if let Self::Fail { place, .. } = &mut self {
+            *place = Some(step.place.clone());
+        }
+        self
+    }
+}
+
 pub fn fail(message: impl Into<String>, fix: impl Into<String>) -> Verdict {
     Verdict::Fail {
         message: message.into(),
         fix: fix.into(),
+        place: None,
     }
 }
 

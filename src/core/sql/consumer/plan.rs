@@ -77,7 +77,7 @@ impl Plan {
                         continue;
                     }
                     None => Some(format!(
-                        "It calls {procedure}, whose body is hidden from this role or is in a language that is not read"
+                        "It calls {procedure}, whose body is missing, hidden from this role, or in a language that is not read"
                     )),
                 },
                 Action::Unreadable => Some(format!(

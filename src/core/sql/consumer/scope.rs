@@ -9,6 +9,7 @@ use sqlparser::ast::{
 
 use super::flow::{Rows, Shape};
 use super::term::{ACTION, Constant, IS_UPDATE, TARGET, Term, Window};
+use crate::sql::file::is_unknown;
 use crate::sql::tables::{dotted, parts};
 
 const DEEPEST_EXPRESSION: usize = 40;
@@ -30,6 +31,8 @@ impl Scope {
 
     pub fn column(&self, parts: &[String]) -> Term {
         let (name, table) = match parts {
+            // A template's value may be any expression.
+            [name] if is_unknown(name) => return Term::Unresolved,
             [.., name] if name == "NEXTVAL" => return Term::call(name, Vec::new()),
             [.., table, name] => (name, Some(table)),
             [name] => (name, None),

@@ -5,7 +5,7 @@ use crate::sql::consumer::logic::{Change, Possible, Probe, Value};
 use crate::sql::consumer::path::Path;
 use crate::sql::consumer::term::Term;
 use crate::sql::consumer::write::Write;
-use crate::sql::consumer::{Verdict, fix};
+use crate::sql::consumer::{Verdict, fail, fix};
 
 /// Different arguments give these different results, near enough, as when a key is a hash of several columns.
 const ONE_TO_ONE: [&str; 12] = [
@@ -63,18 +63,17 @@ pub fn check(write: &Write<'_>) -> Verdict {
                 != Possible::No
         })
     });
-    Verdict::Fail {
-        message: format!(
+    fail(
+        format!(
             "Its MERGE into {} can see two rows for one key. It then inserts both, or fails on every run until the \
              stream goes stale",
             target(write)
         ),
-        fix: fix::deduplicated(write, has_before_image).unwrap_or_else(|| {
+fix::deduplicated(write, has_before_image).unwrap_or_else(|| {
             "Keep one row for each key of the MERGE: QUALIFY ROW_NUMBER() OVER (PARTITION BY the key ORDER BY the \
              time of the change DESC) = 1."
                 .to_owned()
-        }),
-    }
+        }),)
 }
 
 fn is_unique(path: &Path, select: usize) -> Possible {

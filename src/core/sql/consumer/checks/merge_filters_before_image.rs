@@ -6,7 +6,7 @@ use crate::sql::consumer::logic::{Change, Possible, Probe};
 use crate::sql::consumer::path::{Effect, Path};
 use crate::sql::consumer::term::BeforeImage;
 use crate::sql::consumer::write::Write;
-use crate::sql::consumer::{Verdict, fix};
+use crate::sql::consumer::{Verdict, fail, fix};
 
 pub fn check(consumer: &Consumer<'_>, write: &Write<'_>) -> Verdict {
     if write.logs_changes()
@@ -32,21 +32,21 @@ pub fn check(consumer: &Consumer<'_>, write: &Write<'_>) -> Verdict {
             "What it does with the delete half of an update in {} cannot be made out",
             stream.name
         )),
-        Possible::Yes => Verdict::Fail {
-            message: format!(
+        Possible::Yes => fail(
+            format!(
                 "It keeps the delete half of each update in {}, so an updated row can be deleted from {} or get its \
                  old values back",
                 stream.name,
                 target(write)
             ),
-            fix: fix::without_before_image(write).unwrap_or_else(|| {
+            fix::without_before_image(write).unwrap_or_else(|| {
                 format!(
                     "Read {} with WHERE {}, before any deduplication.",
                     stream.name,
                     fix::NO_BEFORE_IMAGE
                 )
             }),
-        },
+        ),
     }
 }
 

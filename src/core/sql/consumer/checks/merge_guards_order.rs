@@ -5,7 +5,7 @@ use crate::sql::consumer::logic::{Change, Possible, Probe};
 use crate::sql::consumer::path::{Clause, Effect};
 use crate::sql::consumer::term::{TARGET, Term};
 use crate::sql::consumer::write::Write;
-use crate::sql::consumer::{Verdict, fix};
+use crate::sql::consumer::{Verdict, fail, fix};
 
 pub fn check(write: &Write<'_>) -> Verdict {
     if !write.is_merge() {
@@ -49,16 +49,15 @@ pub fn check(write: &Write<'_>) -> Verdict {
     if unguarded.is_empty() {
         return Verdict::Pass;
     }
-    Verdict::Fail {
-        message: format!(
+    fail(
+        format!(
             "Its MERGE into {} updates without checking that the incoming row is newer, so a late or replayed row \
              overwrites a newer one",
             target(write)
         ),
-        fix: fix::guarded(write, &unguarded).unwrap_or_else(|| {
+fix::guarded(write, &unguarded).unwrap_or_else(|| {
             "Add to WHEN MATCHED that the source's time or version is greater than the target's.".to_owned()
-        }),
-    }
+        }),)
 }
 
 /// As in `SET total = IFF(s.at > t.at, s.total, t.total), at = GREATEST(s.at, t.at)`. A sum needs no guard.

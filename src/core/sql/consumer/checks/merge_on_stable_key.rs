@@ -5,7 +5,7 @@ use crate::sql::consumer::logic::{Change, Possible, Probe};
 use crate::sql::consumer::path::Path;
 use crate::sql::consumer::term::Term;
 use crate::sql::consumer::write::Write;
-use crate::sql::consumer::{Verdict, fix};
+use crate::sql::consumer::{Verdict, fail, fix};
 
 const VOLATILE: [&str; 18] = [
     "CURRENT_DATE",
@@ -46,26 +46,26 @@ pub fn check(consumer: &Consumer<'_>, write: &Write<'_>) -> Verdict {
             .standard_streams()
             .find(|stream| path.acts_on(Probe::new(stream.table, Change::Insert)) != Possible::No)
     });
-    copied.map_or(Verdict::Pass, |stream| Verdict::Fail {
-        message: format!(
+    copied.map_or(Verdict::Pass, |stream| fail(
+        format!(
             "It copies the standard stream {} into {} with a plain INSERT, so a row that is updated or deleted at \
              the source keeps its old version there",
             stream.name,
             target(write)
         ),
-        fix: fix::merge_instead(target(write), &stream.name),
-    })
+fix::merge_instead(target(write), &stream.name),))
 }
 
 fn check_key(write: &Write<'_>, path: &Path) -> Verdict {
     let keys = path.keys();
-    let fail = |how: String| Verdict::Fail {
-        message: format!(
-            "Its MERGE into {} {how}, so a row that comes again is added twice",
-            target(write)
-        ),
-        fix: "Match on the columns that identify the row at its source, such as its primary key."
-            .to_owned(),
+    let fails = |how: String| {
+        fail(
+            format!(
+                "Its MERGE into {} {how}, so a row that comes again is added twice",
+                target(write)
+            ),
+            "Match on the columns that identify the row at its source, such as its primary key.",
+        )
     };
     if let Some(part) = keys.iter().find_map(|key| key.find(&is_volatile)) {
         let name = if let Term::Column { name, .. } = part {
@@ -73,14 +73,14 @@ fn check_key(write: &Write<'_>, path: &Path) -> Verdict {
         } else {
             part.parts().0
         };
-        fail(format!("matches on {name}, which can change between runs"))
+        fails(format!("matches on {name}, which can change between runs"))
     } else if path.on.is_unclear() || keys.is_empty() && path.on.reads_target() {
         unknown(format!(
             "The key of its MERGE into {} cannot be made out",
             target(write)
         ))
     } else if keys.is_empty() {
-        fail("matches on no key".to_owned())
+        fails("matches on no key".to_owned())
     } else {
         Verdict::Pass
     }

@@ -53,7 +53,11 @@ impl Consumer<'_> {
     /// A fault in what can be read stands, whatever the rest hides.
     fn each_write(&self, check: impl Fn(&Write<'_>) -> Verdict) -> Verdict {
         let followed = self.writes.iter().filter(|write| write.paths.is_some());
-        worst(followed.map(check).chain([self.blind_spot()]))
+        worst(
+            followed
+                .map(|write| check(write).at(write.step))
+                .chain([self.blind_spot()]),
+        )
     }
 
     /// Unknown if some of what the task does with its streams cannot be seen.

@@ -2,7 +2,7 @@
 
 use super::{Consumer, unknown};
 use crate::base::ObjectName;
-use crate::sql::consumer::Verdict;
+use crate::sql::consumer::{Verdict, fail};
 use crate::sql::step::{Action, Step};
 
 /// A statement, and the number of the explicit transaction that it runs in.
@@ -10,20 +10,18 @@ type Placed<'a> = (&'a Step, Option<usize>);
 
 pub fn check(consumer: &Consumer<'_>) -> Verdict {
     let placed = place(&consumer.plan.steps);
-    if let Some(stream) = consumer
+    if let Some((stream, step)) = consumer
         .streams
         .iter()
-        .find(|stream| is_read_apart(stream, &placed))
+        .find_map(|stream| Some((stream, read_apart(stream, &placed)?)))
     {
-        return Verdict::Fail {
-            message: format!(
+        return fail(
+            format!(
                 "Several statements read {stream} outside one transaction, so they see different rows: the first to \
                  write empties it for the rest"
             ),
-            fix: "Put BEGIN TRANSACTION; before the first of them and COMMIT; after the last, with no DDL between, \
-                  since DDL commits. A block's BEGIN starts no transaction."
-                .to_owned(),
-        };
+"Put BEGIN TRANSACTION; before the first of them and COMMIT; after the last, with no DDL between, \
+                  since DDL commits. A block's BEGIN starts no transaction.",).at(step);
     }
     consumer.plan.gap.as_ref().map_or(Verdict::Pass, unknown)
 }
@@ -50,7 +48,8 @@ fn place(steps: &[Step]) -> Vec<Placed<'_>> {
     placed.collect()
 }
 
-fn is_read_apart(stream: &ObjectName, placed: &[Placed<'_>]) -> bool {
+/// The first statement that reads the stream apart from an earlier one.
+fn read_apart<'a>(stream: &ObjectName, placed: &[Placed<'a>]) -> Option<&'a Step> {
     let reads: Vec<_> = placed
         .iter()
         .filter(|(step, _)| {
@@ -60,11 +59,11 @@ fn is_read_apart(stream: &ObjectName, placed: &[Placed<'_>]) -> bool {
     reads
         .iter()
         .enumerate()
-        .any(|(index, (later, transaction))| {
+        .find_map(|(index, (later, transaction))| {
             let is_apart = |(earlier, other): &&Placed<'_>| {
                 (transaction.is_none() || other != transaction) && can_both_run(earlier, later)
             };
-            reads[..index].iter().any(is_apart)
+            reads[..index].iter().any(is_apart).then_some(*later)
         })
 }
 

@@ -2,10 +2,10 @@
 
 use super::Consumer;
 use crate::base::ObjectName;
-use crate::sql::consumer::Verdict;
 use crate::sql::consumer::logic::{Change, Possible, Probe};
 use crate::sql::consumer::path::{Clause, Effect, Path};
 use crate::sql::consumer::write::Write;
+use crate::sql::consumer::{Verdict, fail};
 use crate::sql::stream_mode::StreamMode;
 
 const LOSES_ROWS: &str =
@@ -29,21 +29,24 @@ pub fn check(consumer: &Consumer<'_>, stream: &ObjectName) -> Verdict {
         format!("{LOSES_ROWS} AT (STREAM => {}).", literal(stream)),
     );
     match (consumer.lookups.stream_mode)(stream) {
-        Some(StreamMode::AppendOnly) if handles => Verdict::Fail {
-            message: format!("{task} handles deletes or updates, but this stream is append-only and never gives any"),
-            fix: format!("Create the stream again without APPEND_ONLY = TRUE. {position}"),
-        },
-        Some(StreamMode::InsertOnly) if handles => Verdict::Fail {
-            message: format!("{task} handles deletes or updates, but this stream is insert-only and never gives any"),
-            fix: "Take those branches out, or load the rows into a table and read a standard stream on that."
-                .to_owned(),
-        },
-        Some(StreamMode::Standard) if inserts_only && !handles => Verdict::Fail {
-            message: format!(
+        Some(StreamMode::AppendOnly) if handles => fail(
+            format!(
+                "{task} handles deletes or updates, but this stream is append-only and never gives any"
+            ),
+            format!("Create the stream again without APPEND_ONLY = TRUE. {position}"),
+        ),
+        Some(StreamMode::InsertOnly) if handles => fail(
+            format!(
+                "{task} handles deletes or updates, but this stream is insert-only and never gives any"
+            ),
+            "Take those branches out, or load the rows into a table and read a standard stream on that.",
+        ),
+        Some(StreamMode::Standard) if inserts_only && !handles => fail(
+            format!(
                 "{task} only ever inserts, yet pays for a standard stream to work out updates and deletes"
             ),
-            fix: format!("Create the stream again with APPEND_ONLY = TRUE. {position}"),
-        },
+            format!("Create the stream again with APPEND_ONLY = TRUE. {position}"),
+        ),
         _ => blind_spot,
     }
 }
