@@ -92,7 +92,12 @@ impl Loads {
 
     /// A batch commits once on one day and thrice on the next, and is one load all the same.
     fn join_batches(&mut self) {
-        let runs = || self.all.chunk_by(|a, b| b.slot - a.slot < BATCH);
+        // Loads that are hours apart as a rule are each a batch, also when two come a little closer.
+        let mut gaps = Vec::from_iter(self.all.windows(2).map(|two| two[1].slot - two[0].slot));
+        gaps.sort_unstable();
+        let spaced = quantile(&gaps, 0.25).filter(|gap| *gap > HOUR);
+        let pause = spaced.map_or(BATCH, |gap| (gap / 2).clamp(HOUR, BATCH));
+        let runs = || self.all.chunk_by(|a, b| b.slot - a.slot < pause);
         let mut lengths: Vec<Slot> = runs()
             .map(|run| run[run.len() - 1].slot - run[0].slot + 1)
             .collect();

@@ -8,7 +8,7 @@ use super::loads::{DAY, HOUR, Loads, Slot, WEEK, start_of};
 use super::statistics::quantile;
 
 /// A silence is only news if chance would bring it less often than this, a day.
-const CHANCE_A_DAY: f64 = 2e-4;
+const CHANCE_A_DAY: f64 = 5e-4;
 /// A table that can be silent for longer than this by chance has no pattern worth watching.
 const LONGEST_CHANCE_SILENCE: Slot = 4 * DAY;
 
@@ -39,7 +39,7 @@ impl Rhythm {
         if is_sparse && !is_interval && !repeats_weekly(loads) {
             return None;
         }
-        let loads_to_miss = loads_to_miss(loads, is_interval.then_some(usual_pause));
+        let loads_to_miss = loads_to_miss(loads, usual_pause, is_interval);
         (loads_to_miss == 1 || loads_to_miss as Slot * mean_pause <= LONGEST_CHANCE_SILENCE)
             .then_some(Self {
                 usual_pause,
@@ -55,7 +55,7 @@ fn repeats_weekly(loads: &Loads) -> bool {
     let later = &loads.all[loads.after(first + WEEK - DAY / 4)..];
     let has_match = |slot: Slot| {
         let nearest = loads.nearest(slot).map(|at| loads.all[at].slot);
-        nearest.is_some_and(|nearest| (nearest - slot).abs() <= DAY / 4)
+        nearest.is_some_and(|nearest| (nearest - slot).abs() <= 4 * HOUR)
     };
     let repeated = later
         .iter()
@@ -65,11 +65,13 @@ fn repeats_weekly(loads: &Loads) -> bool {
 }
 
 /// Replays the past, to see how many loads in a row the table skips in good health.
-fn loads_to_miss(loads: &Loads, interval: Option<Slot>) -> usize {
+fn loads_to_miss(loads: &Loads, usual_pause: Slot, is_interval: bool) -> usize {
     // A load can fall on either side of the edge of a slot.
-    let longest_plain = interval
-        .filter(|usual| *usual > 1)
-        .map_or(1, |usual| usual + 1);
+    let longest_plain = if is_interval && usual_pause > 1 {
+        usual_pause + 1
+    } else {
+        1
+    };
     let (mut replayed, mut skips) = (0_usize, Vec::new());
     for (from, to) in loads.pauses().filter(|(from, _)| from - WEEK >= loads.from) {
         replayed += 1;
@@ -80,6 +82,12 @@ fn loads_to_miss(loads: &Loads, interval: Option<Slot>) -> usize {
     // The longest few are taken for outages.
     skips.sort_unstable();
     let outages = [4, 10, 200].iter().filter(|few| replayed >= **few).count();
+    // In a frequent feed a brief skip is its nature, unless there is only one.
+    let long = skips
+        .iter()
+        .filter(|skipped| usual_pause > 1 || **skipped > 3)
+        .count();
+    let outages = outages.min(long + 1);
     skips.truncate(skips.len().saturating_sub(outages));
     let Some(&longest) = skips.last() else {
         return 1;

@@ -12,7 +12,8 @@ const WINDOWS: [usize; 5] = [1, 3, 6, 12, 24];
 const FEWEST_ROWS: f64 = 50.0;
 /// However steady a table is, a smaller shortfall is no news.
 const LEAST_FACTOR: f64 = 3.5;
-const DEVIATIONS: f64 = 5.5;
+const LEAST_FACTOR_IF_BRIEF: f64 = 6.0;
+const DEVIATIONS: f64 = 5.0;
 /// How many past loads are replayed to measure the spread.
 const MOST_REPLAYED: usize = 120;
 
@@ -102,26 +103,25 @@ fn level(loads: &Loads, last: usize, window: usize) -> Option<f64> {
 
 impl Spread {
     pub fn of(loads: &Loads) -> Self {
-        let first = loads.after(loads.from + WEEK - DAY / 2);
+        // A load with few like days before it errs more than today's will, so it is replayed only for want of others.
+        let after_weeks = |weeks: i64| loads.after(loads.from + weeks * WEEK - DAY / 2);
+        let has_enough = |first: &usize| loads.all.len() - first >= 2 * MOST_REPLAYED;
+        let first = Some(after_weeks(2))
+            .filter(has_enough)
+            .unwrap_or_else(|| after_weeks(1));
         let step = (loads.all.len() - first).div_ceil(MOST_REPLAYED).max(1);
         let replayed: Vec<Comparison> = (first..loads.all.len())
             .step_by(step)
             .map(|own| Comparison::at(loads, own))
             .collect();
-        let growth = |past: &Comparison| {
-            Some(level(loads, past.own, 3)? - level(loads, past.earlier[0]?, 3)?)
-        };
-        let mut growths: Vec<f64> = replayed.iter().filter_map(growth).collect();
-        let weekly_growth = median(&mut growths)
-            .filter(|_| growths.len() >= 8)
-            .unwrap_or(0.0);
-        let weekly_growth = weekly_growth.clamp(-0.3, 0.5);
+        let weekly_growth = weekly_growth(loads, &replayed);
         let limits = WINDOWS.map(|window| {
             let level = |last| level(loads, last, window);
             let error = |past: &Comparison| {
                 Some(level(past.own)? - median(&mut past.like_levels(weekly_growth, level))?)
             };
-            limits_for(&Vec::from_iter(replayed.iter().filter_map(error)))
+            let errors = Vec::from_iter(replayed.iter().filter_map(error));
+            limits_for(&errors, window, loads.batch_length.is_some())
         });
         Self {
             weekly_growth: weekly_growth as f32,
@@ -163,7 +163,10 @@ impl Spread {
             } else {
                 [usual_rows, rows]
             };
-            (more >= FEWEST_ROWS && more > 2.0 * fewer).then(|| UnusualVolume {
+            // One near-empty hour can sink the level of a few, so their total must be far off too.
+            let is_brief = loads.batch_length.is_none() && window <= 6 && lasting.is_none();
+            let least_factor = if is_brief { LEAST_FACTOR_IF_BRIEF } else { 2.0 };
+            (more >= FEWEST_ROWS && more > least_factor * fewer).then(|| UnusualVolume {
                 since: lasting.map_or(start_of(loads.all[last].slot), |lasting| lasting.since),
                 counted_from: start_of(loads.all[last + 1 - window].slot).floor(Span::HOUR),
                 rows: rows.round() as u64,
@@ -191,22 +194,46 @@ impl Spread {
     }
 }
 
+/// Measured over the most weeks that each load has, since a trend that is only noise would be carried over four.
+fn weekly_growth(loads: &Loads, replayed: &[Comparison]) -> f64 {
+    const LEAST: f64 = 0.06;
+    let growth = |past: &Comparison| {
+        let mut earlier = (1..=4_u8)
+            .zip(past.earlier)
+            .rev()
+            .filter(|(weeks, _)| *weeks > 1);
+        let (weeks, like) =
+            earlier.find_map(|(weeks, like)| Some((weeks, level(loads, like?, 3)?)))?;
+        Some((level(loads, past.own, 3)? - like) / f64::from(weeks))
+    };
+    let mut growths: Vec<f64> = replayed.iter().filter_map(growth).collect();
+    let growth = median(&mut growths).filter(|growth| growths.len() >= 6 && growth.abs() >= LEAST);
+    growth.unwrap_or(0.0).clamp(-0.2, 0.5)
+}
+
 /// How far below and above is too far, given how far off the past was.
-fn limits_for(errors: &[f64]) -> Option<[f32; 2]> {
+fn limits_for(errors: &[f64], window: usize, is_batch: bool) -> Option<[f32; 2]> {
     let least: f64 = match errors.len() {
         0..3 => return None,
-        3..10 => 4.5,
+        // An hour at the edge of a table's day, or in a lull, weighs much among three.
+        _ if !is_batch && window <= 3 => LEAST_FACTOR_IF_BRIEF,
+        3..10 => 4.0,
         _ => LEAST_FACTOR,
     };
     let both = trimmed_deviation(errors.iter().copied())?;
     let limit = |sign: f64, least: f64| {
         // Traffic surges further than it sags, which shows only in a long past.
         let one_side = errors.iter().copied().filter(|error| error * sign >= 0.0);
-        let deviation = trimmed_deviation(one_side).filter(|_| errors.len() >= 60);
-        let deviation = deviation.unwrap_or(both);
-        // A short past can overstate the spread, which must not hide a drop to a tenth in a steady table.
-        let widest = (4.0 * deviation).max(6.0_f64.ln());
+        let deviation = trimmed_deviation(one_side)
+            .filter(|_| errors.len() >= 60)
+            .unwrap_or(both);
+        // Few batches, or long windows that overlap, can overstate the spread. That must not hide a drop to a tenth.
+        let widest = match (is_batch, window) {
+            (true, _) => (3.75 * deviation).max(5.0_f64.ln()),
+            (false, 12..) => (4.0 * deviation).max(6.0_f64.ln()),
+            (false, _) => f64::INFINITY,
+        };
         (DEVIATIONS * deviation).min(widest).max(least.ln()) as f32
     };
-    Some([limit(-1.0, least), limit(1.0, 5.0)])
+    Some([limit(-1.0, least), limit(1.0, least.max(5.0))])
 }
