@@ -216,6 +216,14 @@ pub(super) mod tests {
                 "delete from t using a, (select * from b) c where t.id = a.id",
                 "A* B* >T",
             ),
+            (
+                "insert into t select * from a ->> select * from b",
+                "A* B >T",
+            ),
+            (
+                "let r resultset := (show tasks ->> select * from $1 join a)",
+                "A",
+            ),
             ("truncate table if exists t; truncate u", ">T >U"),
             (
                 "create or replace transient table t copy grants as (select * from a)",

@@ -132,6 +132,7 @@ fn sources(tokens: &[Token], home: &ObjectName) -> Vec<ObjectName> {
             && let Some((parts, next)) = tokens::name_parts(rest)
             && next.first() != Some(&Token::LParen)
             && !ctes.contains(&parts)
+            && !parts.iter().any(|part| tokens::is_earlier_result(part))
         {
             found.extend(home.resolve(&parts));
         }

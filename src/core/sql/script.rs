@@ -18,8 +18,8 @@ use crate::base::{ObjectName, ident};
 const MOST_BUILT: usize = 4 << 20;
 /// For blocks within blocks, and for statements within expressions or strings.
 const DEEPEST_NESTING: usize = 32;
-const STATEMENTS: [&str; 9] = [
-    "SELECT", "WITH", "INSERT", "MERGE", "UPDATE", "DELETE", "COPY", "CALL", "EXECUTE",
+const STATEMENTS: [&str; 10] = [
+    "SHOW", "SELECT", "WITH", "INSERT", "MERGE", "UPDATE", "DELETE", "COPY", "CALL", "EXECUTE",
 ];
 
 /// The statements in the order of the text. An empty body, which is how a hidden one reads, is unreadable.
@@ -237,7 +237,7 @@ impl Script {
                 self.home = used_schema(named.as_deref().unwrap_or(rest), &self.home)?;
                 return Some(&[]);
             }
-            _ => return self.statement(tokens).map(|()| &rest[..0]),
+            _ => return self.statements(tokens).map(|()| &rest[..0]),
         }
         Some(rest)
     }
@@ -303,7 +303,7 @@ impl Script {
         while let [first, rest @ ..] = tokens {
             tokens = if *first == Token::LParen && starts_with_any(rest, &STATEMENTS) {
                 let (inside, later) = parenthesized(tokens)?;
-                self.statement(inside)?;
+                self.statements(inside)?;
                 later
             } else if let Some(query) =
                 after(tokens, &["CURSOR", "FOR"]).filter(|query| tokens::is_query(query))
@@ -315,6 +315,12 @@ impl Script {
             };
         }
         Some(tokens)
+    }
+
+    /// `->>` gives one statement's result to the next.
+    fn statements(&mut self, tokens: &[Token]) -> Option<()> {
+        let parts = tokens::split_at_each(tokens, &Token::LongArrow);
+        parts.into_iter().try_for_each(|part| self.statement(part))
     }
 
     fn statement(&mut self, tokens: &[Token]) -> Option<()> {
@@ -334,8 +340,10 @@ impl Script {
             let tokens = named.as_deref().unwrap_or(tokens);
             let mut step = Step::read(tokens, &self.home);
             let is_whole = !tokens.iter().any(has_gap);
-            self.is_malformed |=
-                is_whole && self.depth == 1 && matches!(step.action, Action::Unreadable);
+            self.is_malformed |= is_whole
+                && self.depth == 1
+                && !runs_other_code(tokens)
+                && matches!(step.action, Action::Unreadable);
             if !is_whole && !matches!(step.action, Action::Call(_)) {
                 step.action = Action::Unreadable;
             }
@@ -372,6 +380,13 @@ fn is_transaction(rest: &[Token]) -> bool {
     rest.is_empty()
         || starts_with_any(rest, &["TRANSACTION", "WORK", "NAME"])
             && rest.get(1) != Some(&Token::Assignment)
+}
+
+/// As EXECUTE NOTEBOOK, EXECUTE DBT PROJECT and an anonymous procedure do.
+fn runs_other_code(tokens: &[Token]) -> bool {
+    let is_procedure = |rest| after(rest, &["AS", "PROCEDURE"]).is_some();
+    starts_with_any(tokens, &["EXECUTE"])
+        || starts_with_any(tokens, &["WITH"]) && tokens.get(2..).is_some_and(is_procedure)
 }
 
 fn has_gap(token: &Token) -> bool {

@@ -134,6 +134,7 @@ impl Visitor for Finder<'_> {
 impl Finder<'_> {
     fn is_no_table(&self, name: &str) -> bool {
         name == "DUAL"
+            || tokens::is_earlier_result(name)
             || name.eq_ignore_ascii_case(tokens::STAGE)
             || self.scopes.iter().any(|scope| scope.visible.contains(name))
     }

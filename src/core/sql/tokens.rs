@@ -46,6 +46,15 @@ pub fn tokenize_with_lines(text: &str) -> Option<(Vec<Token>, Vec<usize>)> {
             Token::Period if tokens.last() == Some(&Token::Period) => {
                 tokens.extend([Token::make_word("PUBLIC", None), Token::Period]);
             }
+            // The result of an earlier statement, read as a table.
+            Token::Placeholder(number)
+                if is_earlier_result(&number)
+                    && tokens
+                        .last()
+                        .is_some_and(|last| is_any(last, &["FROM", "JOIN"])) =>
+            {
+                tokens.push(Token::make_word(&number, None));
+            }
             Token::RParen => close_parenthesis(&mut tokens),
             Token::LParen => {
                 join_method(&mut tokens);
@@ -78,6 +87,12 @@ fn join_method(tokens: &mut Vec<Token>) {
             .collect();
         tokens.push(Token::make_word(&word, None));
     }
+}
+
+/// `$1`, after `->>`.
+pub fn is_earlier_result(name: &str) -> bool {
+    name.strip_prefix('$')
+        .is_some_and(|number| number.parse::<u32>().is_ok())
 }
 
 fn is_stage_start(token: &Token) -> bool {
@@ -159,9 +174,14 @@ pub fn split_at_any<'a>(
 
 /// The items of a list, which commas outside parentheses part.
 pub fn items(list: &[Token]) -> Vec<&[Token]> {
-    let commas = top_level(list).filter(|&at| list[at] == Token::Comma);
+    split_at_each(list, &Token::Comma)
+}
+
+/// Only a separator outside parentheses counts.
+pub fn split_at_each<'a>(list: &'a [Token], separator: &Token) -> Vec<&'a [Token]> {
+    let separators = top_level(list).filter(|&at| list[at] == *separator);
     let mut start = 0;
-    let ends = commas.chain([list.len()]);
+    let ends = separators.chain([list.len()]);
     ends.map(|end| &list[std::mem::replace(&mut start, end + 1)..end])
         .collect()
 }

@@ -3,7 +3,7 @@
 use sqlparser::tokenizer::Token;
 
 use super::texts::{GAP, Texts, Variables};
-use super::tokens::{self, first_word, is_any, items, parenthesized, split_at_any, top_level};
+use super::tokens::{self, first_word, is_any, items, parenthesized, split_at_any, split_at_each};
 
 const DEEPEST_EXPRESSION: usize = 16;
 
@@ -79,10 +79,8 @@ impl Known {
         if depth == DEEPEST_EXPRESSION {
             return Texts::unknown();
         }
-        let ends = top_level(expression).filter(|&at| expression[at] == Token::StringConcat);
-        let mut start = 0;
-        Texts::concat(ends.chain([expression.len()]).map(|end| {
-            let operand = &expression[std::mem::replace(&mut start, end + 1)..end];
+        let operands = split_at_each(expression, &Token::StringConcat).into_iter();
+        Texts::concat(operands.map(|operand| {
             self.operand(operand, depth + 1)
                 .unwrap_or_else(Texts::unknown)
         }))

@@ -112,12 +112,14 @@ impl Objects {
         match noun {
             Noun::Task => {
                 let old = self.tasks.get(name).filter(|_| keeps_state);
+                let graph = old.and_then(|old| old.graph.clone());
                 let suspended = old.map_or(Some(true), |old| old.suspended);
                 self.tasks.insert(
                     name.clone(),
                     Task {
                         header,
                         suspended,
+                        graph,
                         ..Task::default()
                     },
                 );

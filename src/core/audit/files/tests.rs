@@ -193,6 +193,21 @@ fn template_value_in_a_condition_makes_no_verdict() {
 }
 
 #[test]
+fn template_value_in_a_comparison_hides_no_fault() {
+    let merge = CARELESS.replace(
+        "changes",
+        "(select * from changes where region = {{ region }} and n > $least)",
+    );
+    let failed = failures(&[&format!(
+        "create stream changes on table orders; create task t as {merge}"
+    )]);
+    assert!(
+        failed.contains(&"merge_deduplicates T f0:1".to_owned()),
+        "{failed:?}"
+    );
+}
+
+#[test]
 fn comment_waives_one_check_of_one_statement() {
     let text = "-- frostwatch: waive task_resumed The deployment resumes it\ncreate task a schedule = '1 minute' as select 1;
         create task b schedule = '1 minute' as select 1;";

@@ -7,7 +7,7 @@ use sqlparser::ast::{
     visit_expressions,
 };
 
-use super::flow::alias_of;
+use super::flow::tracer::alias_of;
 use super::write::Write;
 use crate::base::ObjectName;
 use crate::base::ident::quote_if_needed;

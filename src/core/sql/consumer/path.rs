@@ -8,7 +8,8 @@ use sqlparser::ast::{
     visit_expressions,
 };
 
-use super::flow::{Flow, Rows, Shape, Tracer, alias_of};
+use super::flow::rows::{Flow, Rows, Shape};
+use super::flow::tracer::{Tracer, alias_of};
 use super::logic::{Possible, Probe};
 use super::scope::{Scope, chain};
 use super::term::{TARGET, Term};

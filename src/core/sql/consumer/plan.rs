@@ -1,6 +1,6 @@
 //! The statements that a task runs, with those of the procedures that it calls in their places.
 
-use super::Lookups;
+use super::lookups::Lookups;
 use crate::base::ObjectName;
 use crate::sql::definition::query_inputs;
 use crate::sql::script;

@@ -7,7 +7,7 @@ use sqlparser::ast::{
     InTarget, OrderBySort, UnaryOperator, Value, WindowSpec, WindowType, visit_expressions,
 };
 
-use super::flow::{Rows, Shape};
+use super::flow::rows::{Rows, Shape};
 use super::term::{ACTION, Constant, IS_UPDATE, TARGET, Term, Window};
 use crate::sql::file::is_unknown;
 use crate::sql::tables::{dotted, parts};
@@ -72,6 +72,11 @@ impl Scope {
             return Term::Unresolved;
         }
         let term = |expr: &Expr| self.lower(expr, depth + 1);
+        // Beside an operator, what a template gives is a plain value.
+        let operand = |expr: &Expr| match dotted(expr).as_deref() {
+            Some([name]) if is_unknown(name) => Term::call(name, Vec::new()),
+            _ => term(expr),
+        };
         let is =
             |expr: &Expr, value| Term::call("EQUAL_NULL", vec![term(expr), Term::boolean(value)]);
         match expr {
@@ -105,7 +110,7 @@ impl Scope {
                 left,
                 op: op @ (BinaryOperator::Eq | BinaryOperator::NotEq),
                 right,
-            } => equal(term(left), term(right)).negated_if(*op == BinaryOperator::NotEq),
+            } => equal(operand(left), operand(right)).negated_if(*op == BinaryOperator::NotEq),
             Expr::BinaryOp {
                 op: op @ (BinaryOperator::And | BinaryOperator::Or | BinaryOperator::StringConcat),
                 ..
@@ -114,7 +119,7 @@ impl Scope {
                 chain(expr, op).into_iter().map(term).collect(),
             ),
             Expr::BinaryOp { left, op, right } => {
-                Term::call(&op.to_string(), vec![term(left), term(right)])
+                Term::call(&op.to_string(), vec![operand(left), operand(right)])
             }
             Expr::IsTrue(inner) | Expr::IsNotTrue(inner) => {
                 is(inner, true).negated_if(matches!(expr, Expr::IsNotTrue(_)))
@@ -139,7 +144,7 @@ impl Scope {
                 let left = term(expr);
                 let mut tests: Vec<_> = items
                     .iter()
-                    .map(|item| equal(left.clone(), term(item)))
+                    .map(|item| equal(left.clone(), operand(item)))
                     .collect();
                 if tests.len() == 1 {
                     tests.remove(0)

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use sqlparser::ast::Statement;
 
-use super::Lookups;
-use super::flow::{Flow, Tracer, alias_of};
+use super::flow::rows::Flow;
+use super::flow::tracer::{Tracer, alias_of};
 use super::logic::{Change, Possible, Probe};
+use super::lookups::Lookups;
 use super::path::{Path, condition, paths};
 use super::scope::Scope;
 use super::term::{ACTION, Term};

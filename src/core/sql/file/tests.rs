@@ -90,6 +90,17 @@ fn broken_statement_costs_only_itself() {
 }
 
 #[test]
+fn code_that_runs_elsewhere_is_no_problem_of_the_file() {
+    for body in [
+        "execute notebook n()",
+        "execute immediate :sql",
+        "with p as procedure() returns int as 'x' call p()",
+    ] {
+        assert_eq!(sketch(&format!("create task t as {body}")), "1:T", "{body}");
+    }
+}
+
+#[test]
 fn names_follow_the_session() {
     let script = "create table a; use database d; create table a; create schema s; create table a; use role r; drop table x.a";
     assert_eq!(

@@ -1,11 +1,12 @@
 //! A MERGE must see one row for each key.
 
-use super::{target, unknown};
+use super::consumer::target;
+use crate::sql::consumer::fix;
 use crate::sql::consumer::logic::{Change, Possible, Probe, Value};
 use crate::sql::consumer::path::Path;
 use crate::sql::consumer::term::Term;
+use crate::sql::consumer::verdict::{Verdict, fail, unknown};
 use crate::sql::consumer::write::Write;
-use crate::sql::consumer::{Verdict, fail, fix};
 
 /// Different arguments give these different results, near enough, as when a key is a hash of several columns.
 const ONE_TO_ONE: [&str; 12] = [

@@ -1,12 +1,13 @@
 //! A standard stream gives an update as a delete and an insert. The delete holds the old values, and must do nothing.
 
-use super::{Consumer, target, unknown};
-use crate::sql::consumer::flow::StreamRead;
+use super::consumer::{Consumer, target};
+use crate::sql::consumer::fix;
+use crate::sql::consumer::flow::rows::StreamRead;
 use crate::sql::consumer::logic::{Change, Possible, Probe};
 use crate::sql::consumer::path::{Effect, Path};
 use crate::sql::consumer::term::BeforeImage;
+use crate::sql::consumer::verdict::{Verdict, fail, unknown};
 use crate::sql::consumer::write::Write;
-use crate::sql::consumer::{Verdict, fail, fix};
 
 pub fn check(consumer: &Consumer<'_>, write: &Write<'_>) -> Verdict {
     if write.logs_changes()

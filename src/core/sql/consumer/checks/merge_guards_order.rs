@@ -1,11 +1,12 @@
 //! A row that arrives late must not overwrite a newer one.
 
-use super::{target, unknown};
+use super::consumer::target;
+use crate::sql::consumer::fix;
 use crate::sql::consumer::logic::{Change, Possible, Probe};
 use crate::sql::consumer::path::{Clause, Effect};
 use crate::sql::consumer::term::{TARGET, Term};
+use crate::sql::consumer::verdict::{Verdict, fail, unknown};
 use crate::sql::consumer::write::Write;
-use crate::sql::consumer::{Verdict, fail, fix};
 
 pub fn check(write: &Write<'_>) -> Verdict {
     if !write.is_merge() {

@@ -1,11 +1,12 @@
 //! A changed row must find its earlier version in the target.
 
-use super::{Consumer, target, unknown, worst};
+use super::consumer::{Consumer, target};
+use crate::sql::consumer::fix;
 use crate::sql::consumer::logic::{Change, Possible, Probe};
 use crate::sql::consumer::path::Path;
 use crate::sql::consumer::term::Term;
+use crate::sql::consumer::verdict::{Verdict, fail, unknown, worst};
 use crate::sql::consumer::write::Write;
-use crate::sql::consumer::{Verdict, fail, fix};
 
 const VOLATILE: [&str; 18] = [
     "CURRENT_DATE",

@@ -1,8 +1,8 @@
 //! Statements see the same rows of a stream only within one transaction.
 
-use super::{Consumer, unknown};
+use super::consumer::Consumer;
 use crate::base::ObjectName;
-use crate::sql::consumer::{Verdict, fail};
+use crate::sql::consumer::verdict::{Verdict, fail, unknown};
 use crate::sql::step::{Action, Step};
 
 /// A statement, and the number of the explicit transaction that it runs in.

@@ -1,11 +1,11 @@
 //! A stream should give the kinds of change that its consumer acts on, and no others.
 
-use super::Consumer;
+use super::consumer::Consumer;
 use crate::base::ObjectName;
 use crate::sql::consumer::logic::{Change, Possible, Probe};
 use crate::sql::consumer::path::{Clause, Effect, Path};
+use crate::sql::consumer::verdict::{Verdict, fail};
 use crate::sql::consumer::write::Write;
-use crate::sql::consumer::{Verdict, fail};
 use crate::sql::stream_mode::StreamMode;
 
 const LOSES_ROWS: &str =

@@ -5,6 +5,9 @@ use crate::sql::consumer::logic::{Change, Possible, Probe, compare};
 use crate::sql::consumer::term::{ACTION, BeforeImage, Call, Constant, Term};
 use crate::sql::stream_mode::StreamMode;
 
+/// A query with more columns and conditions is not followed.
+pub const MOST_TERMS: usize = 4000;
+
 #[derive(Clone)]
 pub struct Flow {
     pub shape: Shape,

@@ -5,7 +5,7 @@ use sqlparser::ast::{
     WildcardAdditionalOptions,
 };
 
-use super::{Flow, MOST_TERMS, Shape};
+use super::rows::{Flow, MOST_TERMS, Shape};
 use crate::sql::consumer::scope::Scope;
 use crate::sql::consumer::term::{Constant, Term};
 use crate::sql::tables::{dotted, fold, parts};

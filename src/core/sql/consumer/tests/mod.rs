@@ -5,6 +5,7 @@ mod streams;
 
 use proptest::prelude::*;
 
+use super::review::Review;
 use super::*;
 use crate::base::ObjectName;
 use crate::sql::stream_mode::StreamMode;
