@@ -115,9 +115,23 @@ impl Catalog {
     }
 
     pub fn keep_only_texts_that_lead_to(&mut self, is_stream: impl Fn(&ObjectName) -> bool) {
-        let definitions = self.definitions();
-        self.view_texts
-            .retain(|view, _| definitions.behind_view(view).into_iter().any(&is_stream));
+        let mut readers = BTreeMap::<_, Vec<_>>::new();
+        for (view, inputs) in &self.views {
+            inputs
+                .iter()
+                .for_each(|input| readers.entry(&input.name).or_default().push(view));
+        }
+        let mut pending: Vec<_> = readers
+            .keys()
+            .copied()
+            .filter(|name| is_stream(name))
+            .collect();
+        let mut leading = BTreeSet::new();
+        while let Some(name) = pending.pop() {
+            let views = readers.get(name).into_iter().flatten().copied();
+            pending.extend(views.filter(|view| leading.insert(*view)));
+        }
+        self.view_texts.retain(|view, _| leading.contains(view));
     }
 
     pub fn definitions(&self) -> Definitions {
