@@ -66,7 +66,8 @@ pub async fn measure(tables: usize, weeks: i64, table: &mut Table) {
     let mut peaks = Vec::new();
     for _ in 0..weeks {
         for _ in 0..7 {
-            fleet.rig.run_for(minutes(DAY)).await;
+            let sim = &fleet.rig.sim;
+            sim.run_until(sim.now() + minutes(DAY)).await;
             page(fleet.rig.daemon().address, Encoding::Gzipped);
         }
         peaks.push(fleet.peak_megabytes());

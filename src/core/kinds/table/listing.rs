@@ -14,7 +14,8 @@ pub struct Table {
     pub header: Header,
     /// A dynamic table has signals of its own, so only its changes are of use.
     pub is_dynamic: bool,
-    pub learner: Learner,
+    /// Boxed, since the rows of a listing are copied while it is put together.
+    pub learner: Box<Learner>,
     pub last_gain: Option<Gain>,
 }
 

@@ -156,8 +156,9 @@ fn observed(
     let Some(old) = old else {
         return Table {
             header,
-            learner: Learner::new(reading),
-            ..Table::default()
+            learner: Box::new(Learner::new(reading)),
+            is_dynamic: false,
+            last_gain: None,
         };
     };
     let has_gained =
@@ -174,7 +175,7 @@ fn observed(
         header,
         learner,
         last_gain: gain.or(old.last_gain),
-        ..Table::default()
+        is_dynamic: false,
     }
 }
 

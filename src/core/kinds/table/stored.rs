@@ -30,7 +30,7 @@ stored_as! {
     struct StoredTable for Table {
         "header" => header: Header,
         "dynamic" => is_dynamic: bool,
-        "learned" => learner: Learner,
+        "learned" => learner: Box<Learner>,
         "gain" => last_gain: Option<Gain>,
     }
 }
