@@ -41,8 +41,10 @@ async fn started(account: Account, tables: &str) -> Rig {
 
 /// The message and the fix of a table's finding.
 fn text_about(status: &Value, name: &str) -> String {
-    let mut all = status["findings"].as_array().unwrap().iter();
-    let finding = all.find(|finding| finding["name"] == name).unwrap();
+    let mut all = status["findings"].as_array().expect("findings").iter();
+    let finding = all
+        .find(|finding| finding["name"] == name)
+        .expect("a finding");
     format!("{} {}", finding["message"], finding["fix"])
 }
 
