@@ -431,6 +431,45 @@ groups:
           fix: 'Mend what stopped it, then: ALTER TASK GRAPH "{{ reReplaceAll "\"" "\"\"" $labels.database }}"."{{ reReplaceAll "\"" "\"\"" $labels.schema }}"."{{ reReplaceAll "\"" "\"\"" $labels.name }}" RESUME;'
           runbook_url: 'http://127.0.0.1:9976/runbooks/task_graph_suspended'
           page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
+      - alert: SnowflakeWarehouseUnusable
+        expr: |-
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="warehouse_unusable", cause="", severity!="info"})
+          or (
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_finding{signal="warehouse_unusable", cause="", severity!="info"}[15m]))
+            and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeWarehouseUnusable", alertstate="firing"}
+            unless on (job, account) frostwatch_settled == 1
+          )
+        annotations:
+          summary: 'The warehouse {{ $labels.name }} in {{ $labels.account }} is disabled, or is suspended and does not resume by itself'
+          fix: 'Enable it if it is adaptive. Otherwise: ALTER WAREHOUSE "{{ reReplaceAll "\"" "\"\"" $labels.name }}" SET AUTO_RESUME = TRUE;'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/warehouse_unusable'
+          page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
+      - alert: SnowflakeResourceMonitorExhausted
+        expr: |-
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="resource_monitor_exhausted", cause="", severity!="info"})
+          or (
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_finding{signal="resource_monitor_exhausted", cause="", severity!="info"}[15m]))
+            and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeResourceMonitorExhausted", alertstate="firing"}
+            unless on (job, account) frostwatch_settled == 1
+          )
+        annotations:
+          summary: 'The resource monitor {{ $labels.name }} in {{ $labels.account }} has reached its quota, and stops its warehouses'
+          fix: 'As ACCOUNTADMIN: ALTER RESOURCE MONITOR "{{ reReplaceAll "\"" "\"\"" $labels.name }}" SET CREDIT_QUOTA = <more than now>;'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/resource_monitor_exhausted'
+          page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
+      - alert: SnowflakeResourceMonitorNearQuota
+        expr: |-
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="resource_monitor_near_quota", cause="", severity!="info"})
+          or (
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_finding{signal="resource_monitor_near_quota", cause="", severity!="info"}[15m]))
+            and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeResourceMonitorNearQuota", alertstate="firing"}
+            unless on (job, account) frostwatch_settled == 1
+          )
+        annotations:
+          summary: 'The resource monitor {{ $labels.name }} in {{ $labels.account }} will reach its quota within a day'
+          fix: 'Spend less, or as ACCOUNTADMIN: ALTER RESOURCE MONITOR "{{ reReplaceAll "\"" "\"\"" $labels.name }}" SET CREDIT_QUOTA = <more than now>;'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/resource_monitor_near_quota'
+          page_url: 'http://127.0.0.1:9976/object?account={{ urlquery $labels.account }}&kind={{ urlquery $labels.kind }}&database={{ urlquery $labels.database }}&schema={{ urlquery $labels.schema }}&name={{ urlquery $labels.name }}'
       - alert: SnowflakeObjectMissing
         expr: |-
           max without (instance, pod, container, endpoint, node, service) (frostwatch_finding{signal="object_missing", cause="", severity!="info"})

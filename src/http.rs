@@ -18,6 +18,11 @@ pub fn cryptography() -> Arc<CryptoProvider> {
     Arc::new(ring::default_provider())
 }
 
+pub fn client_for(url: &reqwest::Url) -> Result<ClientBuilder> {
+    let is_loopback = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
+    client(url.scheme() == "https", is_loopback)
+}
+
 /// A client that follows no redirect. It uses no proxy for this machine's own addresses.
 pub fn client(is_https: bool, is_loopback: bool) -> Result<ClientBuilder> {
     let mut roots = RootCertStore::empty();

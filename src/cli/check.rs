@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use frostwatch_core::base::counted;
 use frostwatch_core::findings::Severity;
+use frostwatch_core::incidents::Role;
 use frostwatch_core::kinds::account::signals::VISIBILITY_LOST;
 use frostwatch_core::kinds::pipe::model::Pipe;
 use frostwatch_core::model::{Kind, Object, Status};
@@ -11,6 +12,7 @@ use frostwatch_core::model::{Kind, Object, Status};
 use super::terminal::{self, indented, plain};
 use super::{Format, Reporting, UNKNOWN};
 use crate::config::LogFormat;
+use crate::export::incidents::IncidentEntry;
 use crate::export::status::Document;
 
 const LARGEST_RECORDING: u64 = 1 << 30;
@@ -42,6 +44,7 @@ pub async fn check(arguments: Arguments, log_format: Option<LogFormat>) -> Resul
             (
                 account.label.as_str(),
                 account.findings.as_slice(),
+                &account.incidents,
                 &account.health,
             )
         });
@@ -83,6 +86,27 @@ fn report(document: &Document<'_>, format: Format) -> Result<u8> {
 
 fn text(document: &Document<'_>) -> String {
     let mut text = String::new();
+    // An incident of one object's own fault says no more than its finding does.
+    let is_shared = |entry: &&IncidentEntry<'_>| {
+        entry
+            .incident
+            .members
+            .values()
+            .any(|member| member.role == Role::Victim)
+    };
+    for entry in document.incidents.iter().filter(is_shared) {
+        text += &plain(&format!(
+            "INCIDENT  {}  {}  {}",
+            entry.kind.as_str(),
+            entry.account,
+            entry.name
+        ));
+        text += &format!(
+            "\n{}{}\n",
+            indented(&entry.message, "    "),
+            indented(entry.fix, "    > ")
+        );
+    }
     for entry in document
         .findings
         .iter()
@@ -148,8 +172,9 @@ fn text(document: &Document<'_>) -> String {
         .filter(|entry| entry.finding.alerts())
         .count();
     text + &format!(
-        "{}, of which {alerts} would alert. Collectors: {} ok, {} failed, {} off.\n",
+        "{}, of which {alerts} would alert, in {}. Collectors: {} ok, {} failed, {} off.\n",
         counted(document.findings.len(), "finding"),
+        counted(document.incidents.len(), "incident"),
         with_status(Status::Ok).count(),
         failed.len(),
         with_status(Status::Off).count(),

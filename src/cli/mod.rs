@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod demo;
 mod doctor;
+mod gate;
 mod grants;
 mod lineage;
 mod logging;
@@ -55,6 +56,8 @@ enum Command {
     Demo(demo::Arguments),
     /// Poll once; exits 0 (fine), 1 (warning), 2 (critical) or 3 (something could not be read)
     Check(check::Arguments),
+    /// Ask the daemon whether data is flowing; exits 0 (it is), 2 (it is stopped or late) or 3 (unknown)
+    Gate(gate::Arguments),
     /// Test the key, login, grants, warehouse and cost; exits 0, 1 (a test fails) or 3
     Doctor(Reporting),
     /// Print the SQL that sets up a role, user and warehouse for this configuration
@@ -176,6 +179,7 @@ async fn execute(
         Command::Run(arguments) => run::run(arguments, log_format).await,
         Command::Demo(arguments) => demo::demo(arguments, log_format).await,
         Command::Check(arguments) => check::check(arguments, log_format).await,
+        Command::Gate(arguments) => gate::gate(&arguments).await,
         Command::Doctor(reporting) => doctor::doctor(&reporting, log_format).await,
         Command::Grants(file) => grants::grants(&file, log_format),
         Command::Record(file) => record::record(&file, log_format).await,

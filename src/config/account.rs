@@ -28,6 +28,7 @@ pub fn all(
         let (connection, mut account) =
             one(label, raw, poll, origin).with_context(|| format!("accounts.{label}"))?;
         account.policy = objects::policy(config, is_ours)?;
+        account.error_text_in_metrics = config.error_text_in_metrics;
         for (index, check) in config
             .freshness
             .iter()
@@ -52,8 +53,11 @@ pub fn all(
             .enumerate()
             .filter(|(_, project)| is_ours(&project.account))
         {
-            let mut imported =
-                dbt::checks(project, origin, warnings).with_context(|| format!("dbt[{index}]"))?;
+            let dbt::Imported {
+                checks: mut imported,
+                owners,
+            } = dbt::import(project, origin, warnings).with_context(|| format!("dbt[{index}]"))?;
+            account.policy.dbt_owners.extend(owners);
             // A check in the file overrides dbt's, and a shard takes only its own databases.
             imported.retain(|check| account.checks.iter().all(|own| own.table != check.table));
             imported.retain(|check| {
@@ -208,6 +212,7 @@ fn one(
         daily_credit_budget: budget,
         channels: raw.channels,
         access_history: raw.access_history,
+        error_text_in_metrics: false,
         poll,
         policy: Default::default(),
         checks: Vec::new(),

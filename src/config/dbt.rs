@@ -1,12 +1,13 @@
-//! Freshness checks from the sources in a dbt `manifest.json`.
+//! Freshness checks and owners from a dbt `manifest.json`.
 
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use frostwatch_core::base::{ObjectName, Span, ident};
+use frostwatch_core::base::{ObjectName, Span, ident, line_of_at_most};
 use frostwatch_core::model::FreshnessCheck;
 use frostwatch_core::sql;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::{Origin, file, freshness, raw};
 
@@ -17,6 +18,24 @@ const DBT: &str = "dbt";
 #[derive(Deserialize)]
 struct Manifest {
     sources: BTreeMap<String, Source>,
+    /// Models, seeds, snapshots and tests.
+    #[serde(default)]
+    nodes: BTreeMap<String, Model>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Model {
+    relation_name: Option<String>,
+    meta: Value,
+    config: Option<Box<Model>>,
+}
+
+/// What a project's manifest gives.
+pub struct Imported {
+    pub checks: Vec<FreshnessCheck>,
+    /// Each table's `meta.owner`.
+    pub owners: Vec<(ObjectName, String)>,
 }
 
 /// Newer versions of dbt repeat the freshness settings under `config`.
@@ -32,6 +51,9 @@ struct Source {
     loaded_at_field: Option<String>,
     loaded_at_query: Option<String>,
     freshness: Option<Freshness>,
+    meta: Value,
+    /// That of the source to which the table belongs.
+    source_meta: Value,
     config: Option<Box<Source>>,
 }
 
@@ -50,11 +72,11 @@ struct Age {
     period: Option<String>,
 }
 
-pub fn checks(
+pub fn import(
     project: &raw::Dbt,
     origin: &Origin<'_>,
     warnings: &mut Vec<String>,
-) -> Result<Vec<FreshnessCheck>> {
+) -> Result<Imported> {
     freshness::check_zone(project.timezone.as_deref())?;
     let path = origin.path(&project.manifest);
     let manifest: Manifest = serde_json::from_str(&file::read_text(&path, LARGEST_MANIFEST)?)
@@ -72,7 +94,40 @@ pub fn checks(
             Err(problem) => warnings.push(format!("dbt source {id:?} is not checked: {problem:#}")),
         }
     }
-    Ok(checks)
+    let of_sources = manifest.sources.values().filter_map(|source| {
+        let in_config = source.config.as_ref().map(|config| &config.meta);
+        owner(
+            &source.relation_name,
+            [in_config, Some(&source.meta), Some(&source.source_meta)],
+        )
+    });
+    let of_models = manifest.nodes.values().filter_map(|model| {
+        let in_config = model.config.as_ref().map(|config| &config.meta);
+        owner(&model.relation_name, [in_config, Some(&model.meta), None])
+    });
+    Ok(Imported {
+        checks,
+        owners: of_sources.chain(of_models).collect(),
+    })
+}
+
+/// The first `meta` that has an owner counts. People write a name there, a list of names, or a mapping with one.
+fn owner(relation: &Option<String>, metas: [Option<&Value>; 3]) -> Option<(ObjectName, String)> {
+    let owner = metas
+        .into_iter()
+        .flatten()
+        .find_map(|meta| meta.get("owner").filter(|owner| !owner.is_null()))?;
+    let names: Vec<&str> = match owner {
+        Value::Array(names) => names.iter().filter_map(Value::as_str).collect(),
+        owner => vec![
+            owner
+                .as_str()
+                .or(owner["name"].as_str())
+                .or(owner["email"].as_str())?,
+        ],
+    };
+    let table = ObjectName::parse(relation.as_deref()?)?;
+    Some((table, line_of_at_most(&names.join(","), 200))).filter(|(_, owner)| !owner.is_empty())
 }
 
 fn check(source: &Source, project: &raw::Dbt) -> Result<Option<FreshnessCheck>> {

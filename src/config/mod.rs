@@ -64,6 +64,8 @@ pub struct Alertmanager {
     pub urls: Vec<Url>,
     pub bearer_token_file: Option<PathBuf>,
     pub resend: Span,
+    /// Incidents are sent, in place of findings.
+    pub incidents: bool,
 }
 
 /// One account's settings, with the connection that only the daemon may see.
@@ -268,5 +270,6 @@ fn alertmanager(raw: raw::Alertmanager, origin: &Origin<'_>) -> Result<Alertmana
             .context("alertmanager.urls")?,
         bearer_token_file: raw.bearer_token_file.map(|file| origin.path(&file)),
         resend,
+        incidents: raw.incidents,
     })
 }

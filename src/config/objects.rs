@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, anyhow, ensure};
 use frostwatch_core::audit::Check;
 use frostwatch_core::base::{Span, Time};
-use frostwatch_core::model::{Policy, Rule, Threshold, Thresholds};
+use frostwatch_core::model::{Policy, Rule, Threshold, Thresholds, name_glob};
+use frostwatch_core::registry;
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
@@ -62,7 +63,24 @@ fn holiday(text: &str) -> Result<Time> {
 }
 
 fn rule(entry: &raw::Objects) -> Result<Rule> {
-    check_glob(&entry.pattern)?;
+    let is_in_a_schema = entry
+        .kind
+        .is_none_or(|kind| registry::is_in_a_schema(kind.0));
+    match &entry.pattern {
+        Some(pattern) if is_in_a_schema => check_glob(pattern)?,
+        Some(_) => {}
+        None => ensure!(
+            entry.owner.is_some(),
+            "`match` is missing; set it, `owner` or both"
+        ),
+    }
+    if let Some(owner) = &entry.owner {
+        ensure!(
+            !owner.trim().is_empty(),
+            "owner: name a role, or write a glob like \"INGEST_*\""
+        );
+        name_glob(owner).context("`owner` must be a glob like \"INGEST_*\"")?;
+    }
     for name in entry.labels.keys() {
         let is_valid = name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
@@ -84,7 +102,8 @@ fn rule(entry: &raw::Objects) -> Result<Rule> {
         ensure!(!reason.trim().is_empty(), "waive.{check}: give the reason");
     }
     let rule = Rule {
-        pattern: entry.pattern.clone(),
+        pattern: entry.pattern.clone().unwrap_or_else(|| "*".to_owned()),
+        owner: entry.owner.clone(),
         kind: entry.kind.map(|kind| kind.0),
         labels: entry.labels.clone(),
         expect: entry.expect.map(|expect| expect.0),

@@ -18,6 +18,7 @@ pub struct Config {
     pub state_dir: Option<String>,
     pub external_url: Option<String>,
     pub log_format: Option<Parsed<LogFormat>>,
+    pub error_text_in_metrics: bool,
     pub web: Web,
     pub alertmanager: Option<Alertmanager>,
     pub accounts: BTreeMap<String, Account>,
@@ -44,6 +45,8 @@ pub struct Alertmanager {
     pub urls: List,
     pub bearer_token_file: Option<String>,
     pub resend: Option<Parsed<Span>>,
+    #[serde(default)]
+    pub incidents: bool,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -87,7 +90,8 @@ pub struct Poll {
 #[serde(deny_unknown_fields)]
 pub struct Objects {
     #[serde(rename = "match")]
-    pub pattern: String,
+    pub pattern: Option<String>,
+    pub owner: Option<String>,
     pub account: Option<String>,
     pub kind: Option<Parsed<Kind>>,
     #[serde(default)]

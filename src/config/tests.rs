@@ -89,7 +89,7 @@ fn file_as_people_save_it_reads_like_a_clean_one() {
         assert_eq!(
             account
                 .policy
-                .settings(Task::KIND, &ObjectName::new("A", "B", "C"))
+                .settings(Task::KIND, &ObjectName::new("A", "B", "C"), None)
                 .labels["Team"],
             "x"
         );

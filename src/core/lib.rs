@@ -11,6 +11,7 @@ pub mod budget;
 pub mod catalog;
 pub mod diagnosis;
 pub mod findings;
+pub mod incidents;
 pub mod kinds;
 pub mod model;
 pub mod polling;

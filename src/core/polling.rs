@@ -11,9 +11,7 @@ use crate::kinds::table::freshness::statements_to_read_freshness;
 use crate::kinds::task::access_history;
 use crate::kinds::task::model::{Accesses, Task};
 use crate::model::{AccountSettings, Collector, Databases, Health, Kind, Sightings, Snapshot};
-use crate::query::{
-    Error, LookupLimits, Polled, Splits, read_databases, read_warehouses, unless_refused,
-};
+use crate::query::{Error, LookupLimits, Polled, Splits, read_databases};
 use crate::registry;
 use crate::stored::stored_parts;
 use crate::watch::{Collection, Kept, Poll, Reads};
@@ -44,7 +42,7 @@ pub fn configure(account: &AccountSettings, snapshot: &mut Snapshot, health: &mu
     }
     let on_warehouse = registry::collectors().filter(|collector| collector.needs_warehouse());
     if !account.can_read_history() {
-        unused.extend(on_warehouse.chain([Collector::WAREHOUSES]));
+        unused.extend(on_warehouse);
         stored_parts(Some(Kept::WithHistory)).for_each(|part| (part.forget)(snapshot));
     } else if account.warehouse.is_none() {
         // Without a warehouse of its own, Frostwatch reads no history until it gets a ride.
@@ -60,14 +58,6 @@ pub fn listings<'a>(poll: &'a Poll<'a>, splits: &'a mut SplitsByKind) -> Vec<Col
     let of_kind =
         |(kind, splits): (&Kind, &'a mut Splits)| registry::watched(*kind)?.list(poll, splits);
     let mut collections: Vec<_> = splits.0.iter_mut().filter_map(of_kind).collect();
-    if poll.account.can_read_history() {
-        let warehouses = read_warehouses(poll.source)
-            .map(|warehouses| Ok(Polled::whole(Snapshot::default().with_part(warehouses?))));
-        collections.push(Collection {
-            collector: Collector::WAREHOUSES,
-            update: warehouses.boxed_local(),
-        });
-    }
     collections.push(Collection {
         collector: Collector::PARAMETERS,
         update: slow_facts(poll).boxed_local(),
@@ -75,16 +65,12 @@ pub fn listings<'a>(poll: &'a Poll<'a>, splits: &'a mut SplitsByKind) -> Vec<Col
     collections
 }
 
-/// The databases, and the warehouses where only the audit needs them, as often as the catalog.
+/// The databases, as often as the catalog.
 async fn slow_facts(poll: &Poll<'_>) -> Result<Polled<Snapshot>, Error> {
     let mut update = Snapshot::default();
     let read_at = poll.snapshot.part::<Databases>().read_at;
     if read_at.is_none_or(|read_at| poll.snapshot.as_of - read_at >= poll.account.poll.catalog) {
         update.set_part(read_databases(poll.source).await?);
-        if !poll.account.can_read_history() {
-            update
-                .set_part(unless_refused(read_warehouses(poll.source).await)?.unwrap_or_default());
-        }
     }
     Ok(Polled::whole(update))
 }
@@ -152,8 +138,7 @@ pub fn statements_a_day(account: &AccountSettings, snapshot: &Snapshot) -> u64 {
     } else {
         account.poll.state
     };
-    let on_warehouse = times_a_day(account.poll.state)
-        + A_HISTORY_READ * times_a_day(history_interval)
+    let on_warehouse = A_HISTORY_READ * times_a_day(history_interval)
         + statements_to_read_loads(snapshot) as f64 * times_a_day(account.poll.history)
         + statements_to_read_freshness(account.checks_in(snapshot)) as f64
             * times_a_day(account.poll.freshness);

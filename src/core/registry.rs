@@ -8,6 +8,8 @@ use crate::kinds::KINDS;
 use crate::model::{
     AnyListing, Collector, Definitions, Dependency, Kind, Lineage, ObjectId, Snapshot,
 };
+use crate::model::{Header, Settings};
+use crate::watch::Suspension;
 use crate::watch::{Description, Watched};
 
 pub fn kinds() -> impl Iterator<Item = Kind> {
@@ -16,6 +18,10 @@ pub fn kinds() -> impl Iterator<Item = Kind> {
 
 pub fn watched(kind: Kind) -> Option<&'static dyn Watched> {
     KINDS.iter().copied().find(|watched| watched.kind() == kind)
+}
+
+pub fn is_in_a_schema(kind: Kind) -> bool {
+    watched(kind).is_some_and(|watched| watched.is_in_a_schema())
 }
 
 pub fn signals() -> impl Iterator<Item = Signal> {
@@ -29,11 +35,7 @@ pub fn collectors() -> impl Iterator<Item = Collector> {
         .flat_map(|watched| watched.history())
         .map(|reader| reader.collector);
     listings
-        .chain([
-            Collector::WAREHOUSES,
-            Collector::PARAMETERS,
-            Collector::CATALOG,
-        ])
+        .chain([Collector::PARAMETERS, Collector::CATALOG])
         .chain(history)
 }
 
@@ -80,6 +82,20 @@ pub fn main_listings(snapshot: &Snapshot) -> impl Iterator<Item = &dyn AnyListin
     main.filter_map(|watched| snapshot.listing(watched.kind()))
 }
 
+/// `None` for an object that SHOW has not listed.
+pub fn header<'a>(snapshot: &'a Snapshot, id: &ObjectId) -> Option<&'a Header> {
+    watched(id.kind)?.header(snapshot, &id.name)
+}
+
+pub fn settings(context: &Context<'_>, id: &ObjectId) -> Settings {
+    let owner = header(context.snapshot, id).and_then(|header| header.owner.as_deref());
+    context.policy.settings(id.kind, &id.name, owner)
+}
+
+pub fn suspension(context: &Context<'_>, id: &ObjectId) -> Option<Suspension> {
+    watched(id.kind)?.suspension(context, &id.name)
+}
+
 /// All that the page of an object says of it. A dynamic table with a freshness check is described as both.
 pub fn describe(context: &Context<'_>, id: &ObjectId) -> Description {
     let mut description = Description::default();
@@ -96,7 +112,7 @@ pub fn describe(context: &Context<'_>, id: &ObjectId) -> Description {
         description.add("Owner", header.owner.as_ref());
         description.add("Created", header.created_on);
     }
-    let settings = context.policy.settings(id.kind, &id.name);
+    let settings = settings(context, id);
     description.add("Expected to be", settings.expect);
     for (key, value) in &settings.labels {
         description.add("Label", Some(format!("{key} = {value}")));

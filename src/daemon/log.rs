@@ -1,6 +1,7 @@
 //! What the log says of an account: only what has changed.
 
 use frostwatch_core::findings::Finding;
+use frostwatch_core::incidents::Incident;
 use frostwatch_core::model::{Health, Report, Status};
 
 /// `health` is from before the report.
@@ -35,5 +36,19 @@ pub fn findings(before: &[Finding], now: &[Finding]) {
         .chain(old.difference(&new).map(|a| ("closed", a)))
     {
         tracing::info!(%signal, %severity, object = ?id.name.dotted(), "a finding {change}");
+    }
+}
+
+pub fn incidents(before: &[Incident], now: &[Incident]) {
+    for (change, incidents, others) in [("opened", now, before), ("closed or merged", before, now)]
+    {
+        let others: foldhash::HashSet<&str> =
+            others.iter().map(|other| other.id.as_str()).collect();
+        for incident in incidents
+            .iter()
+            .filter(|incident| !others.contains(incident.id.as_str()))
+        {
+            tracing::info!(id = incident.id, cause = ?incident.cause.in_words(), "an incident {change}");
+        }
     }
 }

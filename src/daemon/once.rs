@@ -7,7 +7,8 @@ use frostwatch_core::audit::files::{
 };
 use frostwatch_core::audit::{self, credits, usage};
 use frostwatch_core::catalog::Catalog;
-use frostwatch_core::diagnosis::findings_now;
+use frostwatch_core::diagnosis::{attributed_now, findings_now};
+use frostwatch_core::incidents::Incidents;
 use frostwatch_core::kinds::task::access_history;
 use frostwatch_core::model::{Collector, Health, Lineage, Snapshot};
 use frostwatch_core::polling::is_blind;
@@ -47,6 +48,8 @@ pub async fn poll_once(poller: &Poller) -> View {
     sequence.run_once().await;
     View {
         findings: findings_now(&sequence.context()),
+        incidents: Incidents::of(&attributed_now(&sequence.context()), &sequence.context()),
+        clock: Clock::System,
         account: poller.account.settings.clone(),
         snapshot: sequence.snapshot,
         lineage: sequence.lineage,

@@ -6,8 +6,10 @@ use frostwatch_core::base::Time;
 use frostwatch_core::budget::Planner;
 use frostwatch_core::diagnosis::{Pace, Tracker, signals_that_hold};
 use frostwatch_core::findings::Finding;
+use frostwatch_core::incidents::Incidents;
+use frostwatch_core::model::Snapshot;
 use frostwatch_core::stored::{
-    FindingsFile, HistoryFile, Parts, StateFile, StateSubject, TablesFile,
+    FindingsFile, HistoryFile, Parts, RecentChangesFile, StateFile, StateSubject, TablesFile,
 };
 use frostwatch_core::watch::Kept;
 use tokio::sync::watch;
@@ -34,7 +36,10 @@ pub struct Watcher {
     sequence: Sequence,
     tracker: Tracker,
     findings: Vec<Finding>,
+    incidents: Incidents,
     table_saves: TableSaves,
+    /// What the file of recent changes holds.
+    saved_changes: Snapshot,
     next_poll: Time,
     /// While history is being read: findings that were noticed after this wait for it.
     withhold_after: Option<Time>,
@@ -69,6 +74,17 @@ impl Watcher {
         if let Some(tables) = store.load::<TablesFile<'_>>(&label, &subject) {
             tables.restore(&mut snapshot);
         }
+        if let Some(changes) = store.load::<RecentChangesFile<'_>>(&label, &subject) {
+            changes.restore(&mut snapshot);
+        }
+
+        let record = store
+            .load(&label, &StateSubject::default())
+            .unwrap_or_default();
+        let incidents: Incidents = store
+            .load(&label, &StateSubject::default())
+            .unwrap_or_default();
+        let saved_changes = RecentChangesFile::parts_of(&snapshot);
         let mut sequence = Sequence::new(
             poller,
             Purpose::Watch,
@@ -84,6 +100,8 @@ impl Watcher {
             shared,
             sequence,
             tracker,
+            incidents: incidents.with_record(record),
+            saved_changes,
             table_saves: TableSaves::default(),
             withhold_after: None,
             first_answer: None,
@@ -150,6 +168,9 @@ impl Watcher {
             ))),
             Progress::Listed(false) | Progress::RideRefused | Progress::DefinitionsChanged => {}
         }
+        if let Progress::Listed(_) = progress {
+            self.activity.listed_at = Some(now);
+        }
         let context = self.sequence.context();
         self.tracker
             .observe(signals_that_hold(&context), &context, now);
@@ -159,7 +180,7 @@ impl Watcher {
             .sequence
             .go_on(progress, self.tracker.needs_history(read_at));
         if starts_history || progress == Progress::HistoryRead {
-            self.save_spend();
+            self.save_for_good(&self.sequence.planner);
         }
         if starts_history {
             self.withhold_after = Some(read_at.unwrap_or_default());
@@ -187,6 +208,7 @@ impl Watcher {
         let findings = self.tracker.findings(&self.sequence.context(), pace);
         log::findings(&self.findings, &findings);
         self.findings = findings;
+        self.update_incidents();
 
         let is_waiting = self
             .first_answer
@@ -203,6 +225,31 @@ impl Watcher {
         if self.table_saves.take_turn(snapshot.part(), &self.findings) {
             self.save(&TablesFile::of(snapshot));
         }
+        if !RecentChangesFile::is_the_same_in(snapshot, &self.saved_changes) {
+            self.save(&RecentChangesFile::of(snapshot));
+            self.saved_changes = RecentChangesFile::parts_of(snapshot);
+        }
+    }
+
+    /// They are stored before they are published, so that no alert is sent that a restart would forget.
+    fn update_incidents(&mut self) {
+        let before = self.incidents.clone();
+        let (tracker, sequence) = (&self.tracker, &self.sequence);
+        self.incidents.update(
+            tracker.attributed(),
+            tracker.waiting(),
+            &sequence.context(),
+            sequence.now(),
+        );
+        log::incidents(&before.open, &self.incidents.open);
+        if !Arc::ptr_eq(&before.record, &self.incidents.record) {
+            self.save_for_good(&*self.incidents.record);
+        }
+        if (&before.open, &before.just_closed)
+            != (&self.incidents.open, &self.incidents.just_closed)
+        {
+            self.save_for_good(&self.incidents);
+        }
     }
 
     fn save(&self, file: &impl StateFile) {
@@ -212,12 +259,12 @@ impl Watcher {
             .save(&account.label, &account.state_subject(), file);
     }
 
-    /// What was spent stays spent, whatever the account's databases become.
-    fn save_spend(&self) {
+    /// For what stays so whatever the account's databases become: what was spent, and what has happened.
+    fn save_for_good(&self, file: &impl StateFile) {
         self.shared.store.save(
             &self.sequence.poller.account.label,
             &StateSubject::default(),
-            &self.sequence.planner,
+            file,
         );
     }
 
@@ -245,6 +292,8 @@ impl Watcher {
             snapshot: snapshot.clone(),
             lineage: lineage.clone(),
             findings: self.findings.clone(),
+            incidents: self.incidents.clone(),
+            clock: self.shared.clock.clone(),
             health: health.clone(),
             activity: self.activity,
             audit: catalog.audit_counts.clone(),

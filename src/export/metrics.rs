@@ -10,12 +10,16 @@ use frostwatch_core::stored::stored_parts;
 use frostwatch_core::watch::{Kept, MetricDeclaration, MetricsOutput, write_account_metrics};
 
 use super::chunk::Chunk;
+use super::incident_alerts::INCIDENT_METRICS;
 use super::own_metrics::OWN_METRICS;
 use super::view::View;
 
 /// In the order of the metrics page.
 pub fn declarations() -> impl Iterator<Item = MetricDeclaration> {
-    let own = OWN_METRICS.iter().map(|metric| metric.declaration);
+    let own = OWN_METRICS
+        .iter()
+        .chain(INCIDENT_METRICS)
+        .map(|metric| metric.declaration);
     KINDS
         .iter()
         .flat_map(|watched| watched.metrics())
@@ -60,16 +64,18 @@ pub fn render(view: View, previous: Option<&RenderedMetrics>) -> RenderedMetrics
             );
         }
     }
-    write_account_metrics(
-        &context,
-        OWN_METRICS,
-        &view,
-        &mut MetricsOutput {
-            account,
-            skips_history: false,
-            chunk,
-        },
-    );
+    for metrics in [OWN_METRICS, INCIDENT_METRICS] {
+        write_account_metrics(
+            &context,
+            metrics,
+            &view,
+            &mut MetricsOutput {
+                account,
+                skips_history: false,
+                chunk,
+            },
+        );
+    }
     chunks.extend(kept);
     RenderedMetrics {
         chunks,

@@ -1,6 +1,9 @@
 //! What the outside sees: metrics text, the status document, alert rules and pushed alerts.
 
 mod chunk;
+pub mod gate;
+mod incident_alerts;
+pub mod incidents;
 mod metrics;
 mod own_metrics;
 mod publisher;

@@ -14,9 +14,12 @@ use reqwest::Url;
 use serde::Serialize;
 use tokio::sync::watch;
 
+use super::incident_alerts::{
+    INCIDENT, UPSTREAM_INCIDENT, UPSTREAM_PREFIX, alert_labels, notice_labels, short_fix,
+};
 use super::publisher::Published;
 use super::rules::Links;
-use super::view::{View, object_path};
+use super::view::{View, incident_path, object_path};
 use crate::config::{Alertmanager, read_secret};
 
 /// An alert that is not sent again ends by itself after this, so a restart within it resolves nothing.
@@ -51,7 +54,7 @@ pub async fn push(settings: Alertmanager, links: Links, pages: watch::Receiver<A
         .urls
         .iter()
         .map(async |url| match Member::new(url, &settings) {
-            Ok(member) => member.serve(pages.clone(), &links, settings.resend).await,
+            Ok(member) => member.serve(pages.clone(), &links, &settings).await,
             Err(error) => tracing::error!(%error, "cannot push to Alertmanager"),
         });
     futures_util::future::join_all(members).await;
@@ -66,9 +69,7 @@ impl Member {
                 .trim_end_matches('/')
                 .trim_end_matches("/api/v2/alerts")
         ));
-        let is_loopback = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-        let http = crate::http::client(url.scheme() == "https", is_loopback)?
-            .timeout(Duration::from_secs(10));
+        let http = crate::http::client_for(&url)?.timeout(Duration::from_secs(10));
         Ok(Self {
             url,
             http: http.build()?,
@@ -81,8 +82,14 @@ impl Member {
         mut self,
         mut pages: watch::Receiver<Arc<Published>>,
         links: &Links,
-        resend: Span,
+        settings: &Alertmanager,
     ) {
+        let resend = settings.resend;
+        let firing = if settings.incidents {
+            of_incidents
+        } else {
+            of_findings
+        };
         let (mut resend_at, mut was_failing) = (tokio::time::Instant::now(), false);
         loop {
             let now = Time::from(Timestamp::now());
@@ -146,7 +153,70 @@ impl Member {
     }
 }
 
-fn firing(page: &Published, links: &Links, starts: Time, ends: Time) -> BTreeMap<Labels, Alert> {
+fn of_incidents(
+    page: &Published,
+    links: &Links,
+    starts: Time,
+    ends: Time,
+) -> BTreeMap<Labels, Alert> {
+    let mut alerts = BTreeMap::new();
+    for (account, incident) in page.views.iter().flat_map(|view| {
+        view.incidents
+            .open
+            .iter()
+            .map(|incident| (&view.account.label, incident))
+    }) {
+        let page = format!("{}/{}", links.pages, incident_path(account, &incident.id));
+        let own = incident
+            .alerts
+            .iter()
+            .map(|alert| (INCIDENT, "", alert_labels(account, alert)));
+        let notices = incident.notices.iter().map(|notice| {
+            (
+                UPSTREAM_INCIDENT,
+                UPSTREAM_PREFIX,
+                notice_labels(account, notice),
+            )
+        });
+        for (name, prefix, labels) in own.chain(notices) {
+            let annotations = [
+                ("summary", format!("{prefix}{}", incident.wording.summary)),
+                (
+                    "description",
+                    incident.description(Some(&incident.wording.detail)),
+                ),
+                ("fix", short_fix(incident)),
+                ("runbook_url", links.runbook(&incident.wording.runbook)),
+                ("page_url", page.clone()),
+            ];
+            let labels = named(name, labels);
+            let alert = Alert {
+                labels: labels.clone(),
+                annotations: annotations.into(),
+                starts_at: starts.timestamp(),
+                ends_at: ends.timestamp(),
+                generator_url: page.clone(),
+            };
+            alerts.insert(labels, alert);
+        }
+    }
+    alerts
+}
+
+/// Prometheus leaves out empty labels, so these do too.
+fn named(alert: &str, labels: Vec<(String, String)>) -> Labels {
+    let filled = labels.into_iter().filter(|(_, value)| !value.is_empty());
+    filled
+        .chain([("alertname".to_owned(), alert.to_owned())])
+        .collect()
+}
+
+fn of_findings(
+    page: &Published,
+    links: &Links,
+    starts: Time,
+    ends: Time,
+) -> BTreeMap<Labels, Alert> {
     let findings = page
         .views
         .iter()
@@ -158,12 +228,7 @@ fn firing(page: &Published, links: &Links, starts: Time, ends: Time) -> BTreeMap
 }
 
 fn alert(view: &View, finding: &Finding, links: &Links, starts: Time, ends: Time) -> Alert {
-    let mut labels: Labels = view
-        .labels(finding)
-        .into_iter()
-        .filter(|(_, value)| !value.is_empty())
-        .collect();
-    labels.insert("alertname".to_owned(), finding.signal.alert_name());
+    let labels = named(&finding.signal.alert_name(), view.labels(finding));
     let (account, what) = (&view.account.label, finding.signal.summary);
     let (summary, page) = match finding.id.kind {
         Kind::ACCOUNT => (

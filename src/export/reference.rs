@@ -28,8 +28,12 @@ with `snowflake_` also have `database`, `schema` and `name`, and those of a chan
 const ALERTS: &str = "
 ## Alerts
 
-`frostwatch rules` prints one rule a signal. It fires for a finding that has no `cause` and is above `info`, and carries
-the finding's labels. [Alerting](alerting.md) says how to route them.
+`frostwatch rules --incidents` prints three rules: `SnowflakeIncident` for `frostwatch_incident`,
+`SnowflakeUpstreamIncident` for `frostwatch_incident_downstream`, and `FrostwatchDown`. [Alerting](alerting.md) says how
+to route them.
+
+`frostwatch rules` alone prints the rules below, one for each signal. Each fires for a finding that has no `cause` and
+is above `info`, and carries the finding's labels.
 
 | Alert | Runbook | The object… |
 |---|---|---|

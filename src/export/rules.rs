@@ -1,4 +1,4 @@
-//! Prometheus alert rules. They are thin: one a signal, over `frostwatch_finding`.
+//! Prometheus alert rules. They are thin: one for each signal, or one for all incidents.
 
 use std::fmt::Write;
 
@@ -7,6 +7,8 @@ use frostwatch_core::kinds::account::signals::{OBJECT_MISSING, VISIBILITY_LOST};
 use frostwatch_core::kinds::channel::model::Channel;
 use frostwatch_core::model::{Kind, Object};
 use frostwatch_core::registry;
+
+use super::incident_alerts::{INCIDENT, UPSTREAM_INCIDENT, UPSTREAM_PREFIX};
 
 /// Labels that tell replicas apart. Without them, two replicas page once.
 const REPLICA_LABELS: &str = "instance, pod, container, endpoint, node, service";
@@ -31,19 +33,79 @@ impl Links {
     }
 }
 
+const HEADER: &str = "groups:\n  - name: frostwatch\n    rules:\n";
+
 pub fn rules(links: &Links) -> String {
-    let mut text =
-        "# Made by `frostwatch rules`. Do not edit.\ngroups:\n  - name: frostwatch\n    rules:\n"
-            .to_owned();
+    let mut text = format!("# Made by `frostwatch rules`. Do not edit.\n{HEADER}");
     for signal in registry::signals() {
+        let (name, findings) = (
+            signal.alert_name(),
+            format!(r#"frostwatch_finding{{signal="{signal}", cause="", severity!="info"}}"#),
+        );
         rule(
             &mut text,
-            &signal.alert_name(),
-            &expression(signal),
+            &name,
+            &expression(&name, &findings),
             "",
             annotations(signal, links),
         );
     }
+    with_frostwatch_down(text, links)
+}
+
+pub fn incident_rules(links: &Links) -> String {
+    let mut text = format!("# Made by `frostwatch rules --incidents`. Do not edit.\n{HEADER}");
+    let alerts = [
+        (INCIDENT, "frostwatch_incident", ""),
+        (
+            UPSTREAM_INCIDENT,
+            "frostwatch_incident_downstream",
+            UPSTREAM_PREFIX,
+        ),
+    ];
+    for (name, metric, prefix) in alerts {
+        rule(
+            &mut text,
+            name,
+            &expression(name, metric),
+            "",
+            incident_annotations(prefix, links),
+        );
+    }
+    with_frostwatch_down(text, links)
+}
+
+/// An alert's labels must not change, so its text comes from the newest series of another metric.
+fn incident_annotations(prefix: &str, links: &Links) -> [(&'static str, String); 5] {
+    const KEYS: [&str; 7] = [
+        "account", "kind", "database", "schema", "name", "pipe", "cause",
+    ];
+    let matchers = KEYS.map(|key| format!("{key}=%q")).join(",");
+    let values = KEYS.map(|key| format!("$labels.{key}")).join(" ");
+    let query =
+        format!("topk(1, last_over_time(frostwatch_incident_text{{{matchers}}}[{BRIDGE}]))");
+    let text = |label: &str| {
+        format!(
+            r#"{{{{ with printf "{query}" {values} | query }}}}{{{{ . | first | label "{label}" }}}}{{{{ end }}}}"#
+        )
+    };
+    [
+        ("summary", format!("{prefix}{}", text("summary"))),
+        ("description", text("description")),
+        ("fix", text("fix")),
+        ("runbook_url", links.runbook(&text("runbook"))),
+        (
+            "page_url",
+            format!(
+                "{}/incident?account={{{{ urlquery $labels.account }}}}&id={}",
+                links.pages,
+                text("id")
+            ),
+        ),
+    ]
+}
+
+fn with_frostwatch_down(mut text: String, links: &Links) -> String {
     let down = format!("max by (job) (up{{{JOBS}}}) == 0\nor absent(up{{{JOBS}}})");
     let annotations = [
         (
@@ -64,24 +126,27 @@ pub fn rules(links: &Links) -> String {
 }
 
 /// The second half keeps an alert that was firing while no daemon has its findings complete, as during a restart.
-fn expression(signal: Signal) -> String {
-    let findings =
-        format!(r#"frostwatch_finding{{signal="{signal}", cause="", severity!="info"}}"#);
+fn expression(alert: &str, series: &str) -> String {
     format!(
-        "max without ({REPLICA_LABELS}) ({findings})\n\
+        "max without ({REPLICA_LABELS}) ({series})\n\
          or (\n  \
-           max without ({REPLICA_LABELS}) (last_over_time({findings}[{BRIDGE}]))\n  \
-           and ignoring (alertname, alertstate) ALERTS{{alertname=\"{}\", alertstate=\"firing\"}}\n  \
+           max without ({REPLICA_LABELS}) (last_over_time({series}[{BRIDGE}]))\n  \
+           and ignoring (alertname, alertstate) ALERTS{{alertname=\"{alert}\", alertstate=\"firing\"}}\n  \
            unless on (job, account) frostwatch_settled == 1\n\
-         )",
-        signal.alert_name()
+         )"
     )
 }
 
 fn annotations(signal: Signal, links: &Links) -> [(&'static str, String); 4] {
     let label = |name: &str| format!("{{{{ $labels.{name} }}}}");
     let if_named = |text: &str| format!("{{{{ if $labels.name }}}}{text}{{{{ end }}}}");
-    let dotted = ["database", "schema", "name"].map(label).join(".");
+    let is_in_a_schema = signal.kind == Kind::ACCOUNT || registry::is_in_a_schema(signal.kind);
+    let parts: &[&'static str] = if is_in_a_schema {
+        &["database", "schema", "name"]
+    } else {
+        &["name"]
+    };
+    let dotted = Vec::from_iter(parts.iter().copied().map(label)).join(".");
     let summary = match signal.kind {
         _ if signal == OBJECT_MISSING => format!(
             "Account {} {}: {}",
@@ -109,7 +174,7 @@ fn annotations(signal: Signal, links: &Links) -> [(&'static str, String); 4] {
     let quoted = |name| format!(r#""{{{{ reReplaceAll "\"" "\"\"" $labels.{name} }}}}""#);
     let fix = signal.remedy.replace(
         "{object}",
-        &["database", "schema", "name"].map(quoted).join("."),
+        &Vec::from_iter(parts.iter().map(quoted)).join("."),
     );
     let keys = ["account", "kind", "database", "schema", "name"]
         .into_iter()

@@ -5,12 +5,17 @@ use std::collections::BTreeMap;
 
 use frostwatch_core::base::Time;
 use frostwatch_core::findings::{Finding, Severity, Signal};
+use frostwatch_core::incidents::Incidents;
 use frostwatch_core::model::{Collector, CollectorHealth, Health, Kind, Status};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::incidents::IncidentEntry;
+
 #[derive(Serialize)]
 pub struct Document<'a> {
+    /// The open ones, the most severe first.
+    pub incidents: Vec<IncidentEntry<'a>>,
     pub findings: Vec<FindingEntry<'a>>,
     pub collectors: Vec<CollectorEntry<'a>>,
 }
@@ -45,13 +50,22 @@ pub struct CollectorEntry<'a> {
 }
 
 impl<'a> Document<'a> {
-    /// Takes each account's label, findings and health. What alerts comes first, the most severe at the top.
-    pub fn of(accounts: impl IntoIterator<Item = (&'a str, &'a [Finding], &'a Health)>) -> Self {
+    /// Takes each account's label, findings, incidents and health. What alerts comes first, the most severe at the top.
+    pub fn of(
+        accounts: impl IntoIterator<Item = (&'a str, &'a [Finding], &'a Incidents, &'a Health)>,
+    ) -> Self {
         let mut document = Self {
+            incidents: Vec::new(),
             findings: Vec::new(),
             collectors: Vec::new(),
         };
-        for (account, findings, health) in accounts {
+        for (account, findings, incidents, health) in accounts {
+            document.incidents.extend(
+                incidents
+                    .open
+                    .iter()
+                    .map(|incident| IncidentEntry::of(account, incident)),
+            );
             document.findings.extend(
                 findings
                     .iter()
@@ -69,6 +83,9 @@ impl<'a> Document<'a> {
             .findings
             .sort_by_key(|entry| (entry.cause.is_some(), Reverse(entry.severity)));
         document
+            .incidents
+            .sort_by_key(|entry| Reverse((entry.severity, entry.started_at)));
+        document
     }
 
     pub fn of_views(views: impl IntoIterator<Item = &'a super::view::View>) -> Self {
@@ -76,6 +93,7 @@ impl<'a> Document<'a> {
             (
                 view.account.label.as_str(),
                 view.findings.as_slice(),
+                &view.incidents,
                 &view.health,
             )
         }))

@@ -2,11 +2,17 @@
 
 use std::sync::Arc;
 
+use frostwatch_core::base::{Span, Time};
 use frostwatch_core::findings::{Context, Finding};
+use frostwatch_core::incidents::Incidents;
 use frostwatch_core::model::{
     AccountSettings, FreshnessCheck, Health, Lineage, ObjectId, Snapshot,
 };
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::clock::Clock;
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
 
 pub struct View {
     pub account: Arc<AccountSettings>,
@@ -14,7 +20,10 @@ pub struct View {
     pub lineage: Arc<Lineage>,
     /// In the order of their ids.
     pub findings: Vec<Finding>,
+    pub incidents: Incidents,
     pub health: Health,
+    /// What the daemon lives by. A view can be read long after it was published, as when Snowflake hangs.
+    pub clock: Clock,
     pub activity: Activity,
     /// As of the latest pass over the catalog. Empty before the first.
     pub audit: Arc<frostwatch_core::audit::Counts>,
@@ -27,6 +36,8 @@ pub struct Activity {
     pub is_ready: bool,
     /// Snowflake has answered since the start, and no finding from then is still waiting out its hold.
     pub is_settled: bool,
+    /// When the latest state poll ended, however it went.
+    pub listed_at: Option<Time>,
     pub statements: u64,
     pub unreadable_values: u64,
     pub credits_total: f64,
@@ -42,6 +53,19 @@ impl View {
 
     pub fn context(&self) -> Context<'_> {
         Context::new(&self.account, &self.snapshot, &self.lineage, &self.health)
+    }
+
+    pub fn now(&self) -> Time {
+        self.clock.now().into()
+    }
+
+    /// Whether polls have been missed, as they are while Snowflake gives no answer at all.
+    pub fn is_overdue(&self) -> bool {
+        /// A poll of a large account takes a while.
+        const SLACK: Span = Span::seconds(30);
+        self.activity
+            .listed_at
+            .is_some_and(|at| self.now() - at > self.account.poll.state * 2 + SLACK)
     }
 
     /// A finding's labels, in metrics and in pushed alerts alike. An empty value is the same as no label.
@@ -74,7 +98,6 @@ impl View {
 
 /// An object's page, relative to the status page.
 pub fn object_path(account: &str, id: &ObjectId) -> String {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
     let [database, schema, name, pipe] = id.name.parts();
     let pairs = [
         ("account", account),
@@ -90,4 +113,10 @@ pub fn object_path(account: &str, id: &ObjectId) -> String {
         .map(|(key, value)| format!("{key}={}", utf8_percent_encode(value, ESCAPED)))
         .collect();
     format!("object?{}", pairs.join("&"))
+}
+
+/// An incident's page, relative to the status page.
+pub fn incident_path(account: &str, id: &str) -> String {
+    let [account, id] = [account, id].map(|text| utf8_percent_encode(text, ESCAPED));
+    format!("incident?account={account}&id={id}")
 }

@@ -4,6 +4,7 @@ mod api;
 mod assets;
 mod auth;
 mod hot_reload;
+mod incidents_api;
 mod listener;
 mod pages;
 mod tls;
@@ -44,6 +45,8 @@ impl Server {
             .route("/runbooks/{name}", get(pages::runbook))
             .route("/assets/{name}", get(assets::asset))
             .route("/api/v1/status", get(api::status))
+            .route("/api/v1/incidents", get(incidents_api::incidents))
+            .route("/api/v1/gate", get(incidents_api::gate))
             .fallback(pages::not_found)
             .layer(map_response(with_browser_rules))
             .route("/metrics", get(api::metrics));

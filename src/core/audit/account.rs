@@ -9,6 +9,7 @@ use crate::kinds::dynamic_table::model::DynamicTable;
 use crate::kinds::pipe::model::Pipe;
 use crate::kinds::stream::model::Stream;
 use crate::kinds::task::model::Task;
+use crate::kinds::warehouse::model::Warehouse;
 use crate::model::{Header, Kind, Object, ObjectId};
 use crate::sql::consumer::{Verdict, fail, unknown};
 
@@ -148,27 +149,20 @@ fn warehouse(subject: &Subject<'_>, name: &str, to_move: impl Fn() -> String) ->
             to_move(),
         );
     }
-    if subject
-        .snapshot
-        .warehouse(name)
-        .is_some_and(|warehouse| warehouse.is_adaptive)
-    {
+    if Warehouse::named(subject.snapshot, name).is_some_and(|warehouse| warehouse.is_adaptive) {
         return Verdict::Pass;
     }
-    let idles = match subject
-        .snapshot
-        .warehouse(name)
-        .map(|warehouse| warehouse.auto_suspend)
-    {
-        None => {
-            return unknown(format!(
-                "Its warehouse {shown} is missing or hidden from this role"
-            ));
-        }
-        Some(Some(idle)) if idle <= LONGEST_IDLE => return Verdict::Pass,
-        Some(Some(idle)) => format!("idles for {idle} after each run"),
-        Some(None) => "never suspends".to_owned(),
-    };
+    let idles =
+        match Warehouse::named(subject.snapshot, name).map(|warehouse| warehouse.auto_suspend) {
+            None => {
+                return unknown(format!(
+                    "Its warehouse {shown} is missing or hidden from this role"
+                ));
+            }
+            Some(Some(idle)) if idle <= LONGEST_IDLE => return Verdict::Pass,
+            Some(Some(idle)) => format!("idles for {idle} after each run"),
+            Some(None) => "never suspends".to_owned(),
+        };
     fail(
         format!("Its warehouse {shown} {idles}, and idle time is billed"),
         format!("ALTER WAREHOUSE {shown} SET AUTO_SUSPEND = 60;"),

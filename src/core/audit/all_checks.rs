@@ -6,7 +6,7 @@ use super::check::Check;
 use super::outcome::{Grade, Outcome};
 use super::subject::Subject;
 use super::{account, consumers, dynamic_tables, tasks};
-use crate::model::{Kind, ObjectId, Policy};
+use crate::model::{Kind, ObjectId, Policy, Snapshot};
 use crate::sql::consumer::Verdict;
 
 pub type Counts = BTreeMap<(Check, Grade), u64>;
@@ -34,7 +34,7 @@ pub fn counts(subject: &Subject<'_>) -> Counts {
 
 fn each_outcome(subject: &Subject<'_>, mut each: impl FnMut(Outcome)) {
     let sink = &mut |check, id, verdict| {
-        under(subject.policy, check, id, verdict)
+        under(subject.policy, subject.snapshot, check, id, verdict)
             .into_iter()
             .for_each(&mut each)
     };
@@ -47,11 +47,12 @@ fn each_outcome(subject: &Subject<'_>, mut each: impl FnMut(Outcome)) {
 /// Nothing for an object that the policy ignores.
 pub(super) fn under(
     policy: &Policy,
+    snapshot: &Snapshot,
     check: Check,
     id: ObjectId,
     verdict: Verdict,
 ) -> Option<Outcome> {
-    let settings = policy.settings(id.kind, &id.name);
+    let settings = policy.of_listed(snapshot, &id);
     if settings.ignore && check != Check::StreamWatched && id.kind != Kind::ACCOUNT {
         return None;
     }

@@ -267,7 +267,7 @@ fn has_one_consumer(subject: &Subject<'_>, stream: &Stream, consumers: &[Consume
 }
 
 fn watched(subject: &Subject<'_>, stream: &Stream, consumers: &[Consumer<'_>]) -> Verdict {
-    if subject.policy.ignores(Stream::KIND, stream.name()) {
+    if subject.policy.of(stream).ignore {
         fail(
             "The configuration ignores it, so it can go stale and lose its changes without an alert",
             "Take `ignore = true` off the [[objects]] entry that matches it, or drop the stream if nothing needs it.",

@@ -7,6 +7,7 @@ use super::usage::WorkDone;
 use crate::base::Span;
 use crate::kinds::dynamic_table::model::DynamicTable;
 use crate::kinds::task::model::Task;
+use crate::kinds::warehouse::model::Warehouse;
 use crate::model::{Object, ObjectId, Policy, Snapshot, Text};
 
 pub const CAVEAT: &str = "This is an estimate: run time at the warehouse's present rate, as if each run had the \
@@ -42,9 +43,9 @@ pub fn ranked(
         };
         let credits = warehouse
             .as_deref()
-            .and_then(|name| snapshot.warehouse(name))
+            .and_then(|name| Warehouse::named(snapshot, name))
             .map(|rate| rate.credits(work.time));
-        (work.time > Span::ZERO && !policy.ignores(id.kind, &id.name)).then_some(Spender {
+        (work.time > Span::ZERO && !policy.of_listed(snapshot, &id).ignore).then_some(Spender {
             id,
             warehouse,
             work,

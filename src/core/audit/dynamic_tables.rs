@@ -187,12 +187,7 @@ fn mode_intended(table: &DynamicTable) -> Verdict {
 }
 
 fn target_required(subject: &Subject<'_>, table: &DynamicTable) -> Verdict {
-    let Some(required) = subject
-        .policy
-        .settings(DynamicTable::KIND, table.name())
-        .limits
-        .max_lag
-    else {
+    let Some(required) = subject.policy.of(table).limits.max_lag else {
         return unknown(
             "No max_lag says how fresh it must be; set one in the thresholds of an [[objects]] entry",
         );
@@ -299,7 +294,11 @@ fn tolerated_lag(subject: &Subject<'_>, table: &DynamicTable) -> Option<Span> {
         // A table that lags by a check's whole limit fails it.
         let by_checks =
             checks.filter_map(|check| Some(check.warn_after.or(check.error_after)? - Span::MINUTE));
-        let max_lag = subject.policy.settings(id.kind, &id.name).limits.max_lag;
+        let max_lag = subject
+            .policy
+            .of_listed(subject.snapshot, id)
+            .limits
+            .max_lag;
         by_checks.chain(max_lag.filter(|_| !is_view(id)))
     });
     limits.min()

@@ -37,7 +37,7 @@ pub fn alter(subject: &Subject<'_>, task: &Task, change: &str) -> String {
 }
 
 fn resumed(subject: &Subject<'_>, task: &Task) -> Verdict {
-    let expect = |task: &Task| subject.policy.settings(Task::KIND, task.name()).expect;
+    let expect = |task: &Task| subject.policy.of(task).expect;
     let is_replica = subject.snapshot.is_in_replica(task.name());
     let should_run = |task: &Task| {
         expect(task).map_or(!task.runs_by_hand() && !is_replica, |expect| {

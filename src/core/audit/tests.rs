@@ -7,9 +7,10 @@ use crate::catalog::{Catalog, Stamp, TaskParameters};
 use crate::kinds::dynamic_table::model::{DynamicTable, Query, RefreshMode, TargetLag};
 use crate::kinds::stream::model::Stream;
 use crate::kinds::task::model::{Task, TaskCode};
+use crate::kinds::warehouse::model::Warehouse;
 use crate::model::{
     Expect, FreshnessCheck, Header, Kind, Lineage, Listing, Policy, Rule, Snapshot, Text,
-    Thresholds, Warehouse,
+    Thresholds,
 };
 use crate::sql;
 
@@ -101,7 +102,10 @@ impl World {
 
     fn outcomes(&self, check: Check) -> Vec<Outcome> {
         let warehouse = |(name, idle): (&str, Option<i64>)| Warehouse {
-            name: name.to_owned(),
+            header: Header {
+                name: ObjectName::in_account(name),
+                ..Header::default()
+            },
             auto_suspend: idle.map(Span::seconds),
             ..Warehouse::default()
         };
@@ -120,7 +124,7 @@ impl World {
             .with_objects(Listing::whole(vec![stream]))
             .with_objects(Listing::whole(self.tasks.clone()))
             .with_objects(Listing::whole(self.tables.clone()))
-            .with_part(Vec::from(warehouses.map(warehouse)))
+            .with_objects(Listing::whole(warehouses.map(warehouse).into()))
             .with_part(self.catalog.definitions());
         let mut all = outcomes(&Subject {
             snapshot: &snapshot,

@@ -20,6 +20,15 @@ impl ObjectName {
         Self::joined(&[database, schema, name])
     }
 
+    /// A warehouse or the like, which is in no schema.
+    pub fn in_account(name: &str) -> Self {
+        Self::new("", "", name)
+    }
+
+    pub fn is_in_account(&self) -> bool {
+        self.0.starts_with("\0\0")
+    }
+
     /// Channels of different pipes can share a name.
     pub fn channel(database: &str, schema: &str, name: &str, pipe: &str) -> Self {
         Self::joined(&[database, schema, name, pipe])
@@ -110,7 +119,7 @@ impl ObjectName {
 
     /// No part quoted, which is what a glob in the configuration is matched against.
     pub fn dotted(&self) -> String {
-        self.parts()[..3].join(".")
+        self.parts()[if self.is_in_account() { 2..3 } else { 0..3 }].join(".")
     }
 }
 
@@ -130,7 +139,10 @@ impl<'de> Deserialize<'de> for ObjectName {
 impl fmt::Display for ObjectName {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [database, schema, name, _] = self.parts().map(ident::quote_if_needed);
-        write!(out, "{database}.{schema}.{name}")
+        match self.is_in_account() {
+            true => out.write_str(&name),
+            false => write!(out, "{database}.{schema}.{name}"),
+        }
     }
 }
 

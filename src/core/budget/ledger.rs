@@ -1,7 +1,7 @@
 //! The credits spent in the last 24 hours, and what waking the warehouse again would add.
 
 use crate::base::{Span, Time, median};
-use crate::model::Warehouse;
+use crate::kinds::warehouse::model::Warehouse;
 
 /// Plans allow at least this for a poll, however quick the last ones were.
 const LEAST_WORK: Span = Span::seconds(3);

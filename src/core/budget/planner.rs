@@ -3,7 +3,8 @@
 use super::ledger::Ledger;
 use crate::base::{Span, Time};
 use crate::findings::BudgetDelay;
-use crate::model::{AccountSettings, Snapshot, Warehouse};
+use crate::kinds::warehouse::model::Warehouse;
+use crate::model::{AccountSettings, Snapshot};
 use crate::watch::{FreshnessReads, PipeLoads, Reads};
 
 /// When polls must be spread out, this share of the budget goes to them and the rest to extra reads.
@@ -209,7 +210,7 @@ impl Planner {
         };
         let mut names = account.ride_along.iter().map(String::as_str);
         names.find(|name| {
-            !is_resting(name) && snapshot.warehouse(name).is_some_and(Warehouse::is_busy)
+            !is_resting(name) && Warehouse::named(snapshot, name).is_some_and(Warehouse::is_busy)
         })
     }
 
@@ -250,7 +251,7 @@ impl Planner {
     ) -> Option<WarehousePoll> {
         let (name, poll) = (account.warehouse.as_deref()?, account.poll);
         // A warehouse that the role cannot see cannot be used either. Asking costs nothing, and gets Snowflake's error.
-        let warehouse = snapshot.warehouse(name);
+        let warehouse = Warehouse::named(snapshot, name);
         let plan = warehouse.map_or(
             BudgetPlan {
                 thirds: Some(BudgetPlan::AS_CONFIGURED),

@@ -38,7 +38,7 @@ impl Pass<'_> {
             .snapshot
             .objects::<Task>()
             .iter()
-            .filter(|task| !self.policy.ignores(Task::KIND, task.name()))
+            .filter(|task| !self.policy.of(*task).ignore)
         {
             let listed = schemas
                 .entry(task.name().schema_only())

@@ -10,18 +10,46 @@ use crate::base::{ObjectName, Span, Time, counted};
 use crate::findings::{Context, Finding, Severity, Signal, Stops};
 use crate::kinds::dynamic_table::model::DynamicTable;
 use crate::kinds::dynamic_table::signals::DYNAMIC_TABLE_LAG;
-use crate::kinds::table::signals::DATA_STALE;
 use crate::kinds::task::model::Task;
 use crate::kinds::task::signals::{TASK_FAILING, TASK_SUSPENDED};
+use crate::kinds::task_graph::model::TaskGraph;
 use crate::model::{Definitions, Kind, Node, Object, ObjectId};
+
+/// Which signals can be a cause.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Causes {
+    /// Rules files of release 0.1 drop a finding that has a `cause`, so they must alert for that cause.
+    InFirstRules,
+    Any,
+}
 
 /// Gives each symptom its `cause`: the topmost object that explains it, which has no cause itself.
 pub fn attribute(findings: &mut [Finding], context: &Context<'_>) {
-    let search = Search::new(findings, context);
+    let causes = direct_causes(findings, context, Causes::InFirstRules);
+    for (index, root) in roots(causes).into_iter().enumerate() {
+        findings[index].cause = (root != index).then(|| findings[root].id.clone());
+    }
+}
+
+/// For each finding, the position of the one that lineage blames for it.
+pub fn direct_causes(
+    findings: &[Finding],
+    context: &Context<'_>,
+    causes: Causes,
+) -> Vec<Option<usize>> {
+    let search = Search::new(findings, context, causes);
     let (data_stoppers, refresh_stoppers) = (search.data_stoppers(), search.refresh_stoppers());
     let graph_stoppers = search.graph_stoppers();
     let direct_cause = |(index, symptom): (usize, &Finding)| {
-        let node = search.nodes[index].filter(|_| symptom.may_be_symptom)?;
+        let node = search.nodes[index]?;
+        if causes == Causes::Any
+            && let Some(input) = search.unreadable_input(symptom, node)
+        {
+            return Some(input);
+        }
+        if !symptom.may_be_symptom {
+            return None;
+        }
         let cause = match symptom.id.kind {
             Kind::TABLE => data_stoppers.get(&node).copied(),
             DynamicTable::KIND => {
@@ -32,27 +60,26 @@ pub fn attribute(findings: &mut [Finding], context: &Context<'_>) {
                     .then_some(stopper.finding)
             }
             Task::KIND if symptom.signal == TASK_SUSPENDED => search
-                .broken_stream(node)
+                .broken_input(node)
                 .or(graph_stoppers.get(&symptom.id.name).copied()),
             Task::KIND => search
-                .broken_stream(node)
+                .broken_input(node)
                 .or_else(|| search.root_that_gave_up(symptom)),
             _ => None,
         };
         // A cause is raised to its symptoms, and a newer signal must not raise what older rules alert for.
         let may_follow = |cause: &Finding| {
-            symptom.signal.is_in_first_rules || cause.severity >= symptom.severity
+            causes == Causes::Any
+                || symptom.signal.is_in_first_rules
+                || cause.severity >= symptom.severity
         };
         cause.filter(|cause| *cause != index && may_follow(&findings[*cause]))
     };
-    let causes = findings.iter().enumerate().map(direct_cause).collect();
-    for (index, root) in roots(causes).into_iter().enumerate() {
-        findings[index].cause = (root != index).then(|| findings[root].id.clone());
-    }
+    findings.iter().enumerate().map(direct_cause).collect()
 }
 
 /// Follows each finding's causes to their end. A circle is cut, so that one of its findings alerts.
-fn roots(mut causes: Vec<Option<usize>>) -> Vec<usize> {
+pub fn roots(mut causes: Vec<Option<usize>>) -> Vec<usize> {
     let mut roots: Vec<usize> = (0..causes.len()).collect();
     for start in 0..causes.len() {
         let (mut path, mut at) = (Vec::new(), start);
@@ -97,6 +124,7 @@ pub fn escalate(findings: &mut [Finding]) {
 struct Search<'a> {
     context: &'a Context<'a>,
     findings: &'a [Finding],
+    causes: Causes,
     /// Where each finding stands in the lineage.
     nodes: Vec<Option<Node>>,
     by_id: HashMap<&'a ObjectId, usize>,
@@ -118,9 +146,10 @@ fn is_abandoned(finding: &Finding) -> bool {
 }
 
 impl<'a> Search<'a> {
-    fn new(findings: &'a [Finding], context: &'a Context<'a>) -> Self {
+    fn new(findings: &'a [Finding], context: &'a Context<'a>, causes: Causes) -> Self {
         Self {
             context,
+            causes,
             findings,
             nodes: findings
                 .iter()
@@ -134,9 +163,13 @@ impl<'a> Search<'a> {
         }
     }
 
+    fn can_be_cause(&self, signal: Signal) -> bool {
+        signal.is_in_first_rules || self.causes == Causes::Any
+    }
+
     fn with_signal(&self, test: fn(Signal) -> bool) -> impl Iterator<Item = (usize, Node)> {
         let found = (0..self.findings.len()).filter(move |index| {
-            self.findings[*index].any_signal(|signal| signal.is_in_first_rules && test(signal))
+            self.findings[*index].any_signal(|signal| self.can_be_cause(signal) && test(signal))
         });
         found.filter_map(|index| Some((index, self.nodes[index]?)))
     }
@@ -160,7 +193,7 @@ impl<'a> Search<'a> {
         // What broke lately says most, then what was abandoned. A stale table is the last resort.
         let rank = |index: usize| {
             let finding = &self.findings[index];
-            (finding.signal == DATA_STALE, is_abandoned(finding))
+            (finding.id.kind == Kind::TABLE, is_abandoned(finding))
         };
         let mut candidates: Vec<_> = self.with_signal(Signal::stops_data).collect();
         candidates.sort_by_key(|(index, _)| {
@@ -221,24 +254,31 @@ impl<'a> Search<'a> {
         let failing = self.with_signal(|signal| signal == TASK_FAILING);
         let stopper = |(index, node): (usize, Node)| {
             let root = self.context.lineage.root(&self.findings[index].id.name);
-            Some((root, self.broken_stream(node)?))
+            Some((root, self.broken_input(node)?))
         };
         failing.filter_map(stopper).collect()
     }
 
-    /// A stale or invalid stream that the task reads, itself or through views.
-    fn broken_stream(&self, task: Node) -> Option<usize> {
+    /// An invalid view or table fails a refresh with an error of the reader's own.
+    fn unreadable_input(&self, symptom: &Finding, node: Node) -> Option<usize> {
+        let has_failed = symptom.evidence.error.is_some() || symptom.signal == DYNAMIC_TABLE_LAG;
+        self.broken_input(node)
+            .filter(|_| symptom.id.kind == DynamicTable::KIND && has_failed)
+    }
+
+    /// A stale or invalid stream, view or table that the object reads, itself or through views.
+    fn broken_input(&self, reader: Node) -> Option<usize> {
         let (lineage, views) = (
             self.context.lineage,
             &self.context.snapshot.part::<Definitions>().views,
         );
-        let (mut pending, mut visited) = (vec![task], HashSet::default());
+        let (mut pending, mut visited) = (vec![reader], HashSet::default());
         while let Some(node) = pending.pop() {
             for edge in lineage.upstream(node) {
                 let input = lineage.id(edge.node);
                 let found = self.by_id.get(input).copied().filter(|index| {
                     self.findings[*index].signal.stops == Stops::Readers
-                        && self.findings[*index].signal.is_in_first_rules
+                        && self.can_be_cause(self.findings[*index].signal)
                 });
                 if found.is_some() {
                     return found;
@@ -255,9 +295,13 @@ impl<'a> Search<'a> {
     fn root_that_gave_up(&self, failing: &Finding) -> Option<usize> {
         let name = self.context.lineage.root(&failing.id.name);
         let root = self.context.snapshot.get::<Task>(name)?;
-        let index = *self.by_id.get(&root.id())?;
+        let graph = root
+            .graph_object()
+            .filter(|_| self.causes == Causes::Any)
+            .map(|graph| ObjectId::new(TaskGraph::KIND, graph));
+        let index = *self.by_id.get(&graph.unwrap_or(root.id()))?;
         let finding = &self.findings[index];
-        let gave_up = finding.signal == TASK_SUSPENDED && root.gave_up_on().is_some();
+        let gave_up = finding.signal.is_suspension() && root.gave_up_on().is_some();
         (gave_up && !is_abandoned(finding)).then_some(index)
     }
 }

@@ -15,8 +15,14 @@ pub fn signals_that_hold(context: &Context<'_>) -> Vec<Finding> {
 
 /// The findings of a single poll, with no hold times.
 pub fn findings_now(context: &Context<'_>) -> Vec<Finding> {
+    let mut findings = attributed_now(context);
+    causes::escalate(&mut findings);
+    findings
+}
+
+/// The same, with each finding as its own kind judged it.
+pub fn attributed_now(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = one_finding_an_object(signals_that_hold(context));
     causes::attribute(&mut findings, context);
-    causes::escalate(&mut findings);
     findings
 }

@@ -9,6 +9,7 @@ use super::causes;
 use crate::base::{Span, Time};
 use crate::findings::{Context, Finding, Severity, Signal, one_finding_an_object};
 use crate::kinds::table::signals::DATA_STALE;
+use crate::model::Settings;
 use crate::model::{Kind, ObjectId};
 use crate::registry;
 
@@ -69,7 +70,7 @@ impl Tracker {
         let mut ended = HashSet::default();
         for mut open in before.into_values().flatten() {
             let id = &open.finding.id;
-            let settings = context.policy.settings(id.kind, &id.name);
+            let settings = settings_of(context, &open.finding);
             let is_ignored = settings.ignore && id.kind != Kind::ACCOUNT;
             if !is_ignored && !can_judge(context, &open.finding) {
                 self.open.push(open);
@@ -111,6 +112,19 @@ impl Tracker {
             .any(|open| !open.is_shown && !open.finding.in_grace && open.noticed_at <= time)
     }
 
+    /// What `findings` last gave, with each finding as its own kind judged it.
+    pub fn attributed(&self) -> &[Finding] {
+        &self.published
+    }
+
+    /// The objects whose trouble is not shown yet.
+    pub fn waiting(&self) -> impl Iterator<Item = &ObjectId> {
+        self.open
+            .iter()
+            .filter(|open| !open.is_shown)
+            .map(|open| &open.finding.id)
+    }
+
     /// What `findings` last gave.
     pub fn last_findings(&self) -> Vec<Finding> {
         let mut findings = self.published.clone();
@@ -126,11 +140,7 @@ impl Tracker {
             .filter(|open| !open.is_shown && !open.finding.in_grace)
         {
             let finding = &open.finding;
-            let hold = context
-                .policy
-                .settings(finding.id.kind, &finding.id.name)
-                .limits
-                .hold;
+            let hold = settings_of(context, finding).limits.hold;
             let is_ripe = !finding.signal.is_held || finding.as_of - finding.since >= hold;
             let is_withheld = finding.needs_history
                 && pace
@@ -256,7 +266,7 @@ impl Tracker {
             if !still_true.contains(&finding.id) {
                 caught_up.insert(finding.id.clone());
             } else if finding.as_of - mended_at < patience + allowed_lag(finding)
-                && !context.policy.ignores(cause.id.kind, &cause.id.name)
+                && !settings_of(context, cause).ignore
             {
                 adopted.insert(finding.id.clone(), cause.id.clone());
                 mended.entry(cause.id.clone()).or_insert_with(|| Finding {
@@ -300,11 +310,7 @@ impl Tracked {
             && self.finding.severity == Severity::Critical;
         let eased_since = has_eased.then(|| self.eased_since.unwrap_or(finding.as_of));
         if let Some(since) = eased_since {
-            let clear_after = context
-                .policy
-                .settings(finding.id.kind, &finding.id.name)
-                .limits
-                .clear_after;
+            let clear_after = settings_of(context, &finding).limits.clear_after;
             if finding.signal.never_eases
                 || (finding.signal.is_held && finding.as_of - since < clear_after)
             {
@@ -312,6 +318,8 @@ impl Tracked {
             }
         }
         finding.since = finding.since.min(self.finding.since);
+        let began = [finding.evidence.began, self.finding.evidence.began];
+        finding.evidence.began = began.into_iter().flatten().min();
         Self {
             finding,
             gone_since: None,
@@ -323,4 +331,11 @@ impl Tracked {
 
 fn can_judge(context: &Context<'_>, finding: &Finding) -> bool {
     registry::watched(finding.id.kind).is_none_or(|watched| watched.can_judge(context, finding))
+}
+
+/// The owner is the finding's, as the object may not be listed just now.
+fn settings_of(context: &Context<'_>, finding: &Finding) -> Settings {
+    context
+        .policy
+        .settings(finding.id.kind, &finding.id.name, finding.owner.as_deref())
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::evidence::Evidence;
 use super::signal::Signal;
 use crate::base::{ObjectName, Time, keywords};
 use crate::model::{Failure, Kind, ObjectId, Text};
@@ -50,6 +51,7 @@ pub struct Finding {
     pub in_grace: bool,
     /// Set on a cause that is gone, while what it held up is still catching up.
     pub mended_at: Option<Time>,
+    pub evidence: Evidence,
 }
 
 impl Finding {
@@ -71,6 +73,7 @@ impl Finding {
             needs_history: false,
             in_grace: false,
             mended_at: None,
+            evidence: Evidence::default(),
         }
     }
 
@@ -92,13 +95,33 @@ impl Finding {
     pub fn because(mut self, error: Option<&str>) -> Self {
         if let Some(error) = error.filter(|error| !error.is_empty()) {
             self.message = format!("{}: {error}", self.message);
+            self.evidence.error = Some(error.to_owned());
         }
         self
     }
 
     pub fn failure(mut self, failure: Option<&Failure>) -> Self {
         self.query_id = failure.and_then(|failure| failure.query_id.clone());
+        self.evidence.code = failure.and_then(|failure| failure.code.clone());
         self.because(failure.map(|failure| failure.error.as_str()))
+    }
+
+    pub fn began(mut self, time: Option<Time>) -> Self {
+        self.evidence.began = time;
+        self
+    }
+
+    /// For data that is late: the time of the last, and when more was due.
+    pub fn late(mut self, last_data: Time, due: Time) -> Self {
+        self.evidence.last_data = Some(last_data);
+        self.began(Some(due))
+    }
+
+    /// When the trouble began, as far as is known.
+    pub fn started_at(&self) -> Time {
+        self.evidence
+            .began
+            .map_or(self.since, |began| began.min(self.since))
     }
 
     pub fn add_sentence(&mut self, sentence: &str) {

@@ -28,6 +28,8 @@ pub struct SignalDeclaration {
     pub is_held: bool,
     /// An object in this state is judged by it alone.
     pub is_suspension: bool,
+    /// It tells of what Frostwatch cannot see, so its error is that of a statement of Frostwatch's own.
+    pub is_blindness: bool,
     /// Once critical, it stays so for as long as it holds.
     pub never_eases: bool,
     /// Rules files of release 0.1 alert for it. Only such a signal may be another finding's `cause`, or those
@@ -59,6 +61,7 @@ impl SignalDeclaration {
         stops: Stops::Nothing,
         is_held: false,
         is_suspension: false,
+        is_blindness: false,
         never_eases: false,
         is_in_first_rules: false,
     };

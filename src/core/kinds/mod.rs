@@ -8,10 +8,12 @@ pub mod external_table;
 pub mod iceberg_table;
 pub mod materialized_view;
 pub mod pipe;
+pub mod resource_monitor;
 pub mod stream;
 pub mod table;
 pub mod task;
 pub mod task_graph;
+pub mod warehouse;
 
 use crate::watch::{ByShow, Watched};
 
@@ -28,5 +30,7 @@ pub const KINDS: &[&dyn Watched] = &[
     ByShow::<iceberg_table::model::IcebergTable>::KIND,
     ByShow::<alert::model::Alert>::KIND,
     ByShow::<task_graph::model::TaskGraph>::KIND,
+    ByShow::<warehouse::model::Warehouse>::KIND,
+    ByShow::<resource_monitor::model::ResourceMonitor>::KIND,
     &account::WholeAccount,
 ];

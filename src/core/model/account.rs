@@ -20,6 +20,8 @@ pub struct AccountSettings {
     pub daily_credit_budget: f64,
     pub channels: bool,
     pub access_history: bool,
+    /// Errors can quote data, so they only reach Prometheus if the user says so.
+    pub error_text_in_metrics: bool,
     pub poll: Intervals,
     pub policy: Policy,
     /// Those that name their table. [`Self::checks_in`] gives all.

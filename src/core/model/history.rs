@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::run_error::RunError;
 use crate::base::{ObjectName, Time};
 
 /// One summary an object, and where reading goes on.
@@ -49,11 +50,7 @@ pub struct Failure {
 impl Failure {
     /// A refresh whose input failed can have the state `FAILED`, and then only its error tells.
     pub fn is_from_upstream(&self) -> bool {
-        let code = self.code.as_deref().unwrap_or_default();
-        code.starts_with("UPSTREAM_FAIL")
-            || code.trim_start_matches('0') == "2753"
-            || self.error.contains("Some inputs failed to refresh")
-            || self.error.contains("an input dynamic table failed")
+        RunError::of(self.code.as_deref(), &self.error) == RunError::Upstream
     }
 
     pub fn keep_later(kept: &mut Option<Box<Self>>, other: Option<Box<Self>>) {
@@ -107,8 +104,15 @@ impl Streak {
 
     /// The time of its first failure or cancellation.
     pub fn began(&self) -> Option<Time> {
-        let firsts = [self.failures.first(), self.cancellations.first()];
-        firsts.into_iter().flatten().min().copied()
+        self.began_after(None)
+    }
+
+    pub fn began_after(&self, start: Option<Time>) -> Option<Time> {
+        let first = |times: &[Time]| times.iter().copied().find(|time| Some(*time) > start);
+        [first(&self.failures), first(&self.cancellations)]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// Counts failures only, as Snowflake does when it decides to suspend.

@@ -139,6 +139,15 @@ pub trait AnyListing: Any + Send + Sync {
     fn header(&self, name: &ObjectName) -> Option<&Header>;
     fn headers(&self) -> Box<dyn Iterator<Item = &Header> + '_>;
     fn is_replica(&self, database: &str) -> bool;
+    fn warehouse_of(&self, name: &ObjectName) -> Option<&str>;
+    fn warehouse_users(&self) -> Box<dyn Iterator<Item = WarehouseUser<'_>> + '_>;
+}
+
+pub struct WarehouseUser<'a> {
+    pub kind: Kind,
+    pub header: &'a Header,
+    pub warehouse: &'a str,
+    pub is_stopped: bool,
 }
 
 impl<T: Object> AnyListing for Listing<T> {
@@ -160,6 +169,21 @@ impl<T: Object> AnyListing for Listing<T> {
 
     fn headers(&self) -> Box<dyn Iterator<Item = &Header> + '_> {
         Box::new(self.iter().map(T::header))
+    }
+
+    fn warehouse_of(&self, name: &ObjectName) -> Option<&str> {
+        self.get(name)?.runs_on()
+    }
+
+    fn warehouse_users(&self) -> Box<dyn Iterator<Item = WarehouseUser<'_>> + '_> {
+        Box::new(self.iter().filter_map(|object| {
+            Some(WarehouseUser {
+                kind: T::KIND,
+                header: object.header(),
+                warehouse: object.runs_on()?,
+                is_stopped: object.is_stopped(),
+            })
+        }))
     }
 
     fn is_replica(&self, database: &str) -> bool {

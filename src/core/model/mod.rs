@@ -1,10 +1,12 @@
 //! What all kinds share: listings, the snapshot, lineage, health and what the user expects.
 
 mod account;
+mod change;
 mod collector;
 mod databases;
 mod definitions;
 mod dependency;
+mod differences;
 mod freshness_check;
 mod health;
 mod history;
@@ -15,27 +17,29 @@ mod object;
 mod parameters;
 mod part;
 mod policy;
+mod run_error;
 mod sightings;
 mod snapshot;
 mod stored;
-mod warehouse;
 
 pub use account::{AccountSettings, Intervals};
+pub use change::{Change, ChangeLog, Changed};
 pub use collector::Collector;
 pub use databases::{Database, Databases};
 pub use definitions::Definitions;
 pub use dependency::{Dependency, End};
+pub use differences::Differences;
 pub use freshness_check::{BrokenLimit, CheckPattern, FreshnessCheck, MatchedChecks};
 pub use health::{CollectorHealth, Health, Report, Status};
 pub use history::{Cursor, Failure, Log, Streak};
 pub use kind::{InSql, Kind, KindDeclaration};
 pub use lineage::{EachDependency, Edge, Lineage, Node};
-pub use listing::{AnyListing, Listing};
+pub use listing::{AnyListing, Listing, WarehouseUser};
 pub use object::{Header, Object, ObjectId, Text};
 pub use parameters::{LookedUp, Parameters};
 pub use part::Part;
 pub(crate) use part::part;
 pub use policy::{Expect, Policy, Rule, Settings, Threshold, Thresholds, name_glob};
+pub use run_error::{Named, RunError};
 pub use sightings::{Loss, Sightings};
 pub use snapshot::{Count, Snapshot};
-pub use warehouse::Warehouse;

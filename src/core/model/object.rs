@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::differences::Differences;
 use super::kind::Kind;
 use crate::base::{ObjectName, Time};
 
@@ -23,7 +24,7 @@ impl ObjectId {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Header {
     pub name: ObjectName,
     pub owner: Option<Text>,
@@ -49,6 +50,14 @@ pub trait Object: Clone + Send + Sync + 'static {
     fn is_stopped(&self) -> bool {
         false
     }
+
+    /// The warehouse that it needs, unless it is serverless.
+    fn runs_on(&self) -> Option<&str> {
+        None
+    }
+
+    /// Says what people have changed since `before`, beside its owner and its warehouse.
+    fn compare(&self, _before: &Self, _differences: &mut Differences<'_>) {}
 
     /// Whether SHOW marks it as a replica, which makes its whole database one.
     fn is_replica(&self) -> bool {

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
+use foldhash::HashMap;
+use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet, GlobSetBuilder};
 
 use super::kind::Kind;
-use super::object::ObjectId;
+use super::object::{Object, ObjectId};
+use super::snapshot::Snapshot;
 use crate::base::{ObjectName, Span, Time, keywords};
 
 macro_rules! thresholds {
@@ -60,6 +62,8 @@ keywords! {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rule {
     pub pattern: String,
+    /// A glob on the owner role.
+    pub owner: Option<String>,
     pub kind: Option<Kind>,
     pub labels: BTreeMap<String, String>,
     pub expect: Option<Expect>,
@@ -71,6 +75,16 @@ pub struct Rule {
     pub holidays: Vec<Time>,
     /// Audit checks that are waived, each with the reason.
     pub waived: BTreeMap<String, String>,
+}
+
+/// What it matches.
+impl std::fmt::Display for Rule {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.pattern)?;
+        self.owner
+            .iter()
+            .try_for_each(|owner| write!(out, " owned by {owner}"))
+    }
 }
 
 impl Rule {
@@ -113,6 +127,9 @@ pub struct Policy {
     pub thresholds: Thresholds,
     rules: Vec<Rule>,
     globs: GlobSet,
+    owner_globs: Vec<Option<GlobMatcher>>,
+    /// From `meta.owner` in dbt's manifests.
+    pub dbt_owners: HashMap<ObjectName, String>,
     /// A recording's settings, which stand in for rules because its names are pseudonyms.
     recorded: BTreeMap<ObjectId, Settings>,
 }
@@ -123,8 +140,19 @@ impl Policy {
         for rule in &rules {
             globs.add(name_glob(&rule.pattern)?);
         }
+        let owner_glob = |rule: &Rule| {
+            rule.owner
+                .as_deref()
+                .map(|owner| Ok(name_glob(owner)?.compile_matcher()))
+                .transpose()
+        };
         Ok(Self {
             thresholds,
+            owner_globs: rules
+                .iter()
+                .map(owner_glob)
+                .collect::<Result<_, globset::Error>>()?,
+            dbt_owners: HashMap::default(),
             rules,
             globs: globs.build()?,
             recorded: BTreeMap::new(),
@@ -143,16 +171,31 @@ impl Policy {
     }
 
     /// The positions in `rules` of the entries that apply to an object, in order.
-    pub fn matching(&self, kind: Kind, name: &ObjectName) -> Vec<usize> {
+    pub fn matching(&self, kind: Kind, name: &ObjectName, owner: Option<&str>) -> Vec<usize> {
         if self.rules.is_empty() {
             return Vec::new();
         }
         let mut matching = self.globs.matches(name.dotted().to_uppercase());
         matching.retain(|index| self.rules[*index].kind.is_none_or(|wanted| wanted == kind));
+        let is_owner =
+            |glob: &GlobMatcher| owner.is_some_and(|owner| glob.is_match(owner.to_uppercase()));
+        matching.retain(|index| self.owner_globs[*index].as_ref().is_none_or(is_owner));
         matching
     }
 
-    pub fn settings(&self, kind: Kind, name: &ObjectName) -> Settings {
+    pub fn of<T: Object>(&self, object: &T) -> Settings {
+        self.settings(T::KIND, object.name(), object.header().owner.as_deref())
+    }
+
+    /// For an object that is in one of the snapshot's listings, if anywhere.
+    pub fn of_listed(&self, snapshot: &Snapshot, id: &ObjectId) -> Settings {
+        let owner = snapshot
+            .header(id)
+            .and_then(|header| header.owner.as_deref());
+        self.settings(id.kind, &id.name, owner)
+    }
+
+    pub fn settings(&self, kind: Kind, name: &ObjectName, owner: Option<&str>) -> Settings {
         if !self.recorded.is_empty()
             && let Some(settings) = self.recorded.get(&ObjectId::new(kind, name))
         {
@@ -162,8 +205,13 @@ impl Policy {
             limits: self.thresholds,
             ..Settings::default()
         };
+        if let Some(owner) = self.dbt_owners.get(name).filter(|_| kind.is_read_by_sql()) {
+            settings
+                .labels
+                .insert("dbt_owner".to_owned(), owner.clone());
+        }
         for rule in self
-            .matching(kind, name)
+            .matching(kind, name, owner)
             .into_iter()
             .map(|index| &self.rules[index])
         {
@@ -180,10 +228,6 @@ impl Policy {
         }
         settings.holidays.sort_unstable();
         settings
-    }
-
-    pub fn ignores(&self, kind: Kind, name: &ObjectName) -> bool {
-        self.settings(kind, name).ignore
     }
 }
 
@@ -217,7 +261,7 @@ mod tests {
             },
         ];
         let policy = Policy::new(Thresholds::default(), rules).unwrap();
-        let settings = policy.settings(Task::KIND, &ObjectName::new("MARTS", "a/b", "größe"));
+        let settings = policy.settings(Task::KIND, &ObjectName::new("MARTS", "a/b", "größe"), None);
         assert_eq!(
             (
                 settings.ignore,
@@ -228,7 +272,7 @@ mod tests {
         );
         assert_eq!(
             policy
-                .settings(Task::KIND, &ObjectName::new("RAW", "S", "T"))
+                .settings(Task::KIND, &ObjectName::new("RAW", "S", "T"), None)
                 .limits,
             Thresholds::default()
         );

@@ -38,6 +38,11 @@ impl Sightings {
         self.first_seen.get(kind.as_str())?.get(name).copied()
     }
 
+    /// Whether an object that is stopped now was seen before it stopped.
+    pub fn was_seen_running(&self, kind: Kind, name: &ObjectName) -> bool {
+        self.first_seen(kind, name) == Some(Time::default())
+    }
+
     /// Whether the kind had objects when it was last listed whole.
     pub fn has_seen_any(&self, kind: Kind) -> bool {
         self.counts

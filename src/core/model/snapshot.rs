@@ -10,7 +10,6 @@ use super::kind::Kind;
 use super::listing::{AnyListing, Listing};
 use super::object::{Header, Object, ObjectId};
 use super::part::Part;
-use super::warehouse::Warehouse;
 use crate::base::{ObjectName, Time};
 
 #[derive(Clone, Default)]
@@ -110,6 +109,18 @@ impl Snapshot {
         }
     }
 
+    /// A snapshot that shares one part with this one, and keeps nothing else alive.
+    pub fn only_part<T: Part>(&self) -> Self {
+        let parts = self
+            .parts
+            .iter()
+            .filter(|(key, _)| *key == TypeId::of::<T>());
+        Self {
+            parts: parts.cloned().collect(),
+            ..Self::default()
+        }
+    }
+
     pub fn listings(&self) -> impl Iterator<Item = &dyn AnyListing> {
         self.listings.iter().map(|(_, listing)| &**listing)
     }
@@ -170,10 +181,9 @@ impl Snapshot {
             || self.listings().any(|listing| listing.is_replica(database))
     }
 
-    pub fn warehouse(&self, name: &str) -> Option<&Warehouse> {
-        self.part::<Vec<Warehouse>>()
-            .iter()
-            .find(|warehouse| warehouse.name == name)
+    /// The warehouse that a listed object names.
+    pub fn warehouse_of(&self, id: &ObjectId) -> Option<&str> {
+        self.listing(id.kind)?.warehouse_of(&id.name)
     }
 }
 

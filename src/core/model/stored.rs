@@ -6,12 +6,14 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::change::{Change, ChangeLog, Changed};
 use super::databases::{Database, Databases};
 use super::definitions::Definitions;
 use super::freshness_check::FreshnessCheck;
 use super::health::{CollectorHealth, Status};
 use super::history::{Cursor, Failure, Log, Streak};
 use super::listing::Listing;
+use super::object::ObjectId;
 use super::object::{Header, Object, Text};
 use super::parameters::LookedUp;
 use super::policy::{Expect, Settings, Thresholds};
@@ -202,5 +204,21 @@ stored_as! {
         "last_success" => last_success: Option<Time>,
         #[serde(default)] "failed_in_outage" => failed_in_outage: bool,
         ..CollectorHealth::default()
+    }
+}
+
+stored_as! {
+    struct StoredChangeLog for ChangeLog {
+        "changes" => changes: Vec<Change>,
+    }
+}
+
+stored_as! {
+    struct StoredChange for Change {
+        "id" => id: ObjectId,
+        "what" => what: Changed,
+        "text" => text: String,
+        "after" => after: Time,
+        "at" => at: Time,
     }
 }

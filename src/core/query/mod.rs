@@ -1,5 +1,6 @@
 //! Statements and their rows: batches, and paging past 10,000 rows. It knows no kind.
 
+mod account_show;
 mod answer;
 mod batches;
 mod cells;
@@ -19,8 +20,8 @@ mod source;
 mod splits;
 mod sql_api;
 mod walk;
-mod warehouses;
 
+pub use account_show::list_in_account;
 pub use answer::{Answer, FetchPartition, ResultShape};
 pub use batches::{in_batches, read_row, select_row};
 pub use databases::read_databases;
@@ -38,4 +39,3 @@ pub use source::{Interner, Source, clipped};
 pub use splits::Splits;
 pub use sql_api::{SqlApi, Statement};
 pub use walk::{Record, TimeRange, Walk, timestamp_literal};
-pub use warehouses::read_warehouses;

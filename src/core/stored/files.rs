@@ -10,9 +10,11 @@ use super::parts::Parts;
 use crate::budget::Planner;
 use crate::catalog::{Catalog, Changes};
 use crate::diagnosis::Tracker;
+use crate::incidents::{Incidents, Record};
+use crate::kinds::table::columns::Columns;
 use crate::kinds::table::last_change::LastChanges;
 use crate::kinds::table::listing::Tables;
-use crate::model::{Health, Snapshot};
+use crate::model::{ChangeLog, Health, Snapshot};
 
 /// Raise it when an older release could misread the files, and give each file that changes a migration.
 pub const STATE_FORMAT: u32 = 2;
@@ -86,6 +88,51 @@ impl<'a> TablesFile<'a> {
 
 impl StateFile for TablesFile<'_> {
     const NAME: &'static str = "tables";
+}
+
+/// What has lately changed in the account, and the columns that the next read is compared with.
+#[derive(Serialize, Deserialize)]
+pub struct RecentChangesFile<'a> {
+    log: Cow<'a, ChangeLog>,
+    columns: Cow<'a, Columns>,
+}
+
+impl<'a> RecentChangesFile<'a> {
+    pub fn of(snapshot: &'a Snapshot) -> Self {
+        Self {
+            log: Cow::Borrowed(snapshot.part()),
+            columns: Cow::Borrowed(snapshot.part()),
+        }
+    }
+
+    /// A snapshot that holds only what this file does, to tell later whether that has changed.
+    pub fn parts_of(snapshot: &Snapshot) -> Snapshot {
+        let mut parts = snapshot.only_part::<ChangeLog>();
+        parts.merge(snapshot.only_part::<Columns>());
+        parts
+    }
+
+    pub fn is_the_same_in(one: &Snapshot, other: &Snapshot) -> bool {
+        one.shares_part::<ChangeLog>(other) && one.shares_part::<Columns>(other)
+    }
+
+    pub fn restore(self, snapshot: &mut Snapshot) {
+        snapshot.set_part(self.log.into_owned());
+        snapshot.set_part(self.columns.into_owned());
+    }
+}
+
+impl StateFile for RecentChangesFile<'_> {
+    const NAME: &'static str = "recent-changes";
+}
+
+/// Those that are open or can reopen.
+impl StateFile for Incidents {
+    const NAME: &str = "incidents";
+}
+
+impl StateFile for Record {
+    const NAME: &str = "record";
 }
 
 impl StateFile for Planner {

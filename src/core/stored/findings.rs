@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::names::known_entries;
 use crate::base::{ObjectName, Time, stored_as};
 use crate::diagnosis::{Tracked, Tracker};
-use crate::findings::{Finding, Severity, Signal};
+use crate::findings::{Evidence, Finding, Severity, Signal};
 use crate::model::{Kind, ObjectId, Text};
 
 stored_as! {
@@ -33,6 +33,18 @@ stored_as! {
         "wants_look" => needs_history: bool,
         "in_grace" => in_grace: bool,
         "mended_at" => mended_at: Option<Time>,
+        #[serde(default)] "evidence" => evidence: Evidence,
+    }
+}
+
+stored_as! {
+    struct StoredEvidence for Evidence {
+        "began" => began: Option<Time>,
+        "last_data" => last_data: Option<Time>,
+        "error" => error: Option<String>,
+        "code" => code: Option<String>,
+        "failed_task" => failed_task: Option<ObjectName>,
+        "quiet_source" => quiet_source: Option<ObjectName>,
     }
 }
 

@@ -8,7 +8,9 @@ mod recording;
 mod redact;
 mod subject;
 
-pub use files::{FindingsFile, HistoryFile, Migration, STATE_FORMAT, StateFile, TablesFile};
+pub use files::{
+    FindingsFile, HistoryFile, Migration, RecentChangesFile, STATE_FORMAT, StateFile, TablesFile,
+};
 pub use parts::{Parts, stored_parts};
 pub use recording::{ReplayError, Replayed, record, replay};
 pub use subject::{StateSubject, StoredSubject};

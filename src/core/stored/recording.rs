@@ -7,8 +7,9 @@ use super::files::parts_of_memory;
 use super::parts::Parts;
 use super::redact::redact;
 use crate::base::Time;
-use crate::diagnosis::findings_now;
+use crate::diagnosis::{attributed_now, findings_now};
 use crate::findings::{Context, Finding};
+use crate::incidents::Incidents;
 use crate::kinds::account::signals::OBJECT_MISSING;
 use crate::kinds::table::listing::Tables;
 use crate::kinds::table::model::Readings;
@@ -16,6 +17,7 @@ use crate::model::{
     AccountSettings, Expect, FreshnessCheck, Health, Kind, Lineage, Listing, ObjectId, Policy,
     Rule, Settings, Thresholds,
 };
+use crate::registry;
 
 const FORMAT: &str = "frostwatch-recording";
 /// Raise it when an older release could misread a recording, and give the older version a migration.
@@ -45,6 +47,7 @@ struct RecordedAccount {
 pub struct Replayed {
     pub label: String,
     pub findings: Vec<Finding>,
+    pub incidents: Incidents,
     pub health: Health,
 }
 
@@ -153,9 +156,13 @@ impl RecordedAccount {
                 .iter()
                 .map(|check| ObjectId::new(Kind::TABLE, &check.table)),
         );
-        let matched = objects.filter(|id| !policy.matching(id.kind, &id.name).is_empty());
-        let settings = matched
-            .map(|id| (id.clone(), policy.settings(id.kind, &id.name)))
+        let usual = Settings {
+            limits: policy.thresholds,
+            ..Settings::default()
+        };
+        let settings = objects.map(|id| (id.clone(), registry::settings(context, &id)));
+        let settings = settings
+            .filter(|(_, settings)| *settings != usual)
             .collect();
         let missing = findings_now(context)
             .iter()
@@ -192,15 +199,16 @@ impl RecordedAccount {
         // One poll teaches nothing of tables, so they are not recorded.
         snapshot.change_part::<Tables>(|tables| tables.listed = Listing::whole(Vec::new()));
         snapshot.as_of = self.as_of;
-        let findings = findings_now(&Context::new(
-            &account,
-            &snapshot,
-            &Lineage::of(&snapshot),
-            &self.health,
-        ));
+        let lineage = Lineage::of(&snapshot);
+        let context = Context::new(&account, &snapshot, &lineage, &self.health);
+        let (findings, incidents) = (
+            findings_now(&context),
+            Incidents::of(&attributed_now(&context), &context),
+        );
         Ok(Replayed {
             label,
             findings,
+            incidents,
             health: self.health,
         })
     }

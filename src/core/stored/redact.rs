@@ -8,7 +8,9 @@ use crate::base::Schedule;
 
 const BLANK: &str = "redacted";
 /// Fields whose text is one of Frostwatch's own words, beside those that end in `_state`.
-const OWN_WORDS: [&str; 14] = [
+const OWN_WORDS: [&str; 16] = [
+    "level",
+    "frequency",
     "kind",
     "state",
     "action",

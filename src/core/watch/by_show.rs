@@ -10,10 +10,12 @@ use super::listed::{Cadence, Listed};
 use super::metric::{MetricDeclaration, MetricsOutput, write_object_metrics};
 use super::poll::{Collection, HistoryReader, Poll, Update};
 use super::stored_part::StoredPart;
+use super::suspension::Suspension;
 use super::watched::Watched;
 use crate::base::{ObjectName, Span};
 use crate::findings::{Context, Finding, Signal};
 use crate::model::{AccountSettings, Collector, Dependency, Kind, Listing, Sightings, Snapshot};
+use crate::model::{ChangeLog, ObjectId};
 use crate::query::{LookupLimits, Polled, Splits, statements_to_list};
 
 /// Stands for the kind `T` in the list of kinds.
@@ -42,7 +44,7 @@ impl<T: Listed> Watched for ByShow<T> {
 
     fn judge(&self, context: &Context<'_>, found: &mut Vec<Finding>) {
         for object in context.snapshot.objects::<T>().iter() {
-            let settings = context.policy.settings(T::KIND, object.name());
+            let settings = context.policy.of(object);
             if !settings.ignore {
                 found.extend(
                     object
@@ -64,6 +66,25 @@ impl<T: Listed> Watched for ByShow<T> {
             && listing
                 .get(name)
                 .is_none_or(|object| object.is_read(context))
+    }
+
+    fn is_in_a_schema(&self) -> bool {
+        T::IS_IN_A_SCHEMA
+    }
+
+    fn suspension(&self, context: &Context<'_>, name: &ObjectName) -> Option<Suspension> {
+        context.snapshot.get::<T>(name)?.suspension(context)
+    }
+
+    fn suspensions(&self, context: &Context<'_>) -> Vec<(ObjectId, Suspension)> {
+        let stopped = context
+            .snapshot
+            .objects::<T>()
+            .iter()
+            .filter(|object| object.is_stopped());
+        stopped
+            .filter_map(|object| Some((object.id(), object.suspension(context)?)))
+            .collect()
     }
 
     fn stored(&self) -> &'static [StoredPart] {
@@ -113,7 +134,10 @@ impl<T: Listed> Watched for ByShow<T> {
 
     fn learn(&self, before: &Snapshot, now: &mut Snapshot, sightings: &mut Sightings) {
         T::learn(before, now);
-        sightings.learn(before.objects::<T>(), now.objects::<T>(), now.as_of);
+        let (was, is) = (before.objects::<T>(), now.objects::<T>());
+        sightings.learn(was, is, now.as_of);
+        let changes = ChangeLog::compare(was, is, now.as_of);
+        ChangeLog::add_to(now, changes);
     }
 
     fn look_up<'a>(&self, poll: &'a Poll<'a>, limits: LookupLimits) -> Option<Update<'a>> {
@@ -150,7 +174,7 @@ impl<T: Listed> Watched for ByShow<T> {
             .snapshot
             .objects::<T>()
             .iter()
-            .map(|object| (object.name(), object));
+            .map(|object| (object.name(), object.header().owner.as_deref(), object));
         write_object_metrics(context, T::METRICS, T::KIND, objects, output);
     }
 

@@ -5,6 +5,7 @@ use super::grant::Grant;
 use super::metric::Metric;
 use super::poll::{HistoryReader, Poll, Update};
 use super::stored_part::StoredPart;
+use super::suspension::Suspension;
 use crate::base::Span;
 use crate::findings::{Context, Finding, Signal};
 use crate::model::{AccountSettings, Collector, Dependency, Listing, Object, Settings, Snapshot};
@@ -41,6 +42,7 @@ pub trait Listed: Object {
     const GRANTS: &[Grant];
     const STORED: &[StoredPart];
     const HISTORY: &[HistoryReader] = &[];
+    const IS_IN_A_SCHEMA: bool = true;
 
     fn list(poll: &Poll<'_>, splits: &mut Splits) -> impl Future<Output = Polled<Listing<Self>>>;
 
@@ -52,6 +54,11 @@ pub trait Listed: Object {
 
     /// The facts on its page.
     fn describe(&self, context: &Context<'_>, description: &mut Description);
+
+    /// `None` unless it waits to be resumed.
+    fn suspension(&self, _context: &Context<'_>) -> Option<Suspension> {
+        None
+    }
 
     /// Whether the configuration asks for the kind.
     fn is_enabled(_account: &AccountSettings) -> bool {

@@ -82,17 +82,17 @@ pub struct MetricsOutput<'a> {
     pub chunk: &'a mut dyn FnMut(&'static str, &[u8]),
 }
 
-/// Escapes each object's labels once, for all of its metrics.
+/// Takes each object with its name and owner. Escapes its labels once, for all of its metrics.
 pub fn write_object_metrics<'o, T: 'o>(
     context: &Context<'_>,
     metrics: &[Metric<T>],
     kind: Kind,
-    objects: impl Iterator<Item = (&'o ObjectName, &'o T)>,
+    objects: impl Iterator<Item = (&'o ObjectName, Option<&'o str>, &'o T)>,
     output: &mut MetricsOutput<'_>,
 ) {
     let (mut labels, mut shown, mut text) = (Vec::new(), Vec::new(), Vec::new());
-    for (name, object) in objects {
-        let settings = context.policy.settings(kind, name);
+    for (name, owner, object) in objects {
+        let settings = context.policy.settings(kind, name, owner);
         if !settings.ignore && !settings.hide_metrics {
             let ([database, schema, name, pipe], start) = (name.parts(), labels.len());
             let pairs = [

@@ -8,6 +8,7 @@ mod metric;
 mod poll;
 mod series;
 mod stored_part;
+mod suspension;
 mod watched;
 
 pub use by_show::ByShow;
@@ -18,6 +19,7 @@ pub use metric::{
     Metric, MetricDeclaration, MetricsOutput, metric, write_account_metrics, write_object_metrics,
 };
 pub use poll::{Collection, FreshnessReads, HistoryReader, PipeLoads, Poll, Reads, Update};
-pub use series::Series;
+pub use series::{Sample, Series};
 pub use stored_part::{Kept, StoredPart};
+pub use suspension::Suspension;
 pub use watched::Watched;

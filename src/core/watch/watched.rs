@@ -5,9 +5,11 @@ use super::grant::Grant;
 use super::metric::{MetricDeclaration, MetricsOutput};
 use super::poll::{Collection, HistoryReader, Poll, Update};
 use super::stored_part::StoredPart;
+use super::suspension::Suspension;
 use crate::base::ObjectName;
 use crate::findings::{Context, Finding, Signal};
 use crate::model::{AccountSettings, Collector, Dependency, Kind, Sightings, Snapshot};
+use crate::model::{Header, ObjectId};
 use crate::query::{LookupLimits, Splits};
 
 /// A kind that SHOW lists implements [`Listed`](super::Listed) instead, and gets all of this from it.
@@ -21,6 +23,25 @@ pub trait Watched: Sync {
 
     /// Whether the absence of a signal means that it has ended. After a restart, or an error, it may only be unread.
     fn can_judge(&self, context: &Context<'_>, finding: &Finding) -> bool;
+
+    /// Whether its objects have names of three parts.
+    fn is_in_a_schema(&self) -> bool {
+        self.kind() != Kind::ACCOUNT
+    }
+
+    fn header<'a>(&self, snapshot: &'a Snapshot, name: &ObjectName) -> Option<&'a Header> {
+        snapshot.listing(self.kind())?.header(name)
+    }
+
+    /// `None` unless the object waits to be resumed.
+    fn suspension(&self, _context: &Context<'_>, _name: &ObjectName) -> Option<Suspension> {
+        None
+    }
+
+    /// Every object that waits to be resumed.
+    fn suspensions(&self, _context: &Context<'_>) -> Vec<(ObjectId, Suspension)> {
+        Vec::new()
+    }
 
     /// What is kept in `state_dir` and in recordings.
     fn stored(&self) -> &'static [StoredPart] {

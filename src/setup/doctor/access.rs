@@ -112,7 +112,7 @@ pub fn missing_grants(exam: &mut Exam<'_>, view: &View, role: &str) {
                 .pipe()
                 .and_then(table_of_default_pipe)
                 .is_some()
-            && !account.policy.ignores(Channel::KIND, channel.name())
+            && !account.policy.of(*channel).ignore
     });
     let silent: BTreeSet<_> = silent
         .filter_map(|channel| channel.table.as_ref())

@@ -3,6 +3,7 @@
 use frostwatch_core::base::ident::quote_if_needed;
 use frostwatch_core::base::{Span, grouped, median};
 use frostwatch_core::budget::Planner;
+use frostwatch_core::kinds::warehouse::model::Warehouse;
 use frostwatch_core::polling;
 
 use super::exam::{Exam, Verdict};
@@ -35,7 +36,7 @@ pub fn warehouses(exam: &mut Exam<'_>, view: &View, role: &str) {
         .warehouse
         .iter()
         .chain(&account.ride_along)
-        .filter(|name| view.snapshot.warehouse(name).is_none());
+        .filter(|name| Warehouse::named(&view.snapshot, name).is_none());
     let unseen = unseen.map(|name| {
         format!(
             "GRANT USAGE ON WAREHOUSE {} TO ROLE {role};",
@@ -56,7 +57,7 @@ pub fn warehouses(exam: &mut Exam<'_>, view: &View, role: &str) {
             ),
         );
     };
-    let Some(warehouse) = view.snapshot.warehouse(name) else {
+    let Some(warehouse) = Warehouse::named(&view.snapshot, name) else {
         return;
     };
     let (plan, budget) = (

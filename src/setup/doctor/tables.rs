@@ -3,7 +3,7 @@
 use frostwatch_core::base::grouped;
 use frostwatch_core::kinds::table::learning::State;
 use frostwatch_core::kinds::table::listing::Tables;
-use frostwatch_core::model::{Kind, Object, Snapshot};
+use frostwatch_core::model::{Object, Snapshot};
 use frostwatch_core::stored::TablesFile;
 
 use super::exam::{Exam, Verdict};
@@ -19,7 +19,7 @@ pub fn learning(exam: &mut Exam<'_>, view: &View, store: &Store) {
     }
     let listed = view.snapshot.part::<Tables>().plain();
     let states: Vec<State> = listed
-        .filter(|table| !account.policy.ignores(Kind::TABLE, table.name()))
+        .filter(|table| !account.policy.of(*table).ignore)
         .map(|table| {
             stored
                 .part::<Tables>()

@@ -14,6 +14,7 @@ mod iceberg_table;
 mod materialized_view;
 mod pipe;
 mod refresh;
+mod resource_monitor;
 mod run;
 mod schedule;
 mod stream;
@@ -44,6 +45,7 @@ use history::History;
 pub use pipe::Pipe;
 pub(crate) use pipe::{Load, PipeState};
 pub(crate) use refresh::{Refresh, RefreshState};
+pub(crate) use resource_monitor::ResourceMonitor;
 pub(crate) use run::{Run, RunState};
 pub use stream::Stream;
 pub(crate) use stream::StreamState;
@@ -99,6 +101,7 @@ pub struct Account {
     pub(crate) now: Ms,
     pub(crate) databases: BTreeMap<String, Database>,
     pub(crate) warehouses: Vec<Warehouse>,
+    pub(crate) resource_monitors: Vec<ResourceMonitor>,
     pub(crate) tables: Catalog<TableState>,
     pub(crate) streams: Catalog<StreamState>,
     pub(crate) tasks: Catalog<TaskState>,
@@ -136,6 +139,7 @@ impl Account {
             now: start.as_millisecond(),
             databases: BTreeMap::new(),
             warehouses: Vec::new(),
+            resource_monitors: Vec::new(),
             tables: Catalog::new("table"),
             streams: Catalog::new("stream"),
             tasks: Catalog::new("task"),

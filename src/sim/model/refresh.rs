@@ -276,6 +276,9 @@ impl Account {
     }
 
     fn refresh_failure(&mut self, id: Id) -> Option<FailureId> {
+        if let Some((code, message)) = self.warehouse_error(self.dynamic_tables[id].warehouse) {
+            return Some(self.failure_id(code, &message));
+        }
         let table = &self.dynamic_tables[id];
         let Some(gone) = table
             .inputs

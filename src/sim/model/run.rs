@@ -178,6 +178,7 @@ impl Account {
             .iter()
             .chain(&task.conditions)
             .find_map(|id| self.stream_error(*id))
+            .or_else(|| self.warehouse_error(task.warehouse?))
         {
             return Some(self.failure_id(code, &message));
         }

@@ -41,6 +41,8 @@ pub struct Warehouse {
     pub size: Size,
     /// Zero is never.
     pub auto_suspend: Ms,
+    pub auto_resume: bool,
+    pub resource_monitor: Option<String>,
     pub running: u32,
     pub queued: u32,
     pub(super) wait: Ms,
@@ -127,6 +129,8 @@ impl Account {
                 created: self.now,
                 size,
                 auto_suspend,
+                auto_resume: true,
+                resource_monitor: None,
                 running: 0,
                 queued: 0,
                 wait: 0,

@@ -10,6 +10,7 @@ use crate::{
 
 const WAREHOUSE: &str = "ETL_WH";
 const REPORTING: &str = "REPORTING_WH";
+const QUOTA: &str = "REPORTING_QUOTA";
 const ORDERS: &str = "SHOP.SALES.ORDERS";
 const STREAM: &str = "SHOP.SALES.ORDERS_STREAM";
 const TASK: &str = "SHOP.SALES.MERGE_ORDERS";
@@ -237,6 +238,27 @@ const SCENARIOS: &[Scenario] = &[
         45,
     ),
     (
+        "warehouse_unusable",
+        |a| a.set_auto_resume(REPORTING, false),
+        6,
+        |a| a.set_auto_resume(REPORTING, true),
+        50,
+    ),
+    (
+        "resource_monitor_exhausted",
+        |a| a.spend_credits(QUOTA, 100.0, 0.0),
+        6,
+        |a| a.set_quota(QUOTA, 1000.0),
+        50,
+    ),
+    (
+        "resource_monitor_near_quota",
+        |a| a.spend_credits(QUOTA, 0.0, 20.0),
+        40,
+        |a| a.set_quota(QUOTA, 1000.0),
+        55,
+    ),
+    (
         "task_graph_suspended",
         |a| {
             a.add_task_graph("SHOP.SALES.REPORTING", REPORT)
@@ -368,7 +390,8 @@ fn healthy_shop(now: Timestamp) -> Account {
                 .target_lag(minutes(1)),
         )
         .add_pipe(Pipe::new(PIPE, "RETURNS").file_every(minutes(2)))
-        .add_channel(Channel::new(CLICKS, CHANNEL));
+        .add_channel(Channel::new(CLICKS, CHANNEL))
+        .add_resource_monitor(QUOTA, 100.0, &[REPORTING]);
     for month in 1..=12 {
         let table = format!("SHOP.ARCHIVE.ORDERS_{month:02}");
         account

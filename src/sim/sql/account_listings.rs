@@ -2,7 +2,9 @@
 
 use super::value::Type::{Fixed, Ltz, Text};
 use super::value::{Column, Value};
-use crate::model::{Database, EXTENSION_DAYS, RETENTION_DAYS, TASK_TIMEOUT, TaskState, Warehouse};
+use crate::model::{
+    Database, EXTENSION_DAYS, RETENTION_DAYS, ResourceMonitor, TASK_TIMEOUT, TaskState, Warehouse,
+};
 use crate::name::{self, Name};
 use crate::time::SECOND;
 use crate::{Account, ROLE};
@@ -55,6 +57,7 @@ pub const WAREHOUSES: &[Column<Warehouse>] = &[
     ("state", Text, |account, warehouse| {
         warehouse
             .resumed_at(account.now)
+            .filter(|_| warehouse.auto_resume)
             .map_or("SUSPENDED", |_| "STARTED")
             .into()
     }),
@@ -69,7 +72,9 @@ pub const WAREHOUSES: &[Column<Warehouse>] = &[
     ("auto_suspend", Fixed, |_, warehouse| {
         Value::Int(warehouse.auto_suspend / SECOND)
     }),
-    ("auto_resume", Text, |_, _| "true".into()),
+    ("auto_resume", Text, |_, warehouse| {
+        warehouse.auto_resume.to_string().into()
+    }),
     ("created_on", Ltz, |_, warehouse| {
         Value::Time(warehouse.created)
     }),
@@ -78,8 +83,33 @@ pub const WAREHOUSES: &[Column<Warehouse>] = &[
     }),
     ("owner", Text, |_, _| ADMINISTRATOR.into()),
     ("comment", Text, |_, _| "".into()),
-    ("resource_monitor", Text, |_, _| "MONTHLY".into()),
+    ("resource_monitor", Text, |_, warehouse| {
+        warehouse
+            .resource_monitor
+            .as_deref()
+            .unwrap_or("null")
+            .into()
+    }),
     ("resource_constraint", Text, |_, _| "STANDARD_GEN_1".into()),
+];
+
+pub const RESOURCE_MONITORS: &[Column<ResourceMonitor>] = &[
+    ("name", Text, |_, monitor| monitor.name.as_str().into()),
+    ("credit_quota", Text, |_, monitor| {
+        format!("{:.2}", monitor.quota).into()
+    }),
+    ("used_credits", Text, |account, monitor| {
+        format!("{:.2}", monitor.used(account.now)).into()
+    }),
+    ("level", Text, |_, _| "WAREHOUSE".into()),
+    ("frequency", Text, |_, _| "NEVER".into()),
+    ("start_time", Ltz, |_, monitor| Value::Time(monitor.created)),
+    ("end_time", Ltz, |_, _| Value::Null),
+    ("notify_at", Text, |_, _| "50%,75%".into()),
+    ("suspend_at", Text, |_, _| "100%".into()),
+    ("suspend_immediately_at", Text, |_, _| Value::Null),
+    ("created_on", Ltz, |_, monitor| Value::Time(monitor.created)),
+    ("owner", Text, |_, _| "ACCOUNTADMIN".into()),
 ];
 
 pub struct Parameter {

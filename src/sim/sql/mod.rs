@@ -86,6 +86,12 @@ fn run(
         .position(|warehouse| Some(warehouse.name.as_str()) == wanted && !warehouse.is_denied);
     let mut work = Work::default();
     let result = select::run(account, selects, warehouse, &mut work);
+    if let Some((code, message)) = warehouse
+        .filter(|_| work.sources > 0)
+        .and_then(|index| account.warehouse_error(index))
+    {
+        return Err(SqlError::new(code, "22000", message));
+    }
     if let Some(warehouse) = warehouse
         .filter(|_| work.sources > 0)
         .map(|index| &mut account.warehouses[index])

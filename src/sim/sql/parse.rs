@@ -11,7 +11,8 @@ use super::value::Value;
 use crate::Offence;
 
 const DEEPEST_NESTING: u32 = 32;
-const SUBJECTS: [&str; 14] = [
+const SUBJECTS: [&str; 15] = [
+    "RESOURCE MONITORS",
     "STREAMS",
     "TASKS",
     "DYNAMIC TABLES",

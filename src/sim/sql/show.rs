@@ -8,7 +8,7 @@ use super::syntax::Show;
 use super::value::{Column, Type, Value};
 use super::{Output, SqlError, account_listings, listings};
 use crate::model::described::{Cell, Cells, SUBJECTS, Subject};
-use crate::model::{Catalog, ChannelState, Entry, TableKind};
+use crate::model::{Catalog, ChannelState, Entry, TableKind, TableState};
 use crate::name::Name;
 use crate::{Account, Kind, ROLE, ROW_LIMIT};
 
@@ -64,6 +64,14 @@ pub fn run(account: &Account, show: &Show) -> Result<Output, SqlError> {
             account.warehouses.iter(),
             |warehouse| &warehouse.name,
         ),
+        ("RESOURCE MONITORS", None) => listing.of(
+            account_listings::RESOURCE_MONITORS,
+            account
+                .resource_monitors
+                .iter()
+                .filter(|monitor| !monitor.is_hidden),
+            |monitor| &monitor.name,
+        ),
         ("GRANTS", Some((_, role))) if role.database() == ROLE => listing.of(
             account_listings::GRANTS,
             account_listings::grants(account).into_iter(),
@@ -88,10 +96,7 @@ pub fn run(account: &Account, show: &Show) -> Result<Output, SqlError> {
         }
         ("COLUMNS", Some(("TABLE" | "VIEW", name))) => {
             let table = visible(account, &account.tables, Kind::Table, name)?;
-            let own = table.columns.iter().map(|(column, _)| column.as_str());
-            let rows = own
-                .chain(["REGION"])
-                .map(|column| (name.clone(), column.to_owned()));
+            let rows = columns(table);
             listing.of(listings::COLUMNS, rows, |(_, column)| column)
         }
         ("CHANNELS", Some(("TABLE", name))) => {
@@ -137,6 +142,12 @@ pub fn run(account: &Account, show: &Show) -> Result<Output, SqlError> {
         (_, Some(("ACCOUNT" | "DATABASE" | "SCHEMA", scope))) => listing.within(scope),
         _ => Err(listing.wrong_scope()),
     }
+}
+
+fn columns(table: &Entry<TableState>) -> impl Iterator<Item = (Name, String)> {
+    let own = table.columns.iter().map(|(column, _)| column.as_str());
+    own.chain(["REGION"])
+        .map(|column| (table.name.clone(), column.to_owned()))
 }
 
 struct Listing<'a> {
@@ -218,6 +229,14 @@ impl Listing<'_> {
             "TABLES" => self.objects(listings::TABLES, tables, Kind::Table, scope, |table| {
                 !matches!(table.kind, TableKind::View(_))
             }),
+            "COLUMNS" => {
+                let seen = tables
+                    .within(scope)
+                    .filter(|table| self.account.shows(Kind::Table, &table.name));
+                self.of(listings::COLUMNS, seen.flat_map(columns), |(_, column)| {
+                    column
+                })
+            }
             "VIEWS" => self.objects(listings::VIEWS, tables, Kind::Table, scope, |table| {
                 matches!(table.kind, TableKind::View(_))
             }),

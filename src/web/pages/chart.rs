@@ -222,7 +222,7 @@ fn lag(view: &View, table: &DynamicTable) -> Option<Chart> {
     let max_lag = view
         .account
         .policy
-        .settings(DynamicTable::KIND, name)
+        .of_listed(&view.snapshot, &ObjectId::new(DynamicTable::KIND, name))
         .limits
         .max_lag;
     let target = max_lag.or(table.target(&view.lineage));

@@ -36,9 +36,9 @@ impl Mark {
             .get_plain(&id.name)
             .filter(|_| id.kind == Kind::TABLE);
         let is_checked = view.checks().iter().any(|check| check.table == id.name);
-        if let Some(table) =
-            learned.filter(|_| !is_checked && !view.account.policy.ignores(id.kind, &id.name))
-        {
+        if let Some(table) = learned.filter(|_| {
+            !is_checked && !frostwatch_core::registry::settings(&view.context(), id).ignore
+        }) {
             match (
                 table.learner.state(),
                 snapshot.part::<Tables>().listed.is_current(&id.name),
@@ -47,7 +47,9 @@ impl Mark {
                 (State::Watched, false) => Self::Unknown,
                 _ => Self::Unwatched,
             }
-        } else if !is_listed(view, id) || view.account.policy.ignores(id.kind, &id.name) {
+        } else if !is_listed(view, id)
+            || frostwatch_core::registry::settings(&view.context(), id).ignore
+        {
             Self::Unwatched
         } else if is_current {
             Self::Healthy

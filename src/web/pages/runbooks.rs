@@ -10,7 +10,11 @@ use super::{Problem, html};
 pub const INDEX: &str = "README";
 
 /// The pages that belong to no signal.
-const OTHER_RUNBOOKS: [(&str, &str); 2] = [
+const OTHER_RUNBOOKS: [(&str, &str); 3] = [
+    (
+        "incident",
+        include_str!("../../../docs/runbooks/incident.md"),
+    ),
     (INDEX, include_str!("../../../docs/runbooks/README.md")),
     (
         "frostwatch_down",

@@ -138,6 +138,7 @@ pub fn judge_change(deployment: &Deployment<'_>, live: &Live<'_>) -> Vec<Outcome
         let verdict = readers.check(name, loss, was_in_use);
         if let Some(mut outcome) = under(
             &live.account.policy,
+            live.snapshot,
             Check::ChangeKeepsReaders,
             ObjectId::new(kind, name),
             verdict,

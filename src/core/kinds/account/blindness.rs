@@ -37,7 +37,7 @@ pub fn judge(context: &Context<'_>) -> Vec<Finding> {
             .min_by_key(|(_, health)| health.failures_in_a_row)?;
         let name = match name {
             EVERYTHING => ObjectName::default(),
-            name => ObjectName::new("", "", name),
+            name => ObjectName::in_account(name),
         };
         let finding = Finding::new(
             COLLECTOR_FAILING,

@@ -47,18 +47,24 @@ fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
     let listed = context
         .snapshot
         .headers()
-        .map(|(kind, header)| (kind, &header.name));
-    for (kind, name) in listed.chain(
+        .map(|(kind, header)| (kind, &header.name, header.owner.as_deref()));
+    for (kind, name, owner) in listed.chain(
         context
             .checks
             .iter()
             .filter(|check| !check.is_matched)
-            .map(|check| (Kind::TABLE, &check.table)),
+            .map(|check| {
+                (
+                    Kind::TABLE,
+                    &check.table,
+                    context.snapshot.part::<Tables>().owner(&check.table),
+                )
+            }),
     ) {
         if unmatched.is_empty() {
             break;
         }
-        let matching = context.policy.matching(kind, name);
+        let matching = context.policy.matching(kind, name, owner);
         unmatched.retain(|index| !matching.contains(index));
     }
     // A table that is merely listed satisfies only an entry for tables.
@@ -68,7 +74,10 @@ fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
         if !unmatched.iter().any(is_for_tables) {
             break;
         }
-        let matching = context.policy.matching(Kind::TABLE, table.name());
+        let matching =
+            context
+                .policy
+                .matching(Kind::TABLE, table.name(), table.header.owner.as_deref());
         unmatched.retain(|index| !(is_for_tables(index) && matching.contains(index)));
     }
     unmatched.retain(|index| !is_for_tables(index) || tables.listed.is_whole());
@@ -77,10 +86,10 @@ fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
         .map(|index| &rules[index])
         .filter(|_| context.snapshot.is_whole())
         .collect();
-    missing.sort_by_key(|rule| &rule.pattern);
-    missing.dedup_by_key(|rule| &rule.pattern);
+    missing.sort_by_key(|rule| rule.to_string());
+    missing.dedup_by_key(|rule| rule.to_string());
     let finding = |rule: &Rule| {
-        let name = ObjectName::new("", "", &rule.pattern);
+        let name = ObjectName::in_account(&rule.to_string());
         let what = rule.kind.map_or("object".to_owned(), Kind::in_words);
         let finding = Finding::new(
             OBJECT_MISSING,
@@ -89,8 +98,7 @@ fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
             context.snapshot.as_of,
         )
         .message(format!(
-            "No {what} matches {}, which is expected to run: it was dropped, or a grant hides it",
-            rule.pattern
+            "No {what} matches {rule}, which is expected to run: it was dropped, or a grant hides it"
         ));
         Finding {
             labels: rule.labels.clone(),
@@ -136,9 +144,7 @@ fn hidden_graph(context: &Context<'_>) -> Option<String> {
     let expected = snapshot.objects::<DynamicTable>().iter().filter(|table| {
         table.header.created_on < Some(graph.as_of - Span::MINUTE)
             && !snapshot.is_in_replica(table.name())
-            && !context
-                .policy
-                .ignores(DynamicTable::KIND, &table.header.name)
+            && !context.policy.of(*table).ignore
     });
     let count = expected.count();
     (count > 0).then(|| {

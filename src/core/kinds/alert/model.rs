@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::model::Differences;
 use crate::model::{Header, InSql, Kind, KindDeclaration, Object, Text};
 use crate::sql::References;
 
@@ -28,6 +29,15 @@ impl Object for Alert {
 
     fn header(&self) -> &Header {
         &self.header
+    }
+
+    fn runs_on(&self) -> Option<&str> {
+        self.warehouse.as_deref()
+    }
+
+    fn compare(&self, before: &Self, differences: &mut Differences<'_>) {
+        differences.code("definition", before.checksum, self.checksum);
+        differences.value("schedule", before.schedule.as_ref(), self.schedule.as_ref());
     }
 
     fn is_stopped(&self) -> bool {

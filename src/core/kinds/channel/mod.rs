@@ -28,7 +28,7 @@ impl Listed for Channel {
     const STORED: &[StoredPart] = stored::PARTS;
 
     async fn list(poll: &Poll<'_>, splits: &mut Splits) -> Polled<Listing<Self>> {
-        let is_ignored = |name: &_| poll.account.policy.ignores(Self::KIND, name);
+        let is_ignored = |object: &Self| poll.account.policy.of(object).ignore;
         read::list(poll.source, splits, poll.snapshot.objects(), is_ignored).await
     }
 

@@ -21,7 +21,7 @@ pub async fn list(
     source: &Source,
     splits: &mut Splits,
     previous: &Listing<Channel>,
-    is_ignored: impl Fn(&ObjectName) -> bool,
+    is_ignored: impl Fn(&Channel) -> bool,
 ) -> Polled<Listing<Channel>> {
     let Polled {
         value: mut channels,
@@ -51,7 +51,7 @@ pub async fn list(
     for name in channels
         .iter()
         .map(Object::name)
-        .filter(|name| !is_ignored(name) && channels.is_current(name))
+        .filter(|name| channels.is_current(name) && !channels.get(name).is_some_and(&is_ignored))
     {
         by_pipe
             .entry(name.sibling(name.pipe().unwrap_or_default()))

@@ -10,6 +10,7 @@ use crate::base::ident::quote_if_needed;
 use crate::base::{Span, Time, counted, how_it_ended, how_long_ago, median};
 use crate::findings::{Context, Finding, Severity, holding};
 use crate::model::{Expect, Failure, Log, Object, Settings};
+use crate::watch::Suspension;
 
 pub fn judge(context: &Context<'_>, table: &DynamicTable, settings: &Settings) -> Vec<Finding> {
     let log = context.snapshot.part::<Log<Refreshes>>();
@@ -57,7 +58,9 @@ fn suspended(
     );
 
     let severity = Severity::critical_if(for_errors || settings.expect == Some(Expect::Running));
-    let finding = Finding::new(DYNAMIC_TABLE_SUSPENDED, severity, table.name(), now);
+    let failing_since = refreshes.and_then(|refreshes| refreshes.streak.began());
+    let finding = Finding::new(DYNAMIC_TABLE_SUSPENDED, severity, table.name(), now)
+        .began(failing_since.or(since));
     let resume = format!("ALTER DYNAMIC TABLE {} RESUME;", table.name());
     let finding = if for_upstream {
         finding
@@ -86,6 +89,33 @@ fn suspended(
         ..finding
     };
     Some(context.unless_abandoned(table, settings, since, finding))
+}
+
+pub fn suspension(context: &Context<'_>, table: &DynamicTable) -> Option<Suspension> {
+    if !table.is_suspended() || table.is_replica {
+        return None;
+    }
+    let at = table.last_suspended_on.or(table.header.created_on);
+    let entry = table
+        .graph_entry(context.snapshot)
+        .filter(|_| at <= Some(context.snapshot.part::<RefreshGraph>().as_of));
+    let reason = entry.and_then(|entry| entry.reason_code.as_deref());
+    let follows_an_input = reason.map_or_else(
+        || fell_with_an_input(context, table),
+        |reason| reason.starts_with("UPSTREAM_"),
+    );
+    // Five failed refreshes take longer than the target lag, so a table that was up to date did not give up.
+    let was_up_to_date = || Some(at? - table.data_time? <= table.target(context.lineage)?);
+    let is_by_a_person = reason.map_or_else(
+        || was_up_to_date() == Some(true),
+        |reason| reason == "USER_SUSPENDED",
+    );
+    Some(Suspension {
+        is_by_a_person: is_by_a_person && !follows_an_input,
+        at,
+        resume: format!("ALTER DYNAMIC TABLE {} RESUME;", table.name()),
+        goes_last: follows_an_input,
+    })
 }
 
 /// With no warehouse the reason is unknown, but Snowflake suspends a table and all below it in one go.
@@ -146,6 +176,7 @@ fn failing(
     let finding = Finding::new(DYNAMIC_TABLE_FAILING, severity, table.name(), now)
         .message(format!("{what} {} in a row, last at {}", counted(streak, "time"), last.ended))
         .failure(failure)
+        .began(refreshes.streak.began_after(start))
         .fix(format!(
             "-- Mend the error: five failures in a row suspend it.\nALTER DYNAMIC TABLE {} REFRESH;",
             table.name()
@@ -170,6 +201,7 @@ fn lag(table: &DynamicTable, target: Option<Span>) -> Option<Finding> {
     };
     let finding = Finding::new(DYNAMIC_TABLE_LAG, severity, table.name(), table.header.seen_at)
         .message(format!("{what} {lag} old, against a target of {target}"))
+        .late(table.data_time?, table.data_time? + target)
         .fix(format!(
             "-- Look at its warehouse's queue and its refresh times. To catch up now:\nALTER DYNAMIC TABLE {} REFRESH;",
             table.name()
@@ -229,7 +261,8 @@ fn reinitialized(table: &DynamicTable, refreshes: &Refreshes) -> Option<Finding>
     Some(
         finding
             .message(format!("Rebuilt from scratch at {}", rebuild.at))
-            .failure(Some(rebuild)),
+            .failure(Some(rebuild))
+            .began(Some(rebuild.at)),
     )
 }
 

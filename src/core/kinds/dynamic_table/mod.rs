@@ -17,6 +17,7 @@ use self::model::{DynamicTable, TargetLag};
 use crate::findings::{Context, Finding, Signal};
 use crate::model::{Collector, Dependency, Listing, Object, Settings, Snapshot};
 use crate::query::{Polled, Splits};
+use crate::watch::Suspension;
 use crate::watch::{Cadence, Description, Grant, HistoryReader, Listed, Metric, Poll, StoredPart};
 
 impl Listed for DynamicTable {
@@ -49,6 +50,10 @@ impl Listed for DynamicTable {
             TargetLag::Downstream => add(Dependency::RefreshesOnDemand(this)),
             _ => {}
         }
+    }
+
+    fn suspension(&self, context: &Context<'_>) -> Option<Suspension> {
+        judge::suspension(context, self)
     }
 
     fn describe(&self, context: &Context<'_>, description: &mut Description) {

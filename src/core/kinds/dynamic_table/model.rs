@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::base::{ObjectName, Span, Time, keywords};
+use crate::model::Differences;
 use crate::model::{Header, InSql, Kind, KindDeclaration, Lineage, Object, Snapshot, Text, part};
 use crate::sql::Input;
 
@@ -122,6 +123,15 @@ impl Object for DynamicTable {
 
     fn header(&self) -> &Header {
         &self.header
+    }
+
+    fn runs_on(&self) -> Option<&str> {
+        self.warehouse.as_deref()
+    }
+
+    fn compare(&self, before: &Self, differences: &mut Differences<'_>) {
+        differences.code("definition", before.query.checksum, self.query.checksum);
+        differences.code("target lag", before.target_lag, self.target_lag);
     }
 
     fn is_stopped(&self) -> bool {

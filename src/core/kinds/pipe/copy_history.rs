@@ -26,7 +26,7 @@ pub const READER: HistoryReader = HistoryReader {
     read: |poll, reads| {
         let share = reads.loads?;
         let window = |pipe: &Pipe| {
-            let settings = poll.account.policy.settings(Pipe::KIND, pipe.name());
+            let settings = poll.account.policy.of(pipe);
             (!settings.ignore).then_some(settings.limits.error_window)
         };
         Some(Box::pin(async move {

@@ -160,7 +160,7 @@ fn backlog(pipe: &Pipe, status: &PipeStatus, settings: &Settings) -> Option<Find
             pipe.name(),
             status.read_at,
         )
-        .message(format!("The oldest of {files} has waited for {waited}"))
+        .message(format!("The oldest of {files} has waited for {waited}")).began(status.oldest_file)
         .fix(with_status_query(
             "Watch pendingFileCount. Many small files load slowly, so send fewer and larger ones.",
             pipe,

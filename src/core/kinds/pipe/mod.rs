@@ -15,6 +15,7 @@ use self::model::Pipe;
 use crate::findings::{Context, Finding, Signal};
 use crate::model::{Collector, Dependency, Listing, Object, Settings, Snapshot, Status};
 use crate::query::{Polled, Splits};
+use crate::watch::Suspension;
 use crate::watch::{
     Cadence, Description, Grant, HistoryReader, Listed, Metric, Poll, Reach, StoredPart,
 };
@@ -29,7 +30,7 @@ impl Listed for Pipe {
     const HISTORY: &[HistoryReader] = &[copy_history::READER];
 
     async fn list(poll: &Poll<'_>, splits: &mut Splits) -> Polled<Listing<Self>> {
-        let is_ignored = |name: &_| poll.account.policy.ignores(Self::KIND, name);
+        let is_ignored = |object: &Self| poll.account.policy.of(object).ignore;
         read::list(poll.source, splits, poll.snapshot.objects(), is_ignored).await
     }
 
@@ -41,6 +42,22 @@ impl Listed for Pipe {
         if let Some(table) = &self.target {
             add(Dependency::writes((Self::KIND, self.name()), table));
         }
+    }
+
+    /// Snowflake does not say when a pipe was paused.
+    fn suspension(&self, _: &Context<'_>) -> Option<Suspension> {
+        self.status
+            .as_ref()
+            .filter(|status| status.is_paused())
+            .map(|_| Suspension {
+                is_by_a_person: true,
+                at: None,
+                goes_last: false,
+                resume: format!(
+                    "ALTER PIPE {} SET PIPE_EXECUTION_PAUSED = FALSE;",
+                    self.name()
+                ),
+            })
     }
 
     fn describe(&self, context: &Context<'_>, description: &mut Description) {

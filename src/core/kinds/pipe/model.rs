@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use crate::base::{ObjectName, Time};
+use crate::model::Differences;
 use crate::model::{Header, InSql, Kind, KindDeclaration, Object, part};
 
 #[derive(Clone, Debug, Default)]
@@ -32,6 +33,10 @@ impl Object for Pipe {
 
     fn header(&self) -> &Header {
         &self.header
+    }
+
+    fn compare(&self, before: &Self, differences: &mut Differences<'_>) {
+        differences.code("definition", before.checksum, self.checksum);
     }
 
     fn is_stopped(&self) -> bool {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::model::{Pipe, PipeStatus, QueueError};
-use crate::base::{ObjectName, Time, ident, table_of_default_pipe};
+use crate::base::{Time, ident, table_of_default_pipe};
 use crate::model::{Listing, Object};
 use crate::query::{
     Polled, Show, Source, Splits, clipped, in_batches, is_object_fault, parse_text_timestamp,
@@ -23,7 +23,7 @@ pub async fn list(
     source: &Source,
     splits: &mut Splits,
     previous: &Listing<Pipe>,
-    is_ignored: impl Fn(&ObjectName) -> bool,
+    is_ignored: impl Fn(&Pipe) -> bool,
 ) -> Polled<Listing<Pipe>> {
     let Polled {
         value: mut pipes,
@@ -60,9 +60,9 @@ pub async fn list(
     .await;
 
     // Nobody owns a table's default pipe, so MONITOR cannot be granted on it. Its channels speak for it.
-    let wanted = pipes.iter().filter(|pipe| {
-        !pipe.is_default && !is_ignored(pipe.name()) && pipes.is_current(pipe.name())
-    });
+    let wanted = pipes
+        .iter()
+        .filter(|pipe| !pipe.is_default && !is_ignored(pipe) && pipes.is_current(pipe.name()));
     let wanted = whose_turn(wanted.collect(), splits.polls());
     let ask = async |batch: &[&Pipe]| {
         let calls = batch

@@ -52,7 +52,8 @@ fn stale(stream: &Stream) -> Option<Finding> {
         Some(_) => "-- It may still be readable: run its consumer now. Only if that fails:",
         None => "-- If its source was dropped by mistake, UNDROP it. Otherwise:",
     };
-    let finding = Finding::new(STREAM_STALE, Severity::Critical, stream.name(), now);
+    let finding = Finding::new(STREAM_STALE, Severity::Critical, stream.name(), now)
+        .began(stream.stale_after);
     Some(
         finding
             .message(message)

@@ -52,7 +52,7 @@ fn depends_on_window(stream: &Stream, policy: &Policy) -> bool {
     let Some(stale_after) = stream.stale_after.filter(|_| !stream.is_stopped()) else {
         return false;
     };
-    let Settings { limits, ignore, .. } = policy.settings(Stream::KIND, stream.name());
+    let Settings { limits, ignore, .. } = policy.of(stream);
     !ignore
         && stale_after - stream.header.seen_at < limits.stream_warning.max(limits.stream_critical)
 }

@@ -7,9 +7,10 @@ use jiff::tz::TimeZone;
 
 use super::judge::would_be_stale;
 use super::last_change::token_call;
+use super::listing::Tables;
 use super::model::{Newest, Reading, Readings};
 use crate::base::{ObjectName, Time};
-use crate::model::{Collector, FreshnessCheck, Kind, Snapshot};
+use crate::model::{Collector, FreshnessCheck, Snapshot};
 use crate::query::{
     Moment, Polled, Source, clipped, in_batches, is_object_fault, read_row, select_row,
 };
@@ -32,7 +33,9 @@ pub const READER: HistoryReader = HistoryReader {
             .filter(|check| check.column.is_some())
             .filter(|check| which == FreshnessReads::All || is_at_risk(check));
         let checks: Vec<_> = checks
-            .filter(|check| !poll.account.policy.ignores(Kind::TABLE, &check.table))
+            .filter(|check| {
+                !Tables::settings(poll.snapshot, &poll.account.policy, &check.table).ignore
+            })
             .collect();
         if checks.is_empty() {
             return None;

@@ -11,7 +11,7 @@ use super::signals::{DATA_STALE, FRESHNESS_UNKNOWN};
 use crate::base::{Span, Time};
 use crate::findings::{Context, Finding, Severity};
 use crate::kinds::dynamic_table::model::{DynamicTable, TargetLag};
-use crate::model::{BrokenLimit, FreshnessCheck, Kind, Node, Object};
+use crate::model::{BrokenLimit, FreshnessCheck, Node, Object};
 
 /// A writer's clock can be this far ahead. A zone that is not set puts rows an hour or more ahead.
 const CLOCK_SKEW: Span = Span::minutes(30);
@@ -82,7 +82,7 @@ fn blame_target_lag(mut finding: Finding, table: &DynamicTable) -> Finding {
 }
 
 fn judge_check(context: &Context<'_>, check: &FreshnessCheck) -> Option<Finding> {
-    let settings = context.policy.settings(Kind::TABLE, &check.table);
+    let settings = Tables::settings(context.snapshot, context.policy, &check.table);
     let reading = reading_of(context.snapshot, check).filter(|_| !settings.ignore)?;
     let now = reading.read_at;
     let unknown = |message: String| {
@@ -151,6 +151,12 @@ fn stale(
             now,
         )
         .message(message)
+        .late(
+            newest,
+            broken
+                .due_at
+                .unwrap_or(newest + check.warn_after.unwrap_or(limit)),
+        )
     }
 }
 

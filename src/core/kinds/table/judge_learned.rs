@@ -7,7 +7,7 @@ use crate::base::{Span, Time, grouped};
 use crate::findings::{Context, Finding, Severity, Signal, holding};
 use crate::kinds::dynamic_table::model::DynamicTable;
 use crate::kinds::task::model::Task;
-use crate::model::{Expect, Kind, Object, ObjectId, Settings};
+use crate::model::{Expect, Object, ObjectId, Settings};
 
 /// Until each day of the week has been seen, a loss of rows may be the table's habit.
 const ONE_OF_EACH_DAY: Span = Span::days(8);
@@ -26,10 +26,7 @@ pub fn judge(context: &Context<'_>) -> Vec<Finding> {
 }
 
 fn judge_table(context: &Context<'_>, table: &Table) -> Vec<Finding> {
-    let (learner, settings) = (
-        &table.learner,
-        context.policy.settings(Kind::TABLE, table.name()),
-    );
+    let (learner, settings) = (&table.learner, context.policy.of(table));
     if settings.ignore {
         return Vec::new();
     }
@@ -100,6 +97,7 @@ impl Judged<'_> {
             ..self
                 .finding(TABLE_LATE, due.is_certain, due.usually_by)
                 .message(message)
+                .late(last, due.usually_by)
         })
     }
 

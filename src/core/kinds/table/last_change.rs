@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::listing::Tables;
 use crate::base::{ObjectName, Span, Time, ident};
-use crate::model::{FreshnessCheck, Kind, part};
+use crate::model::{FreshnessCheck, part};
 use crate::query::{Source, in_batches, is_object_fault, read_row, select_row};
 use crate::watch::Poll;
 
@@ -72,7 +72,7 @@ pub async fn read(
     let (mut changes, mut to_ask) = (LastChanges::new(), BTreeMap::new());
     for check in checks.iter().filter(|check| check.column.is_none()) {
         let name = &check.table;
-        if poll.account.policy.ignores(Kind::TABLE, name) {
+        if Tables::settings(poll.snapshot, &poll.account.policy, name).ignore {
             continue;
         } else if !tables.listed.is_current(name) {
             changes.extend(old.get(name).map(|old| (name.clone(), *old)));

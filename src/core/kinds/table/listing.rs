@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::learning::{Learner, State};
 use crate::base::{ObjectName, Time};
-use crate::model::{Header, Kind, Listing, Object, Policy, part};
+use crate::model::{Header, Kind, Listing, Object, Policy, Settings, Snapshot, part};
 
 #[derive(Clone, Debug, Default)]
 pub struct Table {
@@ -57,15 +57,22 @@ impl Tables {
         self.listed.get(name).filter(|table| !table.is_dynamic)
     }
 
+    pub fn owner(&self, name: &ObjectName) -> Option<&str> {
+        self.listed.get(name)?.header.owner.as_deref()
+    }
+
+    /// Also for a view, or another table that is not listed.
+    pub fn settings(snapshot: &Snapshot, policy: &Policy, name: &ObjectName) -> Settings {
+        policy.settings(Kind::TABLE, name, snapshot.part::<Self>().owner(name))
+    }
+
     /// How many are in each state, but for those that are ignored.
     pub fn counts(&self, policy: &Policy) -> [(State, usize); 3] {
         State::ALL.map(|state| {
             let in_state = self.plain().filter(|table| table.learner.state() == state);
             (
                 state,
-                in_state
-                    .filter(|table| !policy.ignores(Kind::TABLE, table.name()))
-                    .count(),
+                in_state.filter(|table| !policy.of(*table).ignore).count(),
             )
         })
     }

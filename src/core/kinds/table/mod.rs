@@ -1,6 +1,7 @@
 //! Tables: what each usually does, as learned from SHOW, and what freshness checks expect of it.
 
 mod backfill;
+pub mod columns;
 pub mod freshness;
 mod judge;
 mod judge_learned;
@@ -23,7 +24,10 @@ use self::model::Readings;
 use crate::base::{ObjectName, Span};
 use crate::findings::{Context, Finding, Signal};
 use crate::model::{AccountSettings, Collector, FreshnessCheck, Kind, Object, Snapshot};
+use crate::model::{ChangeLog, Header, Sightings};
+use crate::query::LookupLimits;
 use crate::query::{Splits, statements_to_list};
+use crate::watch::Update;
 use crate::watch::{
     Collection, Description, Grant, HistoryReader, MetricDeclaration, MetricsOutput, Poll,
     StoredPart, Watched, write_object_metrics,
@@ -92,13 +96,38 @@ impl Watched for AllTables {
         })
     }
 
+    fn header<'a>(&self, snapshot: &'a Snapshot, name: &ObjectName) -> Option<&'a Header> {
+        snapshot
+            .part::<Tables>()
+            .listed
+            .get(name)
+            .map(Table::header)
+    }
+
+    fn learn(&self, before: &Snapshot, now: &mut Snapshot, _: &mut Sightings) {
+        let [was, is] = [before, now].map(|snapshot| &snapshot.part::<Tables>().listed);
+        let mut changes = ChangeLog::compare(was, is, now.as_of);
+        // A dynamic table's own kind tells of it.
+        changes.retain(|change| {
+            was.get(&change.id.name)
+                .is_some_and(|table| !table.is_dynamic)
+        });
+        ChangeLog::add_to(now, changes);
+    }
+
+    fn look_up<'a>(&self, poll: &'a Poll<'a>, limits: LookupLimits) -> Option<Update<'a>> {
+        Some(Box::pin(columns::look_up(poll, limits)))
+    }
+
     fn history(&self) -> &'static [HistoryReader] {
         &[freshness::READER, backfill::READER]
     }
 
     fn statements_a_day(&self, account: &AccountSettings, snapshot: &Snapshot) -> f64 {
         let statements = statements_to_list(&snapshot.part::<Tables>().listed);
-        statements as f64 * Span::DAY.as_seconds() / read::interval(account).as_seconds()
+        let times_a_day = |interval: Span| Span::DAY.as_seconds() / interval.as_seconds();
+        statements as f64 * times_a_day(read::interval(account))
+            + columns::MOST_STATEMENTS as f64 * times_a_day(account.poll.catalog)
     }
 
     fn metrics(&self) -> Vec<MetricDeclaration> {
@@ -110,11 +139,17 @@ impl Watched for AllTables {
     }
 
     fn write_metrics(&self, context: &Context<'_>, output: &mut MetricsOutput<'_>) {
-        let checks = context.checks.iter().map(|check| (&check.table, check));
+        let checks = context.checks.iter().map(|check| {
+            (
+                &check.table,
+                context.snapshot.part::<Tables>().owner(&check.table),
+                check,
+            )
+        });
         write_object_metrics(context, metrics::OF_CHECKS, Kind::TABLE, checks, output);
         let tables = context.snapshot.part::<Tables>().plain();
         let watched = tables.filter(|table| table.learner.state() == State::Watched);
-        let watched = watched.map(|table| (table.name(), table));
+        let watched = watched.map(|table| (table.name(), table.header.owner.as_deref(), table));
         write_object_metrics(
             context,
             metrics::OF_WATCHED_TABLES,

@@ -4,7 +4,6 @@ use super::listing::{Table, Tables};
 use super::model::{Newest, reading_of};
 use crate::base::{ObjectName, grouped};
 use crate::findings::Context;
-use crate::model::{Kind, Object};
 use crate::watch::Description;
 
 pub fn describe(context: &Context<'_>, table: &ObjectName, description: &mut Description) {
@@ -37,7 +36,7 @@ pub fn describe(context: &Context<'_>, table: &ObjectName, description: &mut Des
 
 fn describe_learned(context: &Context<'_>, table: &Table, description: &mut Description) {
     let learner = &table.learner;
-    let due = learner.next_due(&context.policy.settings(Kind::TABLE, table.name()).holidays);
+    let due = learner.next_due(&context.policy.of(table).holidays);
     description.add("State", Some(learner.state().in_words()));
     description.add("Expectation", learner.expectation());
     description.add("Last load", learner.last_load());

@@ -180,7 +180,9 @@ fn observed(
 }
 
 fn with_allowances(account: &AccountSettings, header: &Header, work: impl FnOnce(&Allowances<'_>)) {
-    let settings = account.policy.settings(Kind::TABLE, &header.name);
+    let settings = account
+        .policy
+        .settings(Kind::TABLE, &header.name, header.owner.as_deref());
     work(&Allowances {
         poll_interval: interval(account),
         abandoned_after: settings.limits.abandoned_after,

@@ -8,6 +8,7 @@ signals! {
     FRESHNESS_UNKNOWN = "freshness_unknown" {
         summary: "cannot be checked for freshness",
         remedy: "Check the table, the column and the role's SELECT grant.",
+        is_blindness: true,
         is_in_first_rules: true,
     }
     DATA_STALE = "data_stale" {

@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::columns::{Columns, TableColumns};
 use super::last_change::{LastChange, LastChanges};
 use super::learning::Learner;
 use super::listing::{Gain, Table, Tables};
 use super::model::{Newest, Reading, Readings};
 use crate::base::{ObjectName, Time, stored_as};
+use crate::model::ChangeLog;
 use crate::model::{Header, Listing};
 use crate::watch::{Kept, StoredPart};
+use std::sync::Arc;
 
 pub const PARTS: &[StoredPart] = &[
     StoredPart::of::<Readings>("freshness", Kept::WithHistory),
@@ -77,5 +80,20 @@ impl Serialize for Newest {
 impl<'de> Deserialize<'de> for Newest {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         StoredNewest::deserialize(input)
+    }
+}
+
+stored_as! {
+    struct StoredColumns for Columns {
+        "tables" => tables: BTreeMap<ObjectName, Arc<TableColumns>>,
+        "changes" => changes: ChangeLog,
+        ..Columns::default()
+    }
+}
+
+stored_as! {
+    struct StoredTableColumns for TableColumns {
+        "read_at" => read_at: Time,
+        "list" => list: String,
     }
 }

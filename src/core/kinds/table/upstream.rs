@@ -61,6 +61,7 @@ impl<'a> Walk<'a> {
         let own = self.context.lineage.id(node);
         let first = self.first_quiet_table(own);
         if first != own {
+            finding.evidence.quiet_source = Some(first.name.clone());
             let how = if self.late.contains(&first.name) {
                 "is late too"
             } else {

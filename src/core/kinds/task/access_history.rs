@@ -77,7 +77,7 @@ async fn read(poll: &Poll<'_>, warehouse: &str) -> Polled<Accesses> {
     let is_due = |task: &&Task| {
         asked_at(task).is_none_or(|at| now - at >= Span::DAY)
             && task.is_opaque(snapshot)
-            && !poll.account.policy.ignores(Task::KIND, task.name())
+            && !poll.account.policy.of(*task).ignore
     };
     let mut due: Vec<_> = tasks.iter().filter(is_due).collect();
     due.sort_by_key(|task| asked_at(task));

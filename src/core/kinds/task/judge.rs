@@ -9,7 +9,8 @@ use super::triggers;
 use crate::base::{Span, Time, counted, how_it_ended, how_long_ago};
 use crate::findings::{Context, Finding, Severity, holding};
 use crate::kinds::stream::model::Stream;
-use crate::model::{Expect, Failure, Log, Object, Settings};
+use crate::model::{Expect, Failure, Log, Object, Settings, Streak};
+use crate::watch::Suspension;
 
 pub fn judge(context: &Context<'_>, task: &Task, settings: &Settings) -> Vec<Finding> {
     if task.is_itself_suspended() {
@@ -48,7 +49,7 @@ fn suspended(context: &Context<'_>, task: &Task, settings: &Settings) -> Option<
     }
     let severity =
         Severity::critical_if(reason.is_some() || settings.expect == Some(Expect::Running));
-    let finding = Finding::new(TASK_SUSPENDED, severity, task.name(), now);
+    let finding = Finding::new(TASK_SUSPENDED, severity, task.name(), now).began(since);
     let (finding, advice) = match reason {
         Some("SUSPENDED_DUE_TO_ERRORS") => (
             gave_up(context, task, &ago, finding),
@@ -92,16 +93,12 @@ pub fn gave_up(context: &Context<'_>, task: &Task, ago: &str, finding: Finding) 
     let graph = std::iter::once(task.name()).chain(context.lineage.members(task.name()));
     let failures = graph.filter_map(|name| {
         let runs = log.get(name)?;
-        Some((
-            name,
-            runs.streak.length_after(None),
-            runs.last_failure.as_deref()?,
-        ))
+        Some((name, &runs.streak, runs.last_failure.as_deref()?))
     });
-    let last: Option<(_, usize, &Failure)> = failures
-        .filter(|(_, streak, _)| *streak > 0)
+    let last: Option<(_, &Streak, &Failure)> = failures
+        .filter(|(_, streak, _)| streak.length_after(None) > 0)
         .max_by_key(|found| found.2.at);
-    let finding = Finding {
+    let mut finding = Finding {
         may_be_symptom: true,
         needs_history: true,
         ..finding
@@ -109,6 +106,7 @@ pub fn gave_up(context: &Context<'_>, task: &Task, ago: &str, finding: Finding) 
     let Some((name, streak, failure)) = last else {
         return finding.message(format!("Suspended itself {ago} after repeated failures"));
     };
+    finding.evidence.failed_task = Some(name.clone());
     let of = if name == task.name() {
         String::new()
     } else {
@@ -117,9 +115,10 @@ pub fn gave_up(context: &Context<'_>, task: &Task, ago: &str, finding: Finding) 
     finding
         .message(format!(
             "Suspended itself {ago} after {}{of}",
-            counted(streak, "failure")
+            counted(streak.length_after(None), "failure")
         ))
         .failure(Some(failure))
+        .began(streak.began())
 }
 
 fn advice(reason: &str) -> &'static str {
@@ -132,6 +131,19 @@ fn advice(reason: &str) -> &'static str {
         }
         _ => "",
     }
+}
+
+pub fn suspension(context: &Context<'_>, task: &Task) -> Option<Suspension> {
+    let is_by_a_person = task
+        .reason_code
+        .as_deref()
+        .is_none_or(|reason| reason == "USER_SUSPENDED");
+    (task.is_itself_suspended() && !task.runs_by_hand()).then(|| Suspension {
+        is_by_a_person,
+        at: task.last_suspended_on.or(task.header.created_on),
+        resume: resume(context, task),
+        goes_last: task.parents().next().is_none(),
+    })
 }
 
 /// A task in a graph can only be resumed while the root is suspended.
@@ -229,6 +241,7 @@ fn failing(
     )
     .message(message)
     .failure(runs.last_failure.as_deref())
+    .began(runs.streak.began_after(fresh_start))
     .fix(format!(
         "-- Mend the error, then run it again.{caveat}\nEXECUTE {}{retry};",
         root.graph_in_sql()

@@ -26,7 +26,9 @@ pub fn stuck(task: &Task, runs: &Runs, cursor: &Cursor) -> Option<Finding> {
         }
         None => format!("Running for {going}"),
     };
-    let finding = Finding::new(TASK_STUCK, Severity::Warning, task.name(), now).message(message);
+    let finding = Finding::new(TASK_STUCK, Severity::Warning, task.name(), now)
+        .message(message)
+        .began(Some(now - going));
     let query_id = runs.running_query.as_ref().map(|(_, id)| id.clone());
     let Some(id) = &query_id else {
         return Some(finding);
@@ -96,7 +98,8 @@ pub fn overdue(
         .map_or(format!("at least {}", now - anchor), |last| {
             (now - last).to_string()
         });
-    let finding = Finding::new(TASK_OVERDUE, Severity::Critical, task.name(), now);
+    let finding = Finding::new(TASK_OVERDUE, Severity::Critical, task.name(), now)
+        .began(schedule.slots(anchor, idle_since).next());
     let fix = format!(
         "-- Check that its owner still has EXECUTE TASK, then restart its schedule:\nALTER {0} SUSPEND; ALTER {0} RESUME;",
         task.graph_in_sql()
@@ -145,6 +148,7 @@ fn swallowed_slot(
     let next = schedule.next(resumed, resumed.max(slot))?;
     (next - slot > Span::HOUR && now > slot + SLACK_FOR_ONE_SLOT).then(|| {
         Finding::new(TASK_OVERDUE, Severity::Critical, task.name(), now)
+            .began(Some(slot))
             .message(format!(
                 "It was deployed at {resumed}, and so missed its run of {slot}. Its next on '{}' is at {next}",
                 schedule.text()

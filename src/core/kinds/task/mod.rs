@@ -23,6 +23,7 @@ use self::triggers::WaitingRows;
 use crate::findings::{Context, Finding, Signal};
 use crate::model::{Collector, Dependency, Listing, Settings, Snapshot};
 use crate::query::{LookupLimits, Polled, Splits};
+use crate::watch::Suspension;
 use crate::watch::{
     Cadence, Description, Grant, HistoryReader, Listed, Metric, Poll, StoredPart, Update,
 };
@@ -50,6 +51,10 @@ impl Listed for Task {
 
     fn describe(&self, context: &Context<'_>, description: &mut Description) {
         page::describe(context, self, description);
+    }
+
+    fn suspension(&self, context: &Context<'_>) -> Option<Suspension> {
+        judge::suspension(context, self)
     }
 
     fn learn(before: &Snapshot, now: &mut Snapshot) {

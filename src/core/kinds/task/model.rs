@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::base::{ObjectName, Schedule, Span, Time};
+use crate::model::Differences;
 use crate::model::{
     Definitions, Header, InSql, Kind, KindDeclaration, Lineage, Object, Parameters, Snapshot, Text,
     part,
@@ -146,6 +147,20 @@ impl Object for Task {
 
     fn header(&self) -> &Header {
         &self.header
+    }
+
+    fn runs_on(&self) -> Option<&str> {
+        self.warehouse.as_deref()
+    }
+
+    fn compare(&self, before: &Self, differences: &mut Differences<'_>) {
+        if !Arc::ptr_eq(&before.code, &self.code) {
+            differences.code("definition", &before.code.body, &self.code.body);
+            differences.code("condition", &before.code.condition, &self.code.condition);
+        }
+        let [was, is] = [before, self].map(|task| task.schedule.as_deref().map(Schedule::text));
+        differences.value("schedule", was, is);
+        differences.code("predecessors", &before.predecessors, &self.predecessors);
     }
 
     fn is_stopped(&self) -> bool {

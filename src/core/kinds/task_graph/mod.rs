@@ -15,6 +15,7 @@ use crate::findings::{Context, Finding, Signal};
 use crate::kinds::task::model::Task;
 use crate::model::{Collector, Dependency, Listing, Object, Settings, Snapshot};
 use crate::query::{Polled, Splits};
+use crate::watch::Suspension;
 use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, Reach, StoredPart};
 
 impl Listed for TaskGraph {
@@ -41,6 +42,18 @@ impl Listed for TaskGraph {
                 (Task::KIND, root),
             ));
         }
+    }
+
+    fn suspension(&self, _: &Context<'_>) -> Option<Suspension> {
+        (self.is_stopped() && !self.runs_by_hand()).then(|| Suspension {
+            is_by_a_person: self
+                .reason_code
+                .as_deref()
+                .is_none_or(|reason| reason == "USER_SUSPENDED"),
+            at: self.last_suspended_on.or(self.header.created_on),
+            resume: format!("ALTER TASK GRAPH {} RESUME;", self.name()),
+            goes_last: true,
+        })
     }
 
     fn describe(&self, _: &Context<'_>, description: &mut Description) {

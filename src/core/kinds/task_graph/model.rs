@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::base::{ObjectName, Schedule, Time};
+use crate::model::Differences;
 use crate::model::{Header, InSql, Kind, KindDeclaration, Object, Text};
 
 #[derive(Clone, Debug)]
@@ -37,6 +38,16 @@ impl Object for TaskGraph {
 
     fn header(&self) -> &Header {
         &self.header
+    }
+
+    fn runs_on(&self) -> Option<&str> {
+        self.default_warehouse.as_deref()
+    }
+
+    fn compare(&self, before: &Self, differences: &mut Differences<'_>) {
+        let [was, is] = [before, self].map(|graph| graph.schedule.as_deref().map(Schedule::text));
+        differences.value("schedule", was, is);
+        differences.code("condition", &before.condition, &self.condition);
     }
 
     fn is_stopped(&self) -> bool {

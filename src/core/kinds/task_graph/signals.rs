@@ -47,7 +47,8 @@ pub fn judge(context: &Context<'_>, graph: &TaskGraph, settings: &Settings) -> O
         Severity::critical_if(reason.is_some() || must_run),
         graph.name(),
         now,
-    );
+    )
+    .began(since);
     let root = graph
         .root
         .as_ref()

@@ -1,0 +1,43 @@
+# Made by `frostwatch rules --incidents`. Do not edit.
+groups:
+  - name: frostwatch
+    rules:
+      - alert: SnowflakeIncident
+        expr: |-
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_incident)
+          or (
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_incident[15m]))
+            and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeIncident", alertstate="firing"}
+            unless on (job, account) frostwatch_settled == 1
+          )
+        annotations:
+          summary: '{{ with printf "topk(1, last_over_time(frostwatch_incident_text{account=%q,kind=%q,database=%q,schema=%q,name=%q,pipe=%q,cause=%q}[15m]))" $labels.account $labels.kind $labels.database $labels.schema $labels.name $labels.pipe $labels.cause | query }}{{ . | first | label "summary" }}{{ end }}'
+          description: '{{ with printf "topk(1, last_over_time(frostwatch_incident_text{account=%q,kind=%q,database=%q,schema=%q,name=%q,pipe=%q,cause=%q}[15m]))" $labels.account $labels.kind $labels.database $labels.schema $labels.name $labels.pipe $labels.cause | query }}{{ . | first | label "description" }}{{ end }}'
+          fix: '{{ with printf "topk(1, last_over_time(frostwatch_incident_text{account=%q,kind=%q,database=%q,schema=%q,name=%q,pipe=%q,cause=%q}[15m]))" $labels.account $labels.kind $labels.database $labels.schema $labels.name $labels.pipe $labels.cause | query }}{{ . | first | label "fix" }}{{ end }}'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/{{ with printf "topk(1, last_over_time(frostwatch_incident_text{account=%q,kind=%q,database=%q,schema=%q,name=%q,pipe=%q,cause=%q}[15m]))" $labels.account $labels.kind $labels.database $labels.schema $labels.name $labels.pipe $labels.cause | query }}{{ . | first | label "runbook" }}{{ end }}'
+          page_url: 'http://127.0.0.1:9976/incident?account={{ urlquery $labels.account }}&id={{ with printf "topk(1, last_over_time(frostwatch_incident_text{account=%q,kind=%q,database=%q,schema=%q,name=%q,pipe=%q,cause=%q}[15m]))" $labels.account $labels.kind $labels.database $labels.schema $labels.name $labels.pipe $labels.cause | query }}{{ . | first | label "id" }}{{ end }}'
+      - alert: SnowflakeUpstreamIncident
+        expr: |-
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_incident_downstream)
+          or (
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_incident_downstream[15m]))
+            and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeUpstreamIncident", alertstate="firing"}
+            unless on (job, account) frostwatch_settled == 1
+          )
+        annotations:
+          summary: 'Upstream of your objects: {{ with printf "topk(1, last_over_time(frostwatch_incident_text{account=%q,kind=%q,database=%q,schema=%q,name=%q,pipe=%q,cause=%q}[15m]))" $labels.account $labels.kind $labels.database $labels.schema $labels.name $labels.pipe $labels.cause | query }}{{ . | first | label "summary" }}{{ end }}'
+          description: '{{ with printf "topk(1, last_over_time(frostwatch_incident_text{account=%q,kind=%q,database=%q,schema=%q,name=%q,pipe=%q,cause=%q}[15m]))" $labels.account $labels.kind $labels.database $labels.schema $labels.name $labels.pipe $labels.cause | query }}{{ . | first | label "description" }}{{ end }}'
+          fix: '{{ with printf "topk(1, last_over_time(frostwatch_incident_text{account=%q,kind=%q,database=%q,schema=%q,name=%q,pipe=%q,cause=%q}[15m]))" $labels.account $labels.kind $labels.database $labels.schema $labels.name $labels.pipe $labels.cause | query }}{{ . | first | label "fix" }}{{ end }}'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/{{ with printf "topk(1, last_over_time(frostwatch_incident_text{account=%q,kind=%q,database=%q,schema=%q,name=%q,pipe=%q,cause=%q}[15m]))" $labels.account $labels.kind $labels.database $labels.schema $labels.name $labels.pipe $labels.cause | query }}{{ . | first | label "runbook" }}{{ end }}'
+          page_url: 'http://127.0.0.1:9976/incident?account={{ urlquery $labels.account }}&id={{ with printf "topk(1, last_over_time(frostwatch_incident_text{account=%q,kind=%q,database=%q,schema=%q,name=%q,pipe=%q,cause=%q}[15m]))" $labels.account $labels.kind $labels.database $labels.schema $labels.name $labels.pipe $labels.cause | query }}{{ . | first | label "id" }}{{ end }}'
+      - alert: FrostwatchDown
+        expr: |-
+          max by (job) (up{job=~".*frostwatch.*"}) == 0
+          or absent(up{job=~".*frostwatch.*"})
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: 'Frostwatch is down, so nothing watches Snowflake''s pipelines'
+          fix: 'Start it, and read its log.'
+          runbook_url: 'http://127.0.0.1:9976/runbooks/frostwatch_down'

@@ -1,0 +1,175 @@
+//! `frostwatch gate`
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+use clap::Args;
+use frostwatch_core::base::{ObjectName, Span};
+use secrecy::ExposeSecret;
+use serde::Deserialize;
+
+use super::UNKNOWN;
+use super::terminal::{self, indented, plain};
+use crate::config::{self, read_secret};
+use crate::export::gate::GateState;
+
+const CLOSED: u8 = 2;
+const ASKS_EVERY: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The tables, dynamic tables or other objects whose data is needed
+    #[arg(required = true, value_name = "DB.SCHEMA.NAME", value_parser = name)]
+    names: Vec<ObjectName>,
+    /// Where the daemon is reached
+    #[arg(long, env = "FROSTWATCH_GATE_URL", hide_env_values = true)]
+    url: String,
+    /// Go on asking for this long, such as 30m, until the gate opens
+    #[arg(long, value_name = "DURATION")]
+    wait: Option<Span>,
+    /// Look in this account alone
+    #[arg(long)]
+    account: Option<String>,
+    /// The daemon's bearer token, if it asks for one
+    #[arg(long, value_name = "FILE", conflicts_with = "basic_user")]
+    bearer_token_file: Option<PathBuf>,
+    /// The daemon's user, if it asks for one
+    #[arg(long, value_name = "USER", requires = "basic_password_file")]
+    basic_user: Option<String>,
+    /// That user's password
+    #[arg(long, value_name = "FILE", requires = "basic_user")]
+    basic_password_file: Option<PathBuf>,
+}
+
+fn name(text: &str) -> Result<ObjectName, String> {
+    ObjectName::parse(text).ok_or_else(|| "write it as DATABASE.SCHEMA.NAME".to_owned())
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    state: GateState,
+    objects: Vec<ObjectAnswer>,
+}
+
+#[derive(Deserialize)]
+struct ObjectAnswer {
+    name: String,
+    state: GateState,
+    may_exist: bool,
+    reason: String,
+    incidents: Vec<IncidentAnswer>,
+}
+
+#[derive(Deserialize)]
+struct IncidentAnswer {
+    id: String,
+    severity: String,
+    message: String,
+    fix: String,
+}
+
+pub async fn gate(arguments: &Arguments) -> Result<u8> {
+    let request = request(arguments)?;
+    let deadline = Instant::now() + Duration::from(arguments.wait.unwrap_or_default());
+    let answer = loop {
+        let answer = ask(request
+            .try_clone()
+            .context("the request cannot be sent again")?)
+        .await?;
+        let left = deadline.saturating_duration_since(Instant::now());
+        let is_final = |answer: &Answer| {
+            answer.state == GateState::Open || answer.objects.iter().any(|object| !object.may_exist)
+        };
+        if left.is_zero() || answer.as_ref().is_ok_and(is_final) {
+            break answer?;
+        }
+        tokio::time::sleep(left.min(ASKS_EVERY)).await;
+    };
+    terminal::print(&answer.objects.iter().map(text).collect::<String>())?;
+    Ok(match answer.state {
+        GateState::Open => 0,
+        GateState::Closed => CLOSED,
+        GateState::Unknown => UNKNOWN,
+    })
+}
+
+fn request(arguments: &Arguments) -> Result<reqwest::RequestBuilder> {
+    let base = config::external_url(&arguments.url).context("--url")?;
+    let mut url: reqwest::Url = format!("{base}/api/v1/gate").parse().context("--url")?;
+    url.query_pairs_mut()
+        .extend_pairs(
+            arguments
+                .names
+                .iter()
+                .map(|name| ("name", name.to_string())),
+        )
+        .extend_pairs(arguments.account.iter().map(|account| ("account", account)));
+    let request = crate::http::client_for(&url)?
+        .timeout(TIMEOUT)
+        .build()?
+        .get(url);
+    Ok(
+        match (
+            &arguments.bearer_token_file,
+            &arguments.basic_user,
+            &arguments.basic_password_file,
+        ) {
+            (Some(file), ..) => request.bearer_auth(read_secret(file)?.expose_secret()),
+            (_, Some(user), Some(file)) => {
+                request.basic_auth(user, Some(read_secret(file)?.expose_secret()))
+            }
+            _ => request,
+        },
+    )
+}
+
+/// The inner error is one that waiting can mend, as when the daemon is restarting.
+async fn ask(request: reqwest::RequestBuilder) -> Result<Result<Answer>> {
+    let response = match request.send().await {
+        Ok(response) => response,
+        Err(error) => {
+            return Ok(Err(
+                anyhow!(error.without_url()).context("cannot reach Frostwatch")
+            ));
+        }
+    };
+    match response.status().as_u16() {
+        200 => Ok(response
+            .json()
+            .await
+            .map_err(reqwest::Error::without_url)
+            .context("the answer is not Frostwatch's; check --url")),
+        400 => bail!(
+            "{}",
+            response
+                .json::<serde_json::Value>()
+                .await
+                .unwrap_or_default()["error"]
+                .as_str()
+                .unwrap_or("the request was refused")
+        ),
+        401 => bail!("Frostwatch wants a credential; give --bearer-token-file or --basic-user"),
+        status @ 500.. => Ok(Err(anyhow!("Frostwatch answered HTTP {status}"))),
+        status => {
+            bail!("the answer was HTTP {status}; check --url, and that the daemon has a gate")
+        }
+    }
+}
+
+fn text(object: &ObjectAnswer) -> String {
+    let state = object.state.as_str().to_uppercase();
+    let mut text = plain(&format!("{state:<8}{}: {}", object.name, object.reason)) + "\n";
+    for IncidentAnswer {
+        id,
+        severity,
+        message,
+        fix,
+    } in &object.incidents
+    {
+        text += &indented(&format!("Incident {id}, {severity}: {message}"), "    ");
+        text += &indented(fix, "    > ");
+    }
+    text
+}

@@ -1,0 +1,132 @@
+//! Keeps an incident's findings up to date, and notes what happens to them.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+
+use super::incident::{Incident, Member, MemberId, Role};
+use super::scene::Scene;
+use crate::base::{Span, Time, counted};
+use crate::findings::{Finding, Signal};
+use crate::model::{Expect, Kind, ObjectId};
+use crate::registry;
+
+/// More objects to which the same happens in one poll are one event.
+const MOST_NAMED: usize = 3;
+const A_FEW_POLLS: Span = Span::minutes(5);
+
+/// What all incidents need to know of one poll.
+pub struct Roll<'a> {
+    /// Every finding that is in an incident.
+    pub placed: HashSet<MemberId>,
+    /// The objects whose trouble is not shown yet.
+    pub waiting: HashSet<&'a ObjectId>,
+    pub now: Time,
+}
+
+pub fn update(
+    incident: &mut Incident,
+    findings: &[(usize, Role)],
+    scene: &Scene<'_>,
+    roll: &Roll<'_>,
+) {
+    let mut turned = BTreeMap::<Signal, Vec<&Finding>>::new();
+    let mut here = HashSet::default();
+    for (index, role) in findings {
+        let (finding, role) = (&scene.findings[*index], *role);
+        let id = MemberId::of(finding);
+        let old = incident.members.get(&id).filter(|member| member.is_current);
+        if old.is_none_or(|old| old.signal != finding.signal) {
+            turned.entry(finding.signal).or_default().push(finding);
+        }
+        let (known, error) = (old.and_then(|old| old.error), scene.fingerprint(*index));
+        let member = Member {
+            signal: finding.signal,
+            role,
+            owner: finding.owner.clone(),
+            labels: finding.labels.clone(),
+            is_current: true,
+            error: if role == Role::Cause {
+                known.or(error)
+            } else {
+                error.or(known)
+            },
+        };
+        incident.members.insert(id.clone(), member);
+        here.insert(id);
+        if role != Role::Symptom {
+            incident.started_at = incident.started_at.min(finding.started_at());
+        }
+    }
+    for (signal, findings) in turned {
+        let at = |finding: &Finding| {
+            let suspended = registry::suspension(scene.context, &finding.id)
+                .and_then(|suspension| suspension.at);
+            suspended
+                .filter(|_| signal.is_suspension())
+                .unwrap_or(finding.started_at())
+        };
+        let events = findings.iter().map(|finding| (at(finding), &finding.id));
+        note_each(incident, events.collect(), signal.summary);
+    }
+
+    let (mut recovered, mut left) = (Vec::new(), Vec::new());
+    for (id, member) in incident
+        .members
+        .iter_mut()
+        .filter(|(id, member)| member.is_current && !here.contains(*id))
+    {
+        if roll.placed.contains(id) {
+            left.push(id.0.clone());
+        } else if is_between_signals(scene, roll, &id.0) {
+            continue;
+        } else {
+            recovered.push(id.0.clone());
+        }
+        member.is_current = false;
+    }
+    note_each(
+        incident,
+        recovered.iter().map(|id| (roll.now, id)).collect(),
+        "has recovered",
+    );
+    note_each(
+        incident,
+        left.iter().map(|id| (roll.now, id)).collect(),
+        "has moved to another incident",
+    );
+}
+
+/// A failing object that is suspended has no finding for a while, and is no better for that.
+fn is_between_signals(scene: &Scene<'_>, roll: &Roll<'_>, id: &ObjectId) -> bool {
+    let settings = registry::settings(scene.context, id);
+    let in_grace = |at| roll.now - at < settings.limits.suspend_grace + A_FEW_POLLS;
+    let suspension = registry::suspension(scene.context, id);
+    let is_suspended = suspension
+        .and_then(|suspension| suspension.at)
+        .is_some_and(in_grace);
+    id.kind != Kind::ACCOUNT
+        && !settings.ignore
+        && settings.expect != Some(Expect::Suspended)
+        && (is_suspended || roll.waiting.contains(id))
+}
+
+fn note_each(incident: &mut Incident, events: Vec<(Time, &ObjectId)>, what: &str) {
+    let named = |id: &ObjectId| match id.kind {
+        Kind::ACCOUNT => "The account".to_owned(),
+        kind => format!("The {} {}", kind.in_words(), id.name),
+    };
+    match events.iter().min().filter(|_| events.len() > MOST_NAMED) {
+        Some((at, first)) => incident.note(
+            *at,
+            format!(
+                "{} {what}, and likewise {}",
+                named(first),
+                counted(events.len() - 1, "more object")
+            ),
+        ),
+        None => events
+            .iter()
+            .for_each(|(at, id)| incident.note(*at, format!("{} {what}", named(id)))),
+    }
+}

@@ -1,0 +1,4 @@
+mod gate;
+mod grouping;
+mod life;
+mod support;

@@ -1,0 +1,27 @@
+//! The watched objects that need a warehouse.
+
+use crate::findings::Context;
+use crate::model::{Expect, Sightings};
+
+/// Counts those whose warehouse passes the test. One that was stopped when it was first seen needs nothing.
+pub fn count(context: &Context<'_>, is_meant: impl Fn(&str) -> bool) -> usize {
+    let sightings = context.snapshot.part::<Sightings>();
+    let users = context
+        .snapshot
+        .listings()
+        .flat_map(|listing| listing.warehouse_users());
+    let needy = users
+        .filter(|user| is_meant(user.warehouse))
+        .filter(|user| {
+            let settings =
+                context
+                    .policy
+                    .settings(user.kind, &user.header.name, user.header.owner.as_deref());
+            let runs = !user.is_stopped || sightings.was_seen_running(user.kind, &user.header.name);
+            !settings.ignore
+                && settings
+                    .expect
+                    .map_or(runs, |expect| expect == Expect::Running)
+        });
+    needy.count()
+}

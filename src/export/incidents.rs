@@ -1,0 +1,121 @@
+//! Incidents as JSON, for `check`, `/api/v1/status`, `/api/v1/incidents` and the gate.
+
+use frostwatch_core::base::Time;
+use frostwatch_core::findings::{Severity, Signal};
+use frostwatch_core::incidents::{CauseKind, Incident, Labels};
+use frostwatch_core::model::{Kind, ObjectId};
+use jiff::Timestamp;
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct IncidentEntry<'a> {
+    pub id: &'a str,
+    pub account: &'a str,
+    pub state: &'static str,
+    pub severity: Severity,
+    pub kind: CauseKind,
+    pub database: &'a str,
+    pub schema: &'a str,
+    pub name: &'a str,
+    pub owner: Option<&'a str>,
+    pub labels: &'a Labels,
+    pub message: String,
+    pub fix: &'a str,
+    pub started_at: Timestamp,
+    pub closed_at: Option<Timestamp>,
+    findings: Vec<MemberEntry<'a>>,
+    events: Vec<EventEntry<'a>>,
+    changes: Vec<ChangeEntry<'a>>,
+    #[serde(skip)]
+    pub incident: &'a Incident,
+}
+
+#[derive(Serialize)]
+struct ObjectEntry<'a> {
+    kind: Kind,
+    database: &'a str,
+    schema: &'a str,
+    name: &'a str,
+}
+
+#[derive(Serialize)]
+struct MemberEntry<'a> {
+    #[serde(flatten)]
+    object: ObjectEntry<'a>,
+    signal: Signal,
+}
+
+#[derive(Serialize)]
+struct EventEntry<'a> {
+    at: Timestamp,
+    text: &'a str,
+}
+
+#[derive(Serialize)]
+struct ChangeEntry<'a> {
+    at: Timestamp,
+    #[serde(flatten)]
+    object: ObjectEntry<'a>,
+    text: &'a str,
+}
+
+fn object(id: &ObjectId) -> ObjectEntry<'_> {
+    let [database, schema, name, _] = id.name.parts();
+    ObjectEntry {
+        kind: id.kind,
+        database,
+        schema,
+        name,
+    }
+}
+
+impl<'a> IncidentEntry<'a> {
+    /// An open incident lists the findings that it holds, and a closed one all that it held.
+    pub fn of(account: &'a str, incident: &'a Incident) -> Self {
+        let [database, schema, name, _] = incident.subject.name.parts();
+        let members = incident
+            .members
+            .iter()
+            .filter(|(_, member)| member.is_current || incident.clear_since.is_some());
+        Self {
+            id: &incident.id,
+            account,
+            state: if incident.is_open() { "open" } else { "closed" },
+            severity: incident.severity(),
+            kind: incident.subject.kind,
+            database,
+            schema,
+            name,
+            owner: incident.subject.owner.as_deref(),
+            labels: &incident.subject.labels,
+            message: incident.message(),
+            fix: &incident.wording.fix,
+            started_at: incident.started_at.timestamp(),
+            closed_at: incident.closed_at.map(Time::timestamp),
+            findings: members
+                .map(|(id, member)| MemberEntry {
+                    object: object(&id.0),
+                    signal: member.signal,
+                })
+                .collect(),
+            events: incident
+                .events
+                .iter()
+                .map(|event| EventEntry {
+                    at: event.at.timestamp(),
+                    text: &event.text,
+                })
+                .collect(),
+            changes: incident
+                .changes
+                .iter()
+                .map(|change| ChangeEntry {
+                    at: change.at.timestamp(),
+                    object: object(&change.id),
+                    text: &change.text,
+                })
+                .collect(),
+            incident,
+        }
+    }
+}
