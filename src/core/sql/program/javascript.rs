@@ -24,6 +24,7 @@ fn reduce(source: &Source<'_>, node: Node<'_>) -> Code {
         | "await_expression"
         | "else_clause" => Code::Sequence(source.all(node)),
         "binary_expression" if source.field_text(node, "operator") == "+" => source.sum(node),
+        "regex" => pattern(source.field_text(node, "pattern")),
         "array" => Code::List(source.all(node)),
         "object" => Code::Record(
             children(node)
@@ -74,6 +75,23 @@ fn reduce(source: &Source<'_>, node: Node<'_>) -> Code {
         }
         "catch_clause" => Code::Handler(Box::new(field("body"))),
         _ => Code::Other(source.all(node)),
+    }
+}
+
+/// The text that a regular expression matches, if it has no operators or only matches line breaks and spaces.
+fn pattern(regex: &str) -> Code {
+    let bare = ["\\{", "\\}", "\\$"]
+        .iter()
+        .fold(regex.to_owned(), |rest, escaped| rest.replace(escaped, ""));
+    if bare
+        .chars()
+        .all(|letter| letter.is_alphanumeric() || "_<>#@%: ".contains(letter))
+    {
+        Code::Text(unescaped(regex))
+    } else if ["\\s+", "\\n", "\\r?\\n"].contains(&regex) {
+        Code::Text("\n".to_owned())
+    } else {
+        Code::UNKNOWN
     }
 }
 
@@ -152,7 +170,9 @@ fn call(source: &Source<'_>, node: Node<'_>) -> Code {
         _ => return Code::Other(source.all(node)),
     };
     match (receiver, name, arguments.as_slice()) {
-        (Some(list), "forEach", [callback]) if is_function(*callback) => {
+        (Some(list), "forEach" | "map" | "some" | "every", [callback])
+            if is_function(*callback) =>
+        {
             let variable = parameters(source, *callback).into_iter().next();
             Code::repeat(variable.as_deref(), list, source.field(*callback, "body"))
         }

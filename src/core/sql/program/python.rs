@@ -5,6 +5,9 @@ use tree_sitter::Node;
 use super::code::{Call, Code, Function};
 use super::syntax::{self, Source, children, lines, unescaped};
 
+/// Of one comprehension. Each nests the code one level deeper.
+const MOST_CLAUSES: usize = 4;
+
 pub fn read(body: &str) -> Option<Code> {
     syntax::read(body, &tree_sitter_python::LANGUAGE.into(), reduce)
 }
@@ -61,6 +64,19 @@ fn reduce(source: &Source<'_>, node: Node<'_>) -> Code {
             field("right"),
             field("body"),
         ),
+        "list_comprehension" | "generator_expression" => {
+            let clauses = children(node)
+                .into_iter()
+                .filter(|clause| clause.kind() == "for_in_clause");
+            let round = |body, clause| {
+                Code::repeat(
+                    Some(source.field_text(clause, "left")),
+                    source.field(clause, "right"),
+                    body,
+                )
+            };
+            clauses.rev().take(MOST_CLAUSES).fold(field("body"), round)
+        }
         "while_statement" => Code::repeat(None, Code::UNKNOWN, Code::Other(source.all(node))),
         "except_clause" => Code::Handler(Box::new(Code::Other(source.all(node)))),
         _ => Code::Other(source.all(node)),

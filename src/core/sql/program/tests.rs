@@ -83,6 +83,30 @@ fn javascript_is_followed_through_functions_branches_and_loops() {
 }
 
 #[test]
+fn statements_are_followed_through_collections_and_methods() {
+    let pairs = "var l = [{to: 't'}, {to: 'u'}]; for (var i in l) snowflake.execute({sqlText: 'truncate ' + l[i].to})";
+    assert_javascript(pairs, ">T >U");
+    assert_javascript(
+        "'truncate t;truncate u'.split(';').map(sqlText => snowflake.execute({sqlText}))",
+        ">T >U",
+    );
+    assert_javascript(
+        "snowflake.execute({sqlText: 'truncate\\n{t}'.replace(/\\s+/g, ' ').replace(/\\{t\\}/g, 'u')})",
+        ">U",
+    );
+    assert_javascript(
+        "snowflake.execute({sqlText: 'truncate t'.replace(/t$/, X)})",
+        "?",
+    );
+    assert_python(
+        "[session.sql(f'insert into {t} select * from {a}') for a, t in {'a': 't'}.items()]",
+        "A* >T",
+    );
+    let class = "class Loader:\n  def empty(self, t):\n    self.session.sql('truncate ' + t)\ndef main(session):\n  Loader().empty('t')";
+    assert_eq!(sketch(Language::Python, class), ">T");
+}
+
+#[test]
 fn comment_or_message_makes_no_edge() {
     assert_javascript(
         "// insert into t select 1\nsnowflake.log('info', 'delete from u'); return 'select * from a';",

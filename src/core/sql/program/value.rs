@@ -83,6 +83,14 @@ impl Value {
         match (self, other) {
             _ if self == other => self.clone(),
             (Self::Text(_), _) | (_, Self::Text(_)) => Self::Text(self.text().or(&other.text())),
+            (Self::Items(own), Self::Items(other)) if own.keys().eq(other.keys()) => {
+                let pairs = own.all.iter().zip(&other.all);
+                Self::items(
+                    pairs
+                        .map(|((key, own), (_, other))| (key.clone(), own.or(other)))
+                        .collect(),
+                )
+            }
             // One way added to a list: what both hold is known, and something may follow.
             (Self::Items(own), Self::Items(other)) => {
                 let longer = if own.all.len() < other.all.len() {
@@ -145,6 +153,46 @@ impl Value {
         }
     }
 
+    /// What a method or a function gives, if it is one that builds a list.
+    pub fn list_method(&self, name: &str, arguments: &Arguments) -> Option<Self> {
+        let list =
+            |items: Vec<Self>| Self::items(items.into_iter().map(|item| (None, item)).collect());
+        let subject = if *self == Self::Unknown {
+            arguments.get(0, "")?
+        } else {
+            self
+        };
+        let items: Vec<_> = match (subject, name) {
+            (Self::Text(text), "split") => {
+                let separator = arguments.text(0, "sep");
+                let pieces = text.single()?.split(
+                    separator
+                        .single()
+                        .filter(|text| !text.is_empty() && *text != GAP)?,
+                );
+                pieces
+                    .take(MOST_ITEMS + 1)
+                    .map(|piece| Self::Text(Texts::known(piece)))
+                    .collect()
+            }
+            (Self::Items(items), "items" | "entries" | "enumerate" | "keys" | "values") => {
+                let entry = |(position, (key, value)): (usize, &(Option<String>, Self))| {
+                    let key = Self::Text(Texts::known(
+                        &key.clone().unwrap_or_else(|| position.to_string()),
+                    ));
+                    match name {
+                        "keys" => key,
+                        "values" => value.clone(),
+                        _ => list(vec![key, value.clone()]),
+                    }
+                };
+                items.all.iter().enumerate().map(entry).collect()
+            }
+            _ => return None,
+        };
+        Some(list(items))
+    }
+
     /// What a method gives, if it is one that builds a text.
     pub fn method(&self, name: &str, arguments: &Arguments) -> Option<Texts> {
         let first = arguments.0.first().map(|(_, value)| value);
@@ -174,6 +222,10 @@ impl Value {
 }
 
 impl Items {
+    fn keys(&self) -> impl Iterator<Item = &Option<String>> {
+        self.all.iter().map(|(key, _)| key)
+    }
+
     fn joined(&self, separator: &Texts) -> Texts {
         let pieces = self
             .all

@@ -267,10 +267,19 @@ impl<'a> Walk<'a> {
             .copied();
         let receiver = match (receiver, own) {
             (None, Some((_, function))) => return self.enter(function, &arguments),
+            // A method of one of the body's own classes. Its name may also be that of a call which runs SQL.
+            (Some(Value::Unknown), Some((name, function)))
+                if !["sql", "execute", "table"].contains(&name) =>
+            {
+                return self.enter(function, &arguments);
+            }
             (receiver, _) => receiver.unwrap_or(Value::Unknown),
         };
         if let Some(text) = receiver.method(&call.name, &arguments) {
             return Some(Value::Text(text));
+        }
+        if let Some(list) = receiver.list_method(&call.name, &arguments) {
+            return Some(list);
         }
         match (&call.receiver, &receiver, call.name.as_str()) {
             (Some(Code::Variable(name)), Value::Items(list), "push" | "append") => {
