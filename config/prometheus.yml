@@ -5,7 +5,8 @@ global:
   evaluation_interval: 30s
 
 rule_files:
-  - alerts.yml
+  # From `frostwatch rules --incidents`. alerts.yml has a rule for each signal instead.
+  - incident-alerts.yml
 
 alerting:
   alertmanagers:

@@ -275,6 +275,27 @@ fn each_shard_has_valid_rules_for_its_own_job_with_its_own_links() {
 }
 
 #[test]
+fn incident_rules_select_their_own_job() {
+    let (manifests, folder) = (render(&[ONE_ACCOUNT]), tempfile::tempdir().unwrap());
+    let rules = manifests
+        .iter()
+        .find(|one| one["kind"].as_str() == Some("PrometheusRule"))
+        .unwrap();
+    let mut file = String::new();
+    YamlEmitter::new(&mut file).dump(&rules["spec"]).unwrap();
+    let selectors = file
+        .split("frostwatch_incident")
+        .skip(1)
+        .filter_map(|rest| rest.split_once('{'));
+    assert_eq!(
+        Vec::from_iter(selectors.map(|(_, matchers)| matchers.starts_with("job="))),
+        [true; 14]
+    );
+    fs::write(folder.path().join("rules.yml"), file).unwrap();
+    run(folder.path(), "promtool", &["check", "rules", "rules.yml"]);
+}
+
+#[test]
 fn the_chart_carries_every_dashboard() {
     let manifests = render(&[ONE_ACCOUNT]);
     for file in fs::read_dir(repository("dashboards")).unwrap() {

@@ -1,16 +1,57 @@
-//! An account of 500 objects: 40 pipelines of 12, and 20 pieces of junk.
+//! An account of 9 pipelines of 12 objects, in 3 zones that each share a warehouse and a source, and 20 pieces of junk.
 
 use frostwatch_sim::{Account, Channel, DynamicTable, Pipe, Size, Stream, Table, Task};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::rig::minutes;
 
-pub const PIPELINES: usize = 40;
-pub const CHECKED_TABLES: [&str; 3] = ["SUMMARY", "MART", "RATES"];
-pub const STALE_AFTER_MINUTES: i64 = 60;
-pub const BUSY_WAREHOUSE: &str = "BI_WH";
-pub const BASELINE_WAREHOUSE: &str = "BASELINE_WH";
-pub const JUNK_SCHEMA: &str = "JUNK";
+pub const ZONES: usize = 3;
+pub const PIPELINES_A_ZONE: usize = 3;
+pub const LANDING_TABLES: [&str; 3] = ["LAND_A", "LAND_B", "LAND_C"];
+const CHECKED_TABLES: [&str; 3] = ["SUMMARY", "MART", "RATES"];
+const JUNK_SCHEMA: &str = "JUNK";
+
+/// Its pipelines share a warehouse, that warehouse's monitor, and a schema that a loader fills.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Zone(pub usize);
+
+impl Zone {
+    pub fn pipelines(self) -> impl Iterator<Item = Pipeline> {
+        (0..PIPELINES_A_ZONE).map(move |n| Pipeline(self.0 * PIPELINES_A_ZONE + n))
+    }
+
+    pub fn warehouse(self) -> String {
+        format!("ETL_WH_{}", self.0)
+    }
+
+    pub fn monitor(self) -> String {
+        format!("QUOTA_{}", self.0)
+    }
+
+    pub fn schema(self) -> String {
+        format!("Z{}", self.0)
+    }
+
+    pub fn landing(self, table: &str) -> String {
+        format!("DB.{}.{table}", self.schema())
+    }
+
+    fn add_to(self, account: &mut Account) {
+        account
+            .add_warehouse(&self.warehouse(), Size::Small, 60)
+            .add_resource_monitor(&self.monitor(), 100.0, &[&self.warehouse()]);
+        // As on most accounts, the role cannot see every monitor.
+        if self.0 > 0 {
+            account.hide_resource_monitor(&self.monitor());
+        }
+        for table in LANDING_TABLES {
+            account.add_table(Table::new(&self.landing(table)).fed_every(minutes(5)));
+        }
+        for pipeline in self.pipelines() {
+            pipeline.add_to(account.advance_by(SignedDuration::from_secs(37)));
+        }
+    }
+}
 
 /// Files go through a pipe, a stream and a task graph into a chain of dynamic tables. Beside that are a channel, two
 /// feeds, a one-minute dynamic table and two more tasks.
@@ -22,19 +63,16 @@ impl Pipeline {
         format!("DB.P{}.{object}", self.0)
     }
 
-    pub fn of_schema(schema: &str) -> Option<Self> {
-        schema.strip_prefix('P')?.parse().ok().map(Self)
+    pub fn schema(self) -> String {
+        format!("P{}", self.0)
+    }
+
+    pub fn zone(self) -> Zone {
+        Zone(self.0 / PIPELINES_A_ZONE)
     }
 
     pub fn report_warehouse(self) -> String {
         format!("REPORT_WH_{}", self.0)
-    }
-
-    /// REPORT's first slot after `time`.
-    pub fn next_report(self, time: Timestamp) -> Timestamp {
-        let offset = (self.0 % 5 * 60) as i64;
-        Timestamp::from_second(((time.as_second() - offset) / 300 + 1) * 300 + offset)
-            .expect("a time")
     }
 
     pub fn report(self) -> Task {
@@ -46,7 +84,7 @@ impl Pipeline {
         Task::new(&self.name("REPORT"))
             .schedule(&schedule)
             .warehouse(&self.report_warehouse())
-            .reads("ORDERS")
+            .reads(&self.zone().landing(LANDING_TABLES[0]))
     }
 
     pub fn exports(self) -> Table {
@@ -54,9 +92,10 @@ impl Pipeline {
     }
 
     fn add_to(self, account: &mut Account) {
-        let task = |name: &str| Task::new(&self.name(name)).warehouse("ETL_WH");
+        let warehouse = self.zone().warehouse();
+        let task = |name: &str| Task::new(&self.name(name)).warehouse(&warehouse);
         let dynamic =
-            |name: &str, input: &str| DynamicTable::new(&self.name(name), "ETL_WH").reads(input);
+            |name: &str, input: &str| DynamicTable::new(&self.name(name), &warehouse).reads(input);
         let half_a_minute = SignedDuration::from_secs(30);
         for table in ["RAW", "CLICKS", "ORDERS", "SUMMARY", "HISTORY"] {
             account.add_table(Table::new(&self.name(table)));
@@ -99,9 +138,7 @@ pub fn build(seed: u64, now: Timestamp) -> Account {
     let mut account = Account::new(seed, now - minutes(20 * 24 * 60));
     account
         .keep_history(minutes(24 * 60))
-        .add_warehouse("ETL_WH", Size::Small, 60)
-        .add_warehouse(BUSY_WAREHOUSE, Size::Medium, 600)
-        .add_warehouse(BASELINE_WAREHOUSE, Size::XSmall, 60);
+        .add_warehouse("OLD_WH", Size::Small, 60);
     for n in 0..10 {
         let name = |object: &str| format!("DB.{JUNK_SCHEMA}.{object}{n}");
         account
@@ -113,30 +150,35 @@ pub fn build(seed: u64, now: Timestamp) -> Account {
             .add_task(
                 Task::new(&name("TASK"))
                     .schedule("60 MINUTE")
-                    .warehouse("ETL_WH"),
+                    .warehouse("OLD_WH"),
             )
             .suspend_task(&name("TASK"));
     }
     account.advance_to(now - minutes(6 * 60));
-    for pipeline in (0..PIPELINES).map(Pipeline) {
-        pipeline.add_to(account.advance_by(SignedDuration::from_secs(37)));
-    }
+    (0..ZONES).for_each(|zone| Zone(zone).add_to(&mut account));
     account.advance_to(now);
     account
 }
 
 /// Frostwatch's configuration for it. Thresholds and intervals are the defaults.
 pub fn tables() -> String {
-    let of_pipeline = |pipeline: Pipeline| {
-        let checks = CHECKED_TABLES.map(|table| {
-            let table = pipeline.name(table);
-            format!("[[freshness]]\ntable = \"{table}\"\ncolumn = \"LOADED_AT\"\nwarn_after = \"{STALE_AFTER_MINUTES}m\"\nerror_after = \"3h\"\n")
-        });
+    let check = |table: String| {
         format!(
-            "{}[[objects]]\nmatch = \"{}\"\nexpect = \"running\"\n",
-            checks.concat(),
-            pipeline.name("REPORT")
+            "[[freshness]]\ntable = \"{table}\"\ncolumn = \"LOADED_AT\"\n\
+warn_after = \"1h\"\nerror_after = \"3h\"\n"
         )
     };
-    (0..PIPELINES).map(Pipeline).map(of_pipeline).collect()
+    let mut text =
+        "[[objects]]\nmatch = \"DB.P0.MART\"\nlabels = { team = \"finance\" }\n".to_owned();
+    for zone in (0..ZONES).map(Zone) {
+        text.extend(LANDING_TABLES.map(|table| check(zone.landing(table))));
+        for pipeline in zone.pipelines() {
+            text.extend(CHECKED_TABLES.map(|table| check(pipeline.name(table))));
+            text += &format!(
+                "[[objects]]\nmatch = \"{}\"\nexpect = \"running\"\n",
+                pipeline.name("REPORT")
+            );
+        }
+    }
+    text
 }

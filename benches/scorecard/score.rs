@@ -1,128 +1,169 @@
-//! Holds a monitor's alerts against the incidents that really happened.
+//! Holds the notifications that people got against the incidents that really happened.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use crate::account::Pipeline;
-use crate::kinds::Tier;
+use crate::faults::{Cause, FLAPPING, Reach, branch};
+use crate::pager::Notification;
+use crate::replica::{Labels, Played, place};
+use crate::rig::minutes;
 use crate::script::Incident;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Alert {
-    /// Empty for the account as a whole.
-    pub schema: String,
-    pub name: String,
-    pub severity: String,
-    /// A symptom, or an `info`, is shown and not sent.
-    pub is_sent: bool,
+/// Alerts where an incident was are put down to it for this long after the mend.
+const AFTERMATH: i64 = 150;
+
+/// What people were told of one incident.
+#[derive(Clone, Default)]
+pub struct Told {
+    pub first_at: Option<Timestamp>,
+    pub first_names_the_cause: bool,
+    /// Notifications with a new alert, to whoever is on call.
+    pub pages: usize,
+    /// To anyone, with those that say "resolved".
+    pub notifications: usize,
+    /// Notifications that said "resolved" before the mend.
+    pub resolved_early: usize,
+    /// It had a finding, and no alert of its own.
+    pub is_hidden: bool,
 }
 
-#[derive(Default)]
 pub struct Score {
-    /// By incident: when the object at fault was first named.
-    found: BTreeMap<usize, Timestamp>,
-    alerted: BTreeMap<usize, BTreeSet<String>>,
-    firing: BTreeSet<Alert>,
-    /// Each time that an alert began which no incident accounts for.
-    pub false_alerts: Vec<(Timestamp, Alert)>,
-    pub credits: f64,
+    /// In the order of the incidents.
+    pub told: Vec<Told>,
+    /// Pages, and other notifications of a new alert, that no incident accounts for.
+    pub false_pages: Vec<String>,
+    pub other_warnings: usize,
+}
+
+fn names_the_cause(incident: &Incident, labels: &Labels, summary: &str) -> bool {
+    let (schema, name) = place(labels);
+    match incident.fault.cause {
+        Cause::Object(object) => name == object && schema == incident.pipeline.schema(),
+        Cause::Shared(words) => summary.contains(&words(incident.pipeline.zone())),
+        Cause::Account => labels["kind"] == "account" && schema.is_empty(),
+    }
+}
+
+/// The lower, the likelier that the alert is about the incident. `None` if it cannot be.
+fn distance(incident: &Incident, labels: &Labels, at: Timestamp) -> Option<u8> {
+    if !(incident.began..incident.mended + minutes(AFTERMATH)).contains(&at) {
+        return None;
+    }
+    let ((schema, name), zone) = (place(labels), incident.pipeline.zone());
+    let is_about_the_account = labels["kind"] == "account" && schema.is_empty();
+    let is_in_zone =
+        schema == zone.schema() || zone.pipelines().any(|pipeline| pipeline.schema() == schema);
+    let has_no_place = schema.is_empty() && !is_about_the_account;
+    match (incident.fault.cause, incident.fault.reach) {
+        (Cause::Object(object), _) => {
+            (schema == incident.pipeline.schema() && branch(&name) == branch(object)).then_some(0)
+        }
+        (_, Reach::Zone) => (is_in_zone || has_no_place).then_some(1),
+        _ => is_about_the_account.then_some(0),
+    }
 }
 
 impl Score {
-    pub fn observe(&mut self, alerts: &[Alert], incidents: &[Incident], now: Timestamp) {
-        for alert in alerts {
-            let place = Pipeline::of_schema(&alert.schema);
-            let incident = incidents
-                .iter()
-                .rposition(|incident| incident.accounts_for(place, now));
-            match incident.filter(|_| place.is_some() || alert.schema.is_empty()) {
-                Some(index) => {
-                    let incident = &incidents[index];
-                    // Falling to full refresh is the one signal that is never more than `info`.
-                    let counts = alert.is_sent
-                        || alert.severity == "info" && incident.kind.name.contains("full refresh");
-                    if counts && alert.name == incident.kind.root && now <= incident.mended {
-                        self.found.entry(index).or_insert(now);
-                    }
-                    if alert.is_sent {
-                        self.alerted
-                            .entry(index)
-                            .or_default()
-                            .insert(alert.name.clone());
-                    }
-                }
-                None if alert.is_sent && !self.firing.contains(alert) => {
-                    self.false_alerts.push((now, alert.clone()))
-                }
-                None => {}
-            }
-        }
-        self.firing = alerts.iter().cloned().collect();
-    }
-
-    pub fn found(&self) -> usize {
-        self.found.len()
-    }
-
-    pub fn false_count(&self, severity: &str) -> usize {
-        self.false_alerts
-            .iter()
-            .filter(|(_, alert)| alert.severity == severity)
-            .count()
-    }
-
-    /// Over the incidents that raised any alert.
-    pub fn objects_an_incident(&self) -> f64 {
-        self.alerted.values().map(BTreeSet::len).sum::<usize>() as f64 / self.alerted.len() as f64
-    }
-
-    fn delay(&self, index: usize, incident: &Incident) -> Option<f64> {
-        let found = *self.found.get(&index)?;
-        // An alert for an earlier sign of the same trouble is not late at all.
-        Some(incident.visible.map_or(0.0, |visible| {
-            (found - visible).as_secs_f64().max(0.0) / 60.0
-        }))
-    }
-
-    /// The 95th percentile, in minutes, over the incidents of a tier that were found.
-    pub fn p95(&self, incidents: &[Incident], tier: Tier) -> f64 {
-        let of_tier = incidents
-            .iter()
-            .enumerate()
-            .filter(|(_, incident)| incident.kind.tier == tier);
-        let mut delays: Vec<f64> = of_tier
-            .filter_map(|(index, incident)| self.delay(index, incident))
-            .collect();
-        delays.sort_by(f64::total_cmp);
-        delays
-            .get((delays.len() * 95).div_ceil(100).saturating_sub(1))
-            .copied()
-            .unwrap_or(f64::NAN)
-    }
-
-    /// Found of all, the longest delay, and the objects that were alerted on.
-    pub fn of_kind(&self, incidents: &[Incident], kind: &str) -> String {
-        let own = || {
-            incidents
-                .iter()
-                .enumerate()
-                .filter(|(_, incident)| incident.kind.name == kind)
+    pub fn of(notifications: &[Notification], replicas: &[Played]) -> Self {
+        let incidents = &replicas[0].incidents;
+        let mut score = Self {
+            told: vec![Told::default(); incidents.len()],
+            false_pages: Vec::new(),
+            other_warnings: 0,
         };
-        let delays: Vec<f64> = own()
-            .filter_map(|(index, incident)| self.delay(index, incident))
-            .collect();
-        let objects: BTreeSet<&str> = own()
-            .filter_map(|(index, _)| self.alerted.get(&index))
-            .flatten()
-            .map(String::as_str)
-            .collect();
-        let longest = delays.iter().copied().fold(0.0, f64::max);
-        format!(
-            "{}/{}, {longest:.1} min, {}",
-            delays.len(),
-            own().count(),
-            Vec::from_iter(objects).join(" ")
-        )
+        let mut owners = std::collections::BTreeMap::<&Labels, usize>::new();
+        for Notification {
+            at,
+            receiver,
+            new,
+            resolved,
+        } in notifications
+        {
+            let is_page = receiver.ends_with("on-call");
+            let (mut firing, mut ended) = (BTreeSet::new(), BTreeSet::new());
+            ended.extend(resolved.iter().filter_map(|labels| owners.remove(labels)));
+            for (labels, summary) in new {
+                // A notice names its cause in a label of its own, and is no page.
+                let mut about = labels.clone();
+                about.extend(
+                    labels
+                        .get("cause")
+                        .map(|cause| ("name".to_owned(), cause.clone())),
+                );
+                let distances =
+                    incidents
+                        .iter()
+                        .enumerate()
+                        .rev()
+                        .filter_map(|(index, incident)| {
+                            Some((distance(incident, &about, *at)?, index))
+                        });
+                let Some((_, index)) = distances.min_by_key(|(distance, _)| *distance) else {
+                    match is_page {
+                        true => score.false_pages.push(format!("{at} {labels:?}")),
+                        false => score.other_warnings += 1,
+                    }
+                    continue;
+                };
+                owners.insert(labels, index);
+                firing.insert(index);
+                let told = &mut score.told[index];
+                if *at <= incidents[index].mended
+                    && !labels.contains_key("cause")
+                    && *told.first_at.get_or_insert(*at) == *at
+                {
+                    told.first_names_the_cause |=
+                        names_the_cause(&incidents[index], labels, summary);
+                }
+            }
+            firing
+                .iter()
+                .for_each(|index| score.told[*index].pages += usize::from(is_page));
+            firing
+                .union(&ended)
+                .for_each(|index| score.told[*index].notifications += 1);
+            ended.iter().for_each(|index| {
+                score.told[*index].resolved_early += usize::from(
+                    *at < incidents[*index].mended && !is_over_by_itself(&incidents[*index]),
+                )
+            });
+        }
+        for (incident, told) in incidents.iter().zip(&mut score.told) {
+            told.is_hidden = told.first_at.is_none() && had_a_finding(incident, &replicas[0]);
+        }
+        score
     }
+
+    /// Flapping faults are counted apart.
+    pub fn steady<'a>(
+        &'a self,
+        incidents: &'a [Incident],
+    ) -> impl Iterator<Item = (&'a Incident, &'a Told)> {
+        incidents
+            .iter()
+            .zip(&self.told)
+            .filter(|(incident, _)| incident.fault.name != FLAPPING)
+    }
+}
+
+/// A rebuild is one event, and has no mend.
+fn is_over_by_itself(incident: &Incident) -> bool {
+    incident.fault.name.ends_with("reinitialized")
+}
+
+fn had_a_finding(incident: &Incident, replica: &Played) -> bool {
+    let Cause::Object(object) = incident.fault.cause else {
+        return false;
+    };
+    let minute = |time: Timestamp| {
+        (time.duration_since(replica.start).as_mins() as usize).min(replica.scrapes.len())
+    };
+    let scrapes = replica.scrapes[minute(incident.began)..minute(incident.mended)]
+        .iter()
+        .flatten();
+    let own = (incident.pipeline.schema(), object.to_owned());
+    scrapes
+        .into_iter()
+        .any(|scrape| scrape.findings.contains(&own))
 }

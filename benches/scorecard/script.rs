@@ -1,164 +1,156 @@
 //! What happens to the account: seeded incidents among ordinary noise.
 
-use frostwatch_sim::{Account, Fault};
+use frostwatch_sim::{Account, Fault as Blip};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::account::{BUSY_WAREHOUSE, PIPELINES, Pipeline};
-use crate::kinds::{KINDS, Kind};
+use crate::account::{Pipeline, ZONES, Zone};
+use crate::faults::{Cause, FAULTS, Fault, Reach, branch};
 use crate::rig::minutes;
 
-/// Each starts an incident or two, in its first third.
-const SLOT_MINUTES: i64 = 180;
+/// The zones take turns. Each slot starts its zone's incidents in its first third.
+pub const SLOT_MINUTES: i64 = 180;
 const UNTIL_MENDED: i64 = 100;
-/// Alerts on an incident's pipeline are put down to it for this long after the mend.
-const AFTERMATH: i64 = 150;
 
 pub struct Incident {
-    pub kind: &'static Kind,
+    pub fault: &'static Fault,
     pub pipeline: Pipeline,
-    pub caused: Timestamp,
+    pub began: Timestamp,
     pub mended: Timestamp,
-    /// From when a monitor could have known.
-    pub visible: Option<Timestamp>,
+    /// It begins while a fault of the whole zone lasts.
+    pub is_during_a_large_one: bool,
 }
 
-impl Incident {
-    /// `place` is `None` for the account as a whole.
-    pub fn accounts_for(&self, place: Option<Pipeline>, time: Timestamp) -> bool {
-        let own_place = (!self.kind.root.is_empty()).then_some(self.pipeline);
-        place == own_place && (self.caused..self.mended + minutes(AFTERMATH)).contains(&time)
-    }
+/// Deals each fault once before it deals any again.
+struct Deck {
+    cards: Vec<&'static Fault>,
+    random: fastrand::Rng,
 }
 
-pub struct Script {
-    pub incidents: Vec<Incident>,
-    /// When the daemon is killed, and for how many minutes.
-    pub restarts: Vec<(Timestamp, i64)>,
-}
-
-/// `at_a_time` incidents start in each slot, and half as many again in some. Kinds are dealt like cards.
-pub fn write(account: &mut Account, seed: u64, length: SignedDuration, at_a_time: usize) -> Script {
-    let (random, start) = (&mut fastrand::Rng::with_seed(seed), account.now());
-    let mut script = Script {
-        incidents: Vec::new(),
-        restarts: Vec::new(),
-    };
-    let mut deck: Vec<&Kind> = Vec::new();
-    for slot in
-        (0..length.as_mins() / SLOT_MINUTES).map(|slot| start + minutes(slot * SLOT_MINUTES))
-    {
-        let mut within =
-            |from: i64, to: i64| slot + SignedDuration::from_secs(random.i64(from * 60..to * 60));
-        let times: Vec<Timestamp> = (0..at_a_time + 3).map(|_| within(5, 55)).collect();
-        let [restart, blip] = [within(0, SLOT_MINUTES), within(0, SLOT_MINUTES)];
-        for caused in times
-            .iter()
-            .take(at_a_time + usize::from(random.u8(..4) == 0))
-        {
-            if deck.is_empty() {
-                deck.extend(KINDS);
-                random.shuffle(&mut deck);
+impl Deck {
+    fn deal(&mut self, fits: impl Fn(&Fault) -> bool) -> &'static Fault {
+        loop {
+            if let Some(index) = self.cards.iter().position(|fault| fits(fault)) {
+                return self.cards.remove(index);
             }
-            let (Some(kind), Some(pipeline)) = (deck.pop(), script.idle_pipeline(slot, random))
-            else {
-                continue;
-            };
-            // One that blinds the monitor comes when the slot's others have been mended, and after any other such.
-            let blinding = script
-                .incidents
-                .iter()
-                .filter(|one| one.kind.root.is_empty() && one.caused > slot)
-                .count();
-            let late = slot + minutes(156 + 12 * blinding as i64) + (*caused - slot) / 20;
-            let (caused, lasts) = if kind.root.is_empty() {
-                (late, 8)
-            } else {
-                (*caused, UNTIL_MENDED)
-            };
-            let mended = caused + minutes(lasts);
-            account.at(caused, move |account| _ = (kind.cause)(account, pipeline));
-            account.at(mended, move |account| _ = (kind.mend)(account, pipeline));
-            script.incidents.push(Incident {
-                kind,
-                pipeline,
-                caused,
-                mended,
-                visible: None,
-            });
-        }
-        script.add_noise(
-            account,
-            slot,
-            [times[at_a_time + 1], times[at_a_time + 2]],
-            random,
-        );
-        if random.u8(..8) == 0 {
-            script.restarts.push((restart, random.i64(0..2)));
-        }
-        if random.u8(..4) == 0 {
-            account.at(blip, |account| {
-                _ = account
-                    .faults()
-                    .share(1.0, &[Fault::Status(503), Fault::Html(502), Fault::CutBody])
-            });
-            account.at(
-                blip + SignedDuration::from_secs(random.i64(20..90)),
-                |account| _ = account.faults().share(0.0, &[]),
-            );
+            let mut more = Vec::from_iter(FAULTS.iter().filter(|fault| fits(fault)));
+            self.random.shuffle(&mut more);
+            self.cards.extend(more);
         }
     }
-    // The warehouse to ride on is busy nine minutes in ten.
-    for minute in (0..length.as_mins()).filter(|_| random.u8(..10) == 0) {
-        let idle = start + minutes(minute);
-        account.at(idle, |account| _ = account.keep_busy(BUSY_WAREHOUSE, false));
-        account.at(idle + minutes(1), |account| {
-            _ = account.keep_busy(BUSY_WAREHOUSE, true)
+}
+
+fn branch_of(fault: &Fault) -> &'static str {
+    match fault.cause {
+        Cause::Object(object) => branch(object),
+        _ => "",
+    }
+}
+
+/// Every other slot has a fault of the whole zone, and then an unrelated one. The others have three faults, of which
+/// two overlap in one pipeline.
+pub fn write(account: &mut Account, seed: u64, length: SignedDuration) -> Vec<Incident> {
+    let (mut random, start) = (fastrand::Rng::with_seed(seed), account.now());
+    let mut deck = Deck {
+        cards: Vec::new(),
+        random: random.fork(),
+    };
+    let mut incidents = Vec::new();
+    for number in 0..length.as_mins() / SLOT_MINUTES {
+        let (slot, zone) = (
+            start + minutes(number * SLOT_MINUTES),
+            Zone(number as usize % ZONES),
+        );
+        let mut pipelines = Vec::from_iter(zone.pipelines());
+        random.shuffle(&mut pipelines);
+        let mut plan = Vec::new();
+        if number % 2 == 0 {
+            let large = deck.deal(|fault| fault.reach == Reach::Zone);
+            // It must be one that can show while the large one lasts.
+            let is_apart = |fault: &Fault| match branch_of(fault) {
+                "report" => !["column dropped", "loader stops"].contains(&large.name),
+                "rates" => true,
+                _ => fault.name.starts_with("channel"),
+            };
+            plan.extend([
+                (large, pipelines[0], 5..15),
+                (deck.deal(is_apart), pipelines[1], 30..55),
+            ]);
+        } else {
+            let [first, second] =
+                [(); 2].map(|()| deck.deal(|fault| fault.reach == Reach::Pipeline));
+            let beside = deck.deal(|fault| {
+                fault.reach == Reach::Pipeline && branch_of(fault) != branch_of(first)
+            });
+            plan.extend([
+                (first, pipelines[0], 5..55),
+                (second, pipelines[1], 5..55),
+                (beside, pipelines[0], 5..55),
+            ]);
+        }
+        if number % 16 == 15 {
+            plan.push((
+                deck.deal(|fault| fault.reach == Reach::Account),
+                pipelines[0],
+                160..165,
+            ));
+        }
+        for (fault, pipeline, window) in plan {
+            let began =
+                slot + SignedDuration::from_secs(random.i64(window.start * 60..window.end * 60));
+            let mended = began
+                + minutes(if fault.reach == Reach::Account {
+                    8
+                } else {
+                    UNTIL_MENDED
+                });
+            account.at(began, move |account| _ = (fault.begin)(account, pipeline));
+            account.at(mended, move |account| _ = (fault.mend)(account, pipeline));
+            let is_during_a_large_one = number % 2 == 0 && fault.reach == Reach::Pipeline;
+            incidents.push(Incident {
+                fault,
+                pipeline,
+                began,
+                mended,
+                is_during_a_large_one,
+            });
+        }
+        add_noise(account, slot, Zone((zone.0 + 1) % ZONES), &mut random);
+    }
+    incidents
+}
+
+/// In a zone with no incident: a deployment that resumes what it suspends, and a run that fails once. Now and then
+/// Snowflake is out of reach for a moment.
+fn add_noise(account: &mut Account, slot: Timestamp, zone: Zone, random: &mut fastrand::Rng) {
+    let mut within =
+        |from: i64, to: i64| slot + SignedDuration::from_secs(random.i64(from * 60..to * 60));
+    let [deployed, failed, blip] = [within(5, 55), within(5, 55), within(0, SLOT_MINUTES)];
+    let resumed = deployed + minutes(random.i64(2..20));
+    for pipeline in zone.pipelines() {
+        account.at(deployed, move |account| {
+            _ = account
+                .suspend_task(&pipeline.name("MERGE"))
+                .suspend_dynamic_table(&pipeline.name("FACTS"))
+        });
+        account.at(resumed, move |account| {
+            _ = account
+                .resume_task(&pipeline.name("MERGE"))
+                .resume_dynamic_table(&pipeline.name("FACTS"))
         });
     }
-    account.keep_busy(BUSY_WAREHOUSE, true);
-    script
-}
-
-impl Script {
-    /// One whose alerts could not be put down to an earlier incident.
-    fn idle_pipeline(&self, slot: Timestamp, random: &mut fastrand::Rng) -> Option<Pipeline> {
-        let recent = || {
-            self.incidents
-                .iter()
-                .filter(|incident| incident.mended + minutes(AFTERMATH) > slot)
-        };
-        let idle: Vec<_> = (0..PIPELINES)
-            .map(Pipeline)
-            .filter(|one| recent().all(|incident| incident.pipeline != *one))
-            .collect();
-        random.choice(idle)
+    if let Some(pipeline) = random.choice(Vec::from_iter(zone.pipelines())) {
+        account.at(failed, move |account| {
+            _ = account.fail_next_runs(&pipeline.name("REPORT"), 1, "Statement aborted")
+        });
     }
-
-    /// A deployment that suspends and resumes, and a run that fails once.
-    fn add_noise(
-        &self,
-        account: &mut Account,
-        slot: Timestamp,
-        [deployed, failed]: [Timestamp; 2],
-        random: &mut fastrand::Rng,
-    ) {
-        if let Some(pipeline) = self.idle_pipeline(slot, random) {
-            let [task, table] = ["MERGE", "FACTS"].map(|object| pipeline.name(object));
-            let (same_task, same_table) = (task.clone(), table.clone());
-            account.at(deployed, move |account| {
-                _ = account.suspend_task(&task).suspend_dynamic_table(&table)
-            });
-            let resumed = deployed + minutes(random.i64(2..20));
-            account.at(resumed, move |account| {
-                _ = account
-                    .resume_task(&same_task)
-                    .resume_dynamic_table(&same_table)
-            });
-        }
-        if let Some(pipeline) = self.idle_pipeline(slot, random) {
-            account.at(failed, move |account| {
-                _ = account.fail_next_runs(&pipeline.name("REPORT"), 1, "Statement aborted")
-            });
-        }
+    if random.u8(..4) == 0 {
+        let answers = [Blip::Status(503), Blip::Html(502), Blip::CutBody];
+        account.at(blip, move |account| {
+            _ = account.faults().share(1.0, &answers)
+        });
+        account.at(
+            blip + SignedDuration::from_secs(random.i64(20..90)),
+            |account| _ = account.faults().share(0.0, &[]),
+        );
     }
 }

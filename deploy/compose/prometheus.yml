@@ -3,7 +3,7 @@ global:
   evaluation_interval: 30s
 
 rule_files:
-  - alerts.yml
+  - incident-alerts.yml
 
 alerting:
   alertmanagers:

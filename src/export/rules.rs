@@ -67,7 +67,7 @@ pub fn incident_rules(links: &Links) -> String {
         rule(
             &mut text,
             name,
-            &expression(name, metric),
+            &expression(name, &format!("{metric}{{}}")),
             "",
             incident_annotations(prefix, links),
         );

@@ -1,134 +1,17 @@
 //! From Snowflake to a page, through real Prometheus and Alertmanager.
 
 use std::fs;
-use std::net::SocketAddr;
-use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, Mutex};
+use std::process::Command;
 
-use axum::extract::State;
-use axum::{Json, Router};
 use frostwatch_sim::{DynamicTable, Speed, Table, Task};
 use serde_json::Value;
 
 use crate::accounts::{ERROR, LOAD, freshness, pipeline};
-use crate::prometheus::{Prometheus, free_address};
+use crate::pager::{Pager, let_it_look, prometheus};
+use crate::prometheus::free_address;
 use crate::rig::{Rig, eventually, frostwatch, minutes, monday};
 
 const RULES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/config/alerts.yml");
-
-/// An Alertmanager, and the webhook that it notifies.
-struct Pager {
-    process: Child,
-    address: SocketAddr,
-    received: Arc<Mutex<Vec<Value>>>,
-    _folder: tempfile::TempDir,
-}
-
-impl Pager {
-    async fn start() -> Self {
-        let received = Arc::<Mutex<Vec<Value>>>::default();
-        let keep = async |State(all): State<Arc<Mutex<Vec<Value>>>>, Json(one): Json<Value>| {
-            all.lock().expect("a lock").push(one)
-        };
-        let webhook = tokio::net::TcpListener::bind("127.0.0.1:0")
-            .await
-            .expect("a port");
-        let config = format!(
-            "route: {{receiver: test, group_by: [account, alertname], group_wait: 1s, group_interval: 1s}}\n\
-             receivers: [{{name: test, webhook_configs: [{{url: 'http://{}/'}}]}}]",
-            webhook.local_addr().expect("an address")
-        );
-        tokio::spawn(
-            axum::serve(
-                webhook,
-                Router::new().fallback(keep).with_state(received.clone()),
-            )
-            .into_future(),
-        );
-        let (folder, address) = (tempfile::tempdir().expect("a folder"), free_address());
-        fs::write(folder.path().join("alertmanager.yml"), config).expect("a file");
-        let process = Command::new("prometheus-alertmanager")
-            .args([
-                "--config.file=alertmanager.yml",
-                "--storage.path=data",
-                "--cluster.listen-address=",
-            ])
-            .arg(format!("--web.listen-address={address}"))
-            .current_dir(folder.path())
-            .stderr(Stdio::null())
-            .spawn()
-            .expect("cannot run prometheus-alertmanager; scripts/test installs it");
-        eventually("Alertmanager listens", async || {
-            tokio::net::TcpStream::connect(address).await.is_ok()
-        })
-        .await;
-        Self {
-            process,
-            address,
-            received,
-            _folder: folder,
-        }
-    }
-
-    fn alerts(&self) -> Vec<Value> {
-        let received = self.received.lock().expect("a lock");
-        received
-            .iter()
-            .flat_map(|notification| {
-                notification["alerts"]
-                    .as_array()
-                    .cloned()
-                    .unwrap_or_default()
-            })
-            .collect()
-    }
-
-    /// Waits for that many alerts in all notifications, and gives each as `status alertname NAME`.
-    async fn pages(&self, count: usize) -> Vec<String> {
-        eventually("a notification comes", async || {
-            self.alerts().len() >= count
-        })
-        .await;
-        let line = |alert: &Value| {
-            format!(
-                "{} {} {}",
-                alert["status"], alert["labels"]["alertname"], alert["labels"]["name"]
-            )
-            .replace('"', "")
-        };
-        self.alerts().iter().map(line).collect()
-    }
-}
-
-impl Drop for Pager {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
-    }
-}
-
-async fn prometheus(rig: &mut Rig, pager: &Pager) -> Prometheus {
-    rig.listen = rig.daemon().address.to_string();
-    let config = format!(
-        "global: {{scrape_interval: 1s, evaluation_interval: 1s}}\nrule_files: ['{RULES}']\n\
-         alerting: {{alertmanagers: [{{static_configs: [{{targets: ['{}']}}]}}]}}\n\
-         scrape_configs: [{{job_name: frostwatch, static_configs: [{{targets: ['{}']}}]}}]",
-        pager.address, rig.listen
-    );
-    let prometheus = Prometheus::start(&config).await;
-    eventually("Prometheus scrapes", async || {
-        !prometheus.query("up == 1").await.is_empty()
-    })
-    .await;
-    prometheus
-}
-
-/// Waits until Prometheus has scraped and evaluated a few more times.
-async fn let_it_look(prometheus: &Prometheus) {
-    let scrapes = async || prometheus.query("count_over_time(up[1h])").await[0].value;
-    let before = scrapes().await;
-    eventually("it scrapes again", async || scrapes().await >= before + 4.0).await;
-}
 
 #[tokio::test]
 async fn task_that_suspends_itself_pages_once_across_a_crash_and_resolves() {
@@ -137,7 +20,7 @@ async fn task_that_suspends_itself_pages_once_across_a_crash_and_resolves() {
         Pager::start().await,
     );
     rig.start().await;
-    let prometheus = prometheus(&mut rig, &pager).await;
+    let prometheus = prometheus(&mut rig, &pager, RULES).await;
     rig.sim.with(|account| _ = account.fail_task(LOAD, ERROR));
     rig.run_for(minutes(5)).await;
     assert_eq!(pager.pages(1).await, ["firing SnowflakeTaskSuspended LOAD"]);
@@ -184,7 +67,7 @@ async fn one_incident(
 ) -> Vec<String> {
     let pager = Pager::start().await;
     rig.start().await;
-    let prometheus = prometheus(&mut rig, &pager).await;
+    let prometheus = prometheus(&mut rig, &pager, RULES).await;
     let play = async |length: i64| {
         for _ in 0..length {
             rig.run_for(minutes(1)).await;
@@ -308,7 +191,7 @@ async fn pushed_alert_reaches_every_member_with_the_rules_labels_and_resolves() 
     );
     rig.start().await;
     let by_rules = Pager::start().await;
-    let _prometheus = prometheus(&mut rig, &by_rules).await;
+    let _prometheus = prometheus(&mut rig, &by_rules, RULES).await;
     rig.sim.with(|account| _ = account.fail_task(LOAD, ERROR));
     rig.run_for(minutes(5)).await;
     by_rules.pages(1).await;

@@ -138,21 +138,7 @@ impl Daemon {
 
     /// The series of one metric, by their labels. Label values must hold no quote.
     pub async fn series(&self, metric: &str) -> Vec<(BTreeMap<String, String>, f64)> {
-        let text = self.get("/metrics").await;
-        let series = text.lines().filter_map(|line| {
-            line.strip_prefix(metric)?
-                .strip_prefix('{')?
-                .rsplit_once("\"} ")
-        });
-        let labels = |text: &str| {
-            text.split("\",")
-                .filter_map(|pair| pair.split_once("=\""))
-                .map(|(key, value)| (key.into(), value.into()))
-                .collect()
-        };
-        series
-            .map(|(text, value)| (labels(text), value.parse().expect("a number")))
-            .collect()
+        series_in(&self.get("/metrics").await, metric)
     }
 
     pub async fn sum(&self, metric: &str) -> f64 {
@@ -169,6 +155,23 @@ impl Drop for Daemon {
         let _ = self.process.kill();
         let _ = self.process.wait();
     }
+}
+
+pub fn series_in(text: &str, metric: &str) -> Vec<(BTreeMap<String, String>, f64)> {
+    let series = text.lines().filter_map(|line| {
+        line.strip_prefix(metric)?
+            .strip_prefix('{')?
+            .rsplit_once("\"} ")
+    });
+    let labels = |text: &str| {
+        text.split("\",")
+            .filter_map(|pair| pair.split_once("=\""))
+            .map(|(key, value)| (key.into(), value.into()))
+            .collect()
+    };
+    series
+        .map(|(text, value)| (labels(text), value.parse().expect("a number")))
+        .collect()
 }
 
 pub fn findings(status: &Value) -> Vec<String> {

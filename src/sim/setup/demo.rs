@@ -10,6 +10,8 @@ use crate::{
 const SEED: u64 = 1;
 const TRANSFORM: &str = "TRANSFORM_WH";
 const REPORTING: &str = "REPORTING_WH";
+const SUPPORT: &str = "SUPPORT_WH";
+const SUPPORT_QUOTA: &str = "SUPPORT_QUOTA";
 const FINANCE: &str = "FINANCE_WH";
 
 const OBJECTS: &str = r#"[[objects]]
@@ -48,6 +50,7 @@ impl Setup {
         staging(&mut account);
         nightly_close(&mut account);
         marts(&mut account);
+        support_desk(&mut account);
         incidents(&mut account, now);
         account.advance_to(now);
 
@@ -340,8 +343,24 @@ fn marts(account: &mut Account) {
         .add_task(notify.reads("SCORES").writes("PUBLISHED_SCORES"));
 }
 
+/// It has a warehouse and a quota of its own.
+fn support_desk(account: &mut Account) {
+    account
+        .add_warehouse(SUPPORT, Size::XSmall, 60)
+        .add_resource_monitor(SUPPORT_QUOTA, 40.0, &[SUPPORT])
+        .add_table(Table::new("RAW.HELPDESK.TICKETS").fed_every(minutes(5)));
+    for table in ["BACKLOG", "RESPONSE_TIMES", "SATISFACTION"] {
+        let task = Task::new(&format!("MARTS.SUPPORT.FILL_{table}"))
+            .schedule("5 MINUTE")
+            .warehouse(SUPPORT);
+        account
+            .add_table(Table::new(&format!("MARTS.SUPPORT.{table}")))
+            .add_task(task.reads("RAW.HELPDESK.TICKETS").writes(table));
+    }
+}
+
 fn incidents(account: &mut Account, now: Timestamp) {
-    let causes: [(i64, Step); 7] = [
+    let causes: [(i64, Step); 8] = [
         (3 * 24 * 60, |account| {
             account.fail_next_runs("STAGING.SHOP.MERGE_CUSTOMERS", 1, "Internal error")
         }),
@@ -360,6 +379,9 @@ fn incidents(account: &mut Account, now: Timestamp) {
                 "STAGING.SHOP.MERGE_ORDERS",
                 "Numeric value 'n/a' is not recognized",
             )
+        }),
+        (75, |account| {
+            account.spend_credits(SUPPORT_QUOTA, 40.2, 0.0)
         }),
         (50, |account| {
             account.fail_loads(

@@ -13,6 +13,7 @@ config:
 serviceMonitor:
   enabled: true
 prometheusRule:
+  incidents: true
   enabled: true
 dashboards:
   enabled: true

@@ -5,9 +5,13 @@ that has no pod while the others are up.
 {{- range include "frostwatch.deployments" . | fromJsonArray }}
 {{- if .prometheusRule.enabled }}
 {{- $scope := printf "job=%q, namespace=%q" .name $.Release.Namespace }}
-{{- $rules := $.Files.Get "files/alerts.yml" }}
+{{- $rules := $.Files.Get (ternary "files/incident-alerts.yml" "files/alerts.yml" (eq true .prometheusRule.incidents)) }}
 {{- $rules = replace `job=~".*frostwatch.*"` $scope $rules }}
 {{- $rules = replace "frostwatch_finding{" (printf "frostwatch_finding{%s, " $scope) $rules }}
+{{- range list "frostwatch_incident" "frostwatch_incident_downstream" }}
+{{- $rules = replace (printf "(%s{}" .) (printf "(%s{%s}" . $scope) $rules }}
+{{- end }}
+{{- $rules = replace "frostwatch_incident_text{" (printf "frostwatch_incident_text{%s," (replace `"` `\"` $scope)) $rules }}
 {{- $rules = replace "http://127.0.0.1:9976" (trimSuffix "/" .externalUrl) $rules }}
 ---
 apiVersion: monitoring.coreos.com/v1

@@ -1,0 +1,398 @@
+//! What can go wrong: how each fault begins and is mended, and what a page must name.
+
+use frostwatch_sim::{Account, Kind as Objects, Stream};
+use jiff::SignedDuration;
+
+use crate::account::{LANDING_TABLES, Pipeline, Zone};
+use crate::rig::minutes;
+
+pub const FLAPPING: &str = "task flaps";
+const ERROR: &str = "Numeric value 'n/a' is not recognized";
+const NO_EXECUTE: &str =
+    "Cannot execute task, EXECUTE TASK privilege must be granted to owner role";
+const NO_COLUMN: &str =
+    "SQL compilation error: error line 1 at position 7 invalid identifier 'TAX'";
+const NO_FUNCTION: &str = "SQL compilation error: Unknown function TIDY";
+const USUAL_RUN: SignedDuration = SignedDuration::from_secs(20);
+const USUAL_REFRESH: SignedDuration = SignedDuration::from_secs(4);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    Pipeline,
+    Zone,
+    Account,
+}
+
+#[derive(Clone, Copy)]
+pub enum Cause {
+    /// One of the pipeline's.
+    Object(&'static str),
+    /// Words that only a page with the true cause has.
+    Shared(fn(Zone) -> String),
+    Account,
+}
+
+pub struct Fault {
+    pub name: &'static str,
+    pub reach: Reach,
+    pub cause: Cause,
+    pub begin: fn(&mut Account, Pipeline) -> &mut Account,
+    pub mend: fn(&mut Account, Pipeline) -> &mut Account,
+}
+
+/// The part of a pipeline that an object is in. A fault in one part does not touch another.
+pub fn branch(object: &str) -> &'static str {
+    match object {
+        "REPORT" => "report",
+        "WEB" | "CLICKS" | "LIVE" => "clicks",
+        "RATES" | "FORGOTTEN" => "rates",
+        "EXPORTS" | "EXPORT_STREAM" | "ARCHIVE" | "HISTORY" => "exports",
+        _ => "orders",
+    }
+}
+
+fn outage(account: &mut Account, is_down: bool) -> &mut Account {
+    account.faults().outage(is_down);
+    account
+}
+
+/// It fails for 20 minutes in each 40, until it is mended.
+fn flap(account: &mut Account, pipeline: Pipeline) -> &mut Account {
+    for start in [0, 40, 80] {
+        let at = account.now() + minutes(start);
+        account.at(at, move |account| {
+            _ = account.fail_next_runs(&pipeline.name("REPORT"), 4, ERROR)
+        });
+    }
+    account
+}
+
+fn fail_each<'a>(
+    account: &'a mut Account,
+    one: Pipeline,
+    task: &str,
+    error: &str,
+) -> &'a mut Account {
+    one.zone().pipelines().fold(account, |account, pipeline| {
+        account.fail_task(&pipeline.name(task), error)
+    })
+}
+
+fn deploy(account: &mut Account, one: Pipeline) -> &mut Account {
+    for (pipeline, minute) in one.zone().pipelines().zip((0..).step_by(3)) {
+        let at = account.now() + minutes(minute);
+        account.at(at, move |account| {
+            _ = account.suspend_task(&pipeline.name("MERGE"))
+        });
+    }
+    account
+}
+
+fn each_landing<'a>(
+    account: &'a mut Account,
+    one: Pipeline,
+    step: for<'b> fn(&'b mut Account, &str) -> &'b mut Account,
+) -> &'a mut Account {
+    LANDING_TABLES.iter().fold(account, |account, table| {
+        step(account, &one.zone().landing(table))
+    })
+}
+
+fn mend_reports(account: &mut Account, one: Pipeline) -> &mut Account {
+    let reports = one
+        .zone()
+        .pipelines()
+        .map(|pipeline| pipeline.name("REPORT"));
+    reports.fold(account, |account, task| {
+        account.mend_task(&task).resume_task(&task)
+    })
+}
+
+fn mend_zone(account: &mut Account, one: Pipeline) -> &mut Account {
+    for pipeline in one.zone().pipelines() {
+        for task in ["SUMMARIZE", "MERGE", "ARCHIVE"].map(|task| pipeline.name(task)) {
+            account.mend_task(&task).resume_task(&task);
+        }
+        for table in ["CLEAN", "FACTS", "MART", "LIVE"] {
+            account.resume_dynamic_table(&pipeline.name(table));
+        }
+    }
+    account
+}
+
+pub const FAULTS: &[Fault] = &[
+    Fault {
+        name: "source of a stream replaced",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("EXPORT_STREAM"),
+        begin: |a, p| a.add_table(p.exports()),
+        mend: |a, p| {
+            a.recreate_stream(&p.name("EXPORT_STREAM"))
+                .resume_task(&p.name("ARCHIVE"))
+        },
+    },
+    Fault {
+        name: "stream invalid",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("CHANGES"),
+        begin: |a, p| {
+            a.invalidate_stream(
+                &p.name("CHANGES"),
+                "Change tracking is not enabled on the base table",
+            )
+        },
+        mend: |a, p| {
+            a.recreate_stream(&p.name("CHANGES"))
+                .resume_task(&p.name("MERGE"))
+        },
+    },
+    Fault {
+        name: "stream left unconsumed",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("FORGOTTEN"),
+        begin: |a, p| {
+            a.add_stream(
+                Stream::new(&p.name("FORGOTTEN"), "RATES")
+                    .unconsumed_for(minutes(13 * 24 * 60 + 60)),
+            )
+        },
+        mend: |a, p| a.drop(&p.name("FORGOTTEN")),
+    },
+    Fault {
+        name: "task suspended by Snowflake",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("MERGE"),
+        begin: |a, p| a.suspend_task_because(&p.name("MERGE"), "GRANT_OWNERSHIP"),
+        mend: |a, p| a.resume_task(&p.name("MERGE")),
+    },
+    Fault {
+        name: "task suspended and forgotten",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("MERGE"),
+        begin: |a, p| a.suspend_task(&p.name("MERGE")),
+        mend: |a, p| a.resume_task(&p.name("MERGE")),
+    },
+    Fault {
+        name: "root task fails until it suspends itself",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("MERGE"),
+        begin: |a, p| a.fail_task(&p.name("MERGE"), ERROR),
+        mend: |a, p| a.mend_task(&p.name("MERGE")).resume_task(&p.name("MERGE")),
+    },
+    Fault {
+        name: "child task fails until its root is suspended",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("SUMMARIZE"),
+        begin: |a, p| a.fail_task(&p.name("SUMMARIZE"), ERROR),
+        mend: |a, p| {
+            a.mend_task(&p.name("SUMMARIZE"))
+                .resume_task(&p.name("MERGE"))
+        },
+    },
+    Fault {
+        name: "task hangs",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("REPORT"),
+        begin: |a, p| a.hang_task(&p.name("REPORT")),
+        mend: |a, p| a.mend_task(&p.name("REPORT")),
+    },
+    Fault {
+        name: "task is no longer scheduled",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("REPORT"),
+        begin: |a, p| a.stall_task(&p.name("REPORT")),
+        mend: |a, p| a.mend_task(&p.name("REPORT")),
+    },
+    Fault {
+        name: "task outlasts its schedule",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("REPORT"),
+        begin: |a, p| a.set_task_duration(&p.name("REPORT"), minutes(7)),
+        mend: |a, p| a.set_task_duration(&p.name("REPORT"), USUAL_RUN),
+    },
+    Fault {
+        name: "task queues",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("REPORT"),
+        begin: |a, p| a.overload_warehouse(&p.report_warehouse(), minutes(3)),
+        mend: |a, p| a.mend_warehouse(&p.report_warehouse()),
+    },
+    Fault {
+        name: "task dropped",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("REPORT"),
+        begin: |a, p| a.drop(&p.name("REPORT")),
+        mend: |a, p| a.add_task(p.report()),
+    },
+    Fault {
+        name: "dynamic table fails until it suspends itself",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("CLEAN"),
+        begin: |a, p| a.fail_dynamic_table(&p.name("CLEAN"), ERROR),
+        mend: |a, p| {
+            a.mend_dynamic_table(&p.name("CLEAN"))
+                .resume_dynamic_table(&p.name("CLEAN"))
+        },
+    },
+    Fault {
+        name: "dynamic table suspended and forgotten",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("FACTS"),
+        begin: |a, p| a.suspend_dynamic_table(&p.name("FACTS")),
+        mend: |a, p| a.resume_dynamic_table(&p.name("FACTS")),
+    },
+    Fault {
+        name: "dynamic table lags",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("FACTS"),
+        begin: |a, p| a.set_refresh_duration(&p.name("FACTS"), minutes(40)),
+        mend: |a, p| a.set_refresh_duration(&p.name("FACTS"), USUAL_REFRESH),
+    },
+    Fault {
+        name: "dynamic table reinitialized",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("FACTS"),
+        begin: |a, p| a.reinitialize(&p.name("FACTS")),
+        mend: |a, _| a,
+    },
+    Fault {
+        name: "dynamic table refreshes slowly",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("LIVE"),
+        begin: |a, p| a.set_refresh_duration(&p.name("LIVE"), SignedDuration::from_secs(55)),
+        mend: |a, p| a.set_refresh_duration(&p.name("LIVE"), USUAL_REFRESH),
+    },
+    Fault {
+        name: "pipe stops",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("PIPE"),
+        begin: |a, p| a.stop_pipe(&p.name("PIPE"), "STOPPED_STAGE_DROPPED"),
+        mend: |a, p| a.mend_pipe(&p.name("PIPE")),
+    },
+    Fault {
+        name: "pipe fails to load",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("PIPE"),
+        begin: |a, p| a.fail_loads(&p.name("PIPE"), ERROR),
+        mend: |a, p| a.mend_pipe(&p.name("PIPE")),
+    },
+    Fault {
+        name: "pipe backs up",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("PIPE"),
+        begin: |a, p| a.clog_pipe(&p.name("PIPE")),
+        mend: |a, p| a.mend_pipe(&p.name("PIPE")),
+    },
+    Fault {
+        name: "channel breaks",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("WEB"),
+        begin: |a, p| a.break_channel(&p.name("CLICKS"), "WEB", "ERR_CHANNEL_MUST_BE_REOPENED"),
+        mend: |a, p| a.mend_channel(&p.name("CLICKS"), "WEB"),
+    },
+    Fault {
+        name: "channel rejects rows",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("WEB"),
+        begin: |a, p| a.reject_rows(&p.name("CLICKS"), "WEB", ERROR),
+        mend: |a, p| a.mend_channel(&p.name("CLICKS"), "WEB"),
+    },
+    Fault {
+        name: "channel slows",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("WEB"),
+        begin: |a, p| a.slow_channel(&p.name("CLICKS"), "WEB", minutes(2)),
+        mend: |a, p| a.mend_channel(&p.name("CLICKS"), "WEB"),
+    },
+    Fault {
+        name: "table emptied",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("RATES"),
+        begin: |a, p| a.stop_feed(&p.name("RATES")).truncate(&p.name("RATES")),
+        mend: |a, p| a.resume_feed(&p.name("RATES")),
+    },
+    Fault {
+        name: "feed stops",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("RATES"),
+        begin: |a, p| a.stop_feed(&p.name("RATES")),
+        mend: |a, p| a.resume_feed(&p.name("RATES")),
+    },
+    Fault {
+        name: "grant revoked",
+        reach: Reach::Account,
+        cause: Cause::Account,
+        begin: |a, _| a.revoke_all(Objects::Channel, "DB"),
+        mend: |a, _| a.grant("DB"),
+    },
+    Fault {
+        name: "Snowflake is down",
+        reach: Reach::Account,
+        cause: Cause::Account,
+        begin: |a, _| outage(a, true),
+        mend: |a, _| outage(a, false),
+    },
+    Fault {
+        name: "task flaps",
+        reach: Reach::Pipeline,
+        cause: Cause::Object("REPORT"),
+        begin: flap,
+        mend: |a, p| a.mend_task(&p.name("REPORT")),
+    },
+    Fault {
+        name: "quota spent",
+        reach: Reach::Zone,
+        cause: Cause::Shared(|zone| zone.monitor()),
+        begin: |a, p| a.spend_credits(&p.zone().monitor(), 100.0, 0.0),
+        mend: |a, p| mend_zone(a.spend_credits(&p.zone().monitor(), 0.0, 0.0), p),
+    },
+    Fault {
+        name: "warehouse does not resume",
+        reach: Reach::Zone,
+        cause: Cause::Shared(|zone| zone.warehouse()),
+        begin: |a, p| a.set_auto_resume(&p.zone().warehouse(), false),
+        mend: |a, p| mend_zone(a.set_auto_resume(&p.zone().warehouse(), true), p),
+    },
+    Fault {
+        name: "warehouse overloaded",
+        reach: Reach::Zone,
+        cause: Cause::Shared(|zone| zone.warehouse()),
+        begin: |a, p| a.overload_warehouse(&p.zone().warehouse(), minutes(3)),
+        mend: |a, p| a.mend_warehouse(&p.zone().warehouse()),
+    },
+    Fault {
+        name: "role loses a privilege",
+        reach: Reach::Zone,
+        cause: Cause::Shared(|_| "PIPELINES".to_owned()),
+        begin: |a, p| fail_each(a, p, "MERGE", NO_EXECUTE),
+        mend: mend_zone,
+    },
+    Fault {
+        name: "column dropped",
+        reach: Reach::Zone,
+        cause: Cause::Shared(|_| LANDING_TABLES[0].to_owned()),
+        begin: |a, p| fail_each(a, p, "REPORT", NO_COLUMN),
+        mend: mend_reports,
+    },
+    Fault {
+        name: "function dropped",
+        reach: Reach::Zone,
+        cause: Cause::Shared(|_| "TIDY".to_owned()),
+        begin: |a, p| fail_each(a, p, "SUMMARIZE", NO_FUNCTION),
+        mend: mend_zone,
+    },
+    Fault {
+        name: "deployment left unfinished",
+        reach: Reach::Zone,
+        cause: Cause::Shared(|_| "people stopped".to_owned()),
+        begin: deploy,
+        mend: mend_zone,
+    },
+    Fault {
+        name: "loader stops",
+        reach: Reach::Zone,
+        cause: Cause::Shared(|zone| format!("DB.{}", zone.schema())),
+        begin: |a, p| each_landing(a, p, Account::stop_feed),
+        mend: |a, p| each_landing(a, p, Account::resume_feed),
+    },
+];
