@@ -4,9 +4,9 @@ groups:
     rules:
       - alert: SnowflakeIncident
         expr: |-
-          max without (instance, pod, container, endpoint, node, service) (frostwatch_incident)
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_incident{})
           or (
-            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_incident[15m]))
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_incident{}[15m]))
             and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeIncident", alertstate="firing"}
             unless on (job, account) frostwatch_settled == 1
           )
@@ -18,9 +18,9 @@ groups:
           page_url: 'http://127.0.0.1:9976/incident?account={{ urlquery $labels.account }}&id={{ with printf "topk(1, last_over_time(frostwatch_incident_text{account=%q,kind=%q,database=%q,schema=%q,name=%q,pipe=%q,cause=%q}[15m]))" $labels.account $labels.kind $labels.database $labels.schema $labels.name $labels.pipe $labels.cause | query }}{{ . | first | label "id" }}{{ end }}'
       - alert: SnowflakeUpstreamIncident
         expr: |-
-          max without (instance, pod, container, endpoint, node, service) (frostwatch_incident_downstream)
+          max without (instance, pod, container, endpoint, node, service) (frostwatch_incident_downstream{})
           or (
-            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_incident_downstream[15m]))
+            max without (instance, pod, container, endpoint, node, service) (last_over_time(frostwatch_incident_downstream{}[15m]))
             and ignoring (alertname, alertstate) ALERTS{alertname="SnowflakeUpstreamIncident", alertstate="firing"}
             unless on (job, account) frostwatch_settled == 1
           )

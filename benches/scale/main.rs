@@ -1,6 +1,6 @@
 //! The scale benchmarks: the real daemon on large simulated accounts, beside other programs that do part of its job.
 //!
-//! `scripts/benchmark [polls] [scrapes] [exporter] [week] [tables] [objects=N] [hours=N] [weeks=N]`.
+//! `scripts/benchmark [polls] [scrapes] [exporter] [week] [tables] [statements] [objects=N] [hours=N] [weeks=N]`.
 //! docs/performance.md has the method.
 
 #[allow(dead_code, reason = "the tests use other parts")]
@@ -13,6 +13,7 @@ mod fleet;
 mod polls;
 mod process;
 mod scrapes;
+mod statements;
 mod table;
 mod tables;
 mod week;
@@ -22,7 +23,14 @@ use anyhow::{Result, bail};
 use crate::fleet::Fleet;
 use crate::table::Table;
 
-const PARTS: [&str; 5] = ["polls", "scrapes", "exporter", "week", "tables"];
+const PARTS: [&str; 6] = [
+    "statements",
+    "polls",
+    "scrapes",
+    "exporter",
+    "week",
+    "tables",
+];
 const SIZES: [usize; 3] = [1_000, 10_000, 100_000];
 /// At ten times this, the other exporters take many seconds a scrape.
 const SIZE_FOR_EXPORTERS: usize = 10_000;
@@ -99,6 +107,9 @@ async fn main() -> Result<()> {
     }
     if plan.has("tables") {
         tables::measure(plan.objects.unwrap_or(SIZES[1]), plan.weeks, &mut table).await;
+    }
+    if plan.has("statements") {
+        statements::measure(&mut table).await;
     }
     println!("{table}");
     Ok(())

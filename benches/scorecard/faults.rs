@@ -322,7 +322,7 @@ pub const FAULTS: &[Fault] = &[
         name: "grant revoked",
         reach: Reach::Account,
         cause: Cause::Account,
-        begin: |a, _| a.revoke_all(Objects::Channel, "DB"),
+        begin: |a, _| a.revoke_all(Objects::Stream, "DB"),
         mend: |a, _| a.grant("DB"),
     },
     Fault {

@@ -20,19 +20,23 @@ pub struct Incident {
     pub is_during_a_large_one: bool,
 }
 
-/// Deals each fault once before it deals any again.
+/// Deals the first fault that fits, and adds a shuffled set of them when none does.
 struct Deck {
     cards: Vec<&'static Fault>,
     random: fastrand::Rng,
 }
 
 impl Deck {
-    fn deal(&mut self, fits: impl Fn(&Fault) -> bool) -> &'static Fault {
+    fn deal(&mut self, reach: Reach, fits: impl Fn(&Fault) -> bool) -> &'static Fault {
         loop {
-            if let Some(index) = self.cards.iter().position(|fault| fits(fault)) {
+            if let Some(index) = self
+                .cards
+                .iter()
+                .position(|fault| fault.reach == reach && fits(fault))
+            {
                 return self.cards.remove(index);
             }
-            let mut more = Vec::from_iter(FAULTS.iter().filter(|fault| fits(fault)));
+            let mut more = Vec::from_iter(FAULTS.iter().filter(|fault| fault.reach == reach));
             self.random.shuffle(&mut more);
             self.cards.extend(more);
         }
@@ -64,7 +68,7 @@ pub fn write(account: &mut Account, seed: u64, length: SignedDuration) -> Vec<In
         random.shuffle(&mut pipelines);
         let mut plan = Vec::new();
         if number % 2 == 0 {
-            let large = deck.deal(|fault| fault.reach == Reach::Zone);
+            let large = deck.deal(Reach::Zone, |_| true);
             // It must be one that can show while the large one lasts.
             let is_apart = |fault: &Fault| match branch_of(fault) {
                 "report" => !["column dropped", "loader stops"].contains(&large.name),
@@ -73,13 +77,12 @@ pub fn write(account: &mut Account, seed: u64, length: SignedDuration) -> Vec<In
             };
             plan.extend([
                 (large, pipelines[0], 5..15),
-                (deck.deal(is_apart), pipelines[1], 30..55),
+                (deck.deal(Reach::Pipeline, is_apart), pipelines[1], 30..55),
             ]);
         } else {
-            let [first, second] =
-                [(); 2].map(|()| deck.deal(|fault| fault.reach == Reach::Pipeline));
-            let beside = deck.deal(|fault| {
-                fault.reach == Reach::Pipeline && branch_of(fault) != branch_of(first)
+            let [first, second] = [(); 2].map(|()| deck.deal(Reach::Pipeline, |_| true));
+            let beside = deck.deal(Reach::Pipeline, |fault| {
+                branch_of(fault) != branch_of(first)
             });
             plan.extend([
                 (first, pipelines[0], 5..55),
@@ -88,11 +91,7 @@ pub fn write(account: &mut Account, seed: u64, length: SignedDuration) -> Vec<In
             ]);
         }
         if number % 16 == 15 {
-            plan.push((
-                deck.deal(|fault| fault.reach == Reach::Account),
-                pipelines[0],
-                160..165,
-            ));
+            plan.push((deck.deal(Reach::Account, |_| true), pipelines[0], 160..165));
         }
         for (fault, pipeline, window) in plan {
             let began =

@@ -56,6 +56,12 @@ pub fn script(account: &Account) -> String {
             grants.collect::<String>()
         ));
     }
+    sections.push(String::from(
+        "-- For each warehouse that pipelines use and each resource monitor, to see a spent quota at once.\n\
+         -- MONITOR on a warehouse also shows the role the queries that run there.\n\
+         -- GRANT MONITOR ON WAREHOUSE <warehouse> TO ROLE <role>;\n\
+         -- GRANT MONITOR ON RESOURCE MONITOR <monitor> TO ROLE <role>;\n"
+    ));
     sections.push(ABOUT_DATABASES.to_owned());
     if account.databases.is_empty() {
         let choice = "-- The configuration names no `databases`. Run this part once for each one that you want watched.\n\

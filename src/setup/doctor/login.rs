@@ -38,7 +38,7 @@ pub fn clock(exam: &mut Exam<'_>, skew: Option<Span>) {
             } else {
                 "ahead of"
             };
-            let fix = "Set the clock with NTP. Frostwatch corrects for it, but its bursts are aligned by it.";
+            let fix = "Set the clock with NTP. Frostwatch corrects for it, but its polls are timed by it.";
             exam.note(
                 "clock",
                 Verdict::Warn,

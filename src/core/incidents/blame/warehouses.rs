@@ -7,6 +7,7 @@ use crate::base::{ObjectName, Span, Time};
 use crate::findings::Finding;
 use crate::incidents::cause::Cause;
 use crate::incidents::scene::Scene;
+use crate::kinds::dynamic_table::signals::DYNAMIC_TABLE_LAG;
 use crate::kinds::resource_monitor::model::ResourceMonitor;
 use crate::kinds::resource_monitor::signals::RESOURCE_MONITOR_EXHAUSTED;
 use crate::kinds::task::signals::TASK_QUEUE_DRIFT;
@@ -216,10 +217,20 @@ pub fn blame_queues(scene: &Scene<'_>, verdicts: &mut Verdicts) {
     let mut queueing = BTreeMap::<&str, Vec<usize>>::new();
     for root in verdicts.unexplained(scene) {
         let finding = &scene.findings[root];
-        let only_waits = finding.any_signal(|signal| signal == TASK_QUEUE_DRIFT)
-            && scene.errors[root].is_none()
-            && !finding.signal.stops_data();
-        if let Some(warehouse) = scene.warehouse(root).filter(|_| only_waits) {
+        let Some(warehouse) = scene
+            .warehouse(root)
+            .filter(|_| scene.errors[root].is_none())
+        else {
+            continue;
+        };
+        let waits_to_start =
+            finding.any_signal(|signal| signal == TASK_QUEUE_DRIFT) && !finding.signal.stops_data();
+        // A refresh's wait is not known, so lag counts only while statements are seen to queue there.
+        let has_a_queue = || {
+            Warehouse::named(scene.context.snapshot, warehouse)
+                .is_some_and(|listed| listed.queued > Some(0))
+        };
+        if waits_to_start || (finding.signal == DYNAMIC_TABLE_LAG && has_a_queue()) {
             queueing.entry(warehouse).or_default().push(root);
         }
     }

@@ -209,6 +209,11 @@ pub fn queue_drift(
         median(latest.iter().filter_map(|run| run.wait())).filter(|_| latest.len() == LATEST)?;
     let before: Vec<Span> = runs.waits().skip(LATEST).collect();
     let usual = median(before.iter().copied()).filter(|_| before.len() >= 10);
+    // The recent runs soon outnumber the earlier hours, and the drift would pass for usual while it lasts.
+    let usual = usual.map(|usual| {
+        runs.wait_of_earlier_hours()
+            .map_or(usual, |earlier| usual.min(earlier))
+    });
     let (comparison, bar) = match usual {
         Some(usual) if wait > floor && wait > usual * 3 => (
             format!("and it usually waits {usual}"),

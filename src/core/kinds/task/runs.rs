@@ -247,6 +247,15 @@ impl Runs {
         self.started().filter_map(Run::wait).chain(earlier)
     }
 
+    pub fn wait_of_earlier_hours(&self) -> Option<Span> {
+        const FEWEST_HOURS: usize = 3;
+        let waits = self
+            .earlier_waits
+            .iter()
+            .map(|earlier| Span(earlier.millis.into()));
+        median(waits).filter(|_| self.earlier_waits.len() >= FEWEST_HOURS)
+    }
+
     pub fn usual_duration(&self) -> Option<Span> {
         median(
             self.recent
