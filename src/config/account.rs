@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use frostwatch_core::base::Span;
 use frostwatch_core::model::{AccountSettings, Intervals};
 
+use super::url::http_url;
 use super::{Account, Origin, connections, dbt, freshness, identifier, objects, raw};
 use crate::snowflake::{Connection, Credential, SecretSource, TokenKind};
 
@@ -29,6 +30,7 @@ pub fn all(
             one(label, raw, poll, origin).with_context(|| format!("accounts.{label}"))?;
         account.policy = objects::policy(config, is_ours)?;
         account.error_text_in_metrics = config.error_text_in_metrics;
+        account.alertmanager_url = alertmanager_url(config)?;
         for (index, check) in config
             .freshness
             .iter()
@@ -213,6 +215,7 @@ fn one(
         channels: raw.channels,
         access_history: raw.access_history,
         error_text_in_metrics: false,
+        alertmanager_url: None,
         poll,
         policy: Default::default(),
         checks: Vec::new(),
@@ -271,4 +274,23 @@ fn credential(raw: &raw::Account, origin: &Origin<'_>) -> Result<Credential> {
         (None, None) => bail!("`token_file_path` is missing; this authenticator needs a token"),
     };
     Ok(Credential::Token { kind, source })
+}
+
+/// It goes into pages, so it is stripped of credentials.
+fn alertmanager_url(config: &raw::Config) -> Result<Option<String>> {
+    let pushed_to = config
+        .alertmanager
+        .as_ref()
+        .and_then(|it| it.urls.0.first());
+    let (key, text) = match (&config.alertmanager_url, pushed_to) {
+        (Some(text), _) => ("alertmanager_url", text),
+        (None, Some(text)) => ("alertmanager.urls", text),
+        (None, None) => return Ok(None),
+    };
+    let url = http_url(text).context(key)?;
+    let path = url.path().trim_end_matches('/');
+    Ok(Some(format!(
+        "{}{path}",
+        url.origin().ascii_serialization()
+    )))
 }

@@ -10,6 +10,7 @@ mod raw;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod url;
 mod yaml;
 
 use std::net::{SocketAddr, ToSocketAddrs};
@@ -24,6 +25,7 @@ use frostwatch_core::model::AccountSettings;
 use frostwatch_core::stored::StateSubject;
 use reqwest::Url;
 
+use self::url::http_url;
 use crate::snowflake::Connection;
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:9976";
@@ -199,14 +201,6 @@ pub fn listen_address(text: &str) -> Result<SocketAddr> {
         .ok()
         .and_then(|mut found| found.next());
     address.with_context(|| format!("{text:?} is no address; write one like \"{DEFAULT_LISTEN}\""))
-}
-
-/// The text is not repeated in the error, as a URL can hold a password.
-fn http_url(text: &str) -> Result<Url> {
-    let url = Url::parse(text.trim())
-        .ok()
-        .filter(|url| ["http", "https"].contains(&url.scheme()));
-    url.context("it must be a URL that starts with http:// or https://")
 }
 
 pub fn external_url(text: &str) -> Result<String> {

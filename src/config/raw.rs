@@ -17,6 +17,7 @@ pub struct Config {
     pub listen: Option<String>,
     pub state_dir: Option<String>,
     pub external_url: Option<String>,
+    pub alertmanager_url: Option<String>,
     pub log_format: Option<Parsed<LogFormat>>,
     pub error_text_in_metrics: bool,
     pub web: Web,

@@ -6,6 +6,7 @@ mod log;
 mod once;
 mod poller;
 mod purpose;
+mod roster_saves;
 mod sequence;
 mod supervisor;
 mod table_saves;

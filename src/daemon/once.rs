@@ -56,6 +56,7 @@ pub async fn poll_once(poller: &Poller) -> View {
         health: sequence.health,
         activity: Activity::default(),
         audit: Arc::default(),
+        unlisted: Arc::default(),
     }
 }
 

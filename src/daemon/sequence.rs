@@ -191,7 +191,10 @@ impl Sequence {
                     collected.update,
                     self.poller.source.answered_at(),
                 );
-                self.record(collected.reports);
+                // A collector that had nothing to ask has not seen anything either.
+                let mut reports = collected.reports;
+                reports.retain(|report| has_answered || report.error.is_some());
+                self.record(reports);
                 self.lineage = self.lineage.updated(&self.snapshot);
                 if has_answered {
                     self.look_up().await;

@@ -7,9 +7,10 @@ use frostwatch_core::budget::Planner;
 use frostwatch_core::diagnosis::{Pace, Tracker, signals_that_hold};
 use frostwatch_core::findings::Finding;
 use frostwatch_core::incidents::Incidents;
-use frostwatch_core::model::Snapshot;
+use frostwatch_core::model::{Roster, Snapshot};
 use frostwatch_core::stored::{
-    FindingsFile, HistoryFile, Parts, RecentChangesFile, StateFile, StateSubject, TablesFile,
+    FindingsFile, HistoryFile, ObjectsFile, Parts, RecentChangesFile, StateFile, StateSubject,
+    TablesFile,
 };
 use frostwatch_core::watch::Kept;
 use tokio::sync::watch;
@@ -17,6 +18,7 @@ use tokio::sync::watch;
 use super::log;
 use super::poller::Poller;
 use super::purpose::Purpose;
+use super::roster_saves::RosterSaves;
 use super::sequence::{Progress, Sequence, Step};
 use super::table_saves::TableSaves;
 use crate::clock::Clock;
@@ -38,6 +40,9 @@ pub struct Watcher {
     findings: Vec<Finding>,
     incidents: Incidents,
     table_saves: TableSaves,
+    /// The objects from before the start that have not been listed since.
+    unlisted: Arc<Roster>,
+    roster_saves: RosterSaves,
     /// What the file of recent changes holds.
     saved_changes: Snapshot,
     next_poll: Time,
@@ -84,6 +89,7 @@ impl Watcher {
         let incidents: Incidents = store
             .load(&label, &StateSubject::default())
             .unwrap_or_default();
+        let objects = store.load::<ObjectsFile>(&label, &subject);
         let saved_changes = RecentChangesFile::parts_of(&snapshot);
         let mut sequence = Sequence::new(
             poller,
@@ -103,9 +109,14 @@ impl Watcher {
             incidents: incidents.with_record(record),
             saved_changes,
             table_saves: TableSaves::default(),
+            unlisted: objects.map(|file| file.unlisted).unwrap_or_default(),
+            roster_saves: RosterSaves::default(),
             withhold_after: None,
             first_answer: None,
-            activity: Activity::default(),
+            activity: Activity {
+                is_unanswered: true,
+                ..Activity::default()
+            },
             before_reload: Activity::default(),
         };
         watcher.publish();
@@ -168,8 +179,12 @@ impl Watcher {
             ))),
             Progress::Listed(false) | Progress::RideRefused | Progress::DefinitionsChanged => {}
         }
-        if let Progress::Listed(_) = progress {
-            self.activity.listed_at = Some(now);
+        if let Progress::Listed(has_answered) = progress {
+            (self.activity.listed_at, self.activity.is_unanswered) = (Some(now), !has_answered);
+        }
+        if progress == Progress::Listed(true) {
+            self.activity.answered_at = Some(now);
+            self.update_roster(now);
         }
         let context = self.sequence.context();
         self.tracker
@@ -193,7 +208,20 @@ impl Watcher {
         self.judge();
     }
 
+    fn update_roster(&mut self, now: Time) {
+        self.unlisted = Arc::new(self.unlisted.unread_in(&self.sequence.snapshot));
+        if self.roster_saves.take_turn(&self.sequence.snapshot, now) {
+            self.save(&ObjectsFile {
+                listed: self.sequence.snapshot.clone(),
+                unlisted: self.unlisted.clone(),
+            });
+        }
+    }
+
     fn reload(&mut self, poller: Poller) {
+        if poller.account.state_subject() != self.sequence.poller.account.state_subject() {
+            (self.unlisted, self.roster_saves) = Default::default();
+        }
         self.sequence.reload(poller);
         (self.before_reload, self.withhold_after, self.next_poll) =
             (self.activity, None, self.sequence.now());
@@ -291,6 +319,7 @@ impl Watcher {
             account: poller.account.settings.clone(),
             snapshot: snapshot.clone(),
             lineage: lineage.clone(),
+            unlisted: self.unlisted.clone(),
             findings: self.findings.clone(),
             incidents: self.incidents.clone(),
             clock: self.shared.clock.clone(),

@@ -11,8 +11,10 @@ pub mod push;
 #[cfg(test)]
 mod reference;
 pub mod rules;
+mod sight;
 pub mod status;
 mod view;
 
+pub use incident_alerts::alert_labels;
 pub use publisher::{Published, Publisher};
-pub use view::{Activity, View, object_path};
+pub use view::{Activity, View, incident_path, object_path};

@@ -86,14 +86,17 @@ pub const OWN_METRICS: &[Metric<View>] = &[
     metric(
         "frostwatch_collector_success",
         &["collector"],
-        "1 if its last poll read everything. Absent while it is off.",
+        "1 if its last poll read everything, and Snowflake still answers. Absent while it is off.",
         |_, view, series| {
             for (collector, health) in view
                 .health
                 .iter()
                 .filter(|(_, health)| health.status != Status::Off)
             {
-                series.put_with(&[collector.as_str()], health.status == Status::Ok);
+                series.put_with(
+                    &[collector.as_str()],
+                    health.status == Status::Ok && !view.activity.is_unanswered,
+                );
             }
         },
     ),

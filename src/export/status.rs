@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::incidents::IncidentEntry;
+use super::view::View;
 
 #[derive(Serialize)]
 pub struct Document<'a> {
@@ -47,6 +48,7 @@ pub struct CollectorEntry<'a> {
     pub collector: Collector,
     pub status: Status,
     pub error: Option<&'a str>,
+    pub last_success: Option<Timestamp>,
 }
 
 impl<'a> Document<'a> {
@@ -76,6 +78,7 @@ impl<'a> Document<'a> {
                 collector,
                 status: health.status,
                 error: health.error.as_deref(),
+                last_success: health.last_success.map(Time::timestamp),
             };
             document.collectors.extend(health.iter().map(entry));
         }
@@ -88,15 +91,26 @@ impl<'a> Document<'a> {
         document
     }
 
-    pub fn of_views(views: impl IntoIterator<Item = &'a super::view::View>) -> Self {
-        Self::of(views.into_iter().map(|view| {
+    pub fn of_views(views: impl IntoIterator<Item = &'a View>) -> Self {
+        let views = Vec::from_iter(views);
+        let mut document = Self::of(views.iter().map(|view| {
+            let label = view.account.label.as_str();
             (
-                view.account.label.as_str(),
+                label,
                 view.findings.as_slice(),
                 &view.incidents,
                 &view.health,
             )
-        }))
+        }));
+        let statuses = views.iter().flat_map(|view| {
+            view.health
+                .iter()
+                .map(|(collector, _)| view.status_of(collector))
+        });
+        for (entry, status) in document.collectors.iter_mut().zip(statuses) {
+            entry.status = status;
+        }
+        document
     }
 }
 

@@ -6,7 +6,7 @@ use frostwatch_core::base::{Span, Time};
 use frostwatch_core::findings::{Context, Finding};
 use frostwatch_core::incidents::Incidents;
 use frostwatch_core::model::{
-    AccountSettings, FreshnessCheck, Health, Lineage, ObjectId, Snapshot,
+    AccountSettings, FreshnessCheck, Health, Lineage, ObjectId, Roster, Snapshot,
 };
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -18,6 +18,8 @@ pub struct View {
     pub account: Arc<AccountSettings>,
     pub snapshot: Snapshot,
     pub lineage: Arc<Lineage>,
+    /// The objects from before a restart that have not been listed since.
+    pub unlisted: Arc<Roster>,
     /// In the order of their ids.
     pub findings: Vec<Finding>,
     pub incidents: Incidents,
@@ -38,6 +40,10 @@ pub struct Activity {
     pub is_settled: bool,
     /// When the latest state poll ended, however it went.
     pub listed_at: Option<Time>,
+    /// When the latest state poll that got an answer ended.
+    pub answered_at: Option<Time>,
+    /// The latest state poll got no answer, or none has ended since the start.
+    pub is_unanswered: bool,
     pub statements: u64,
     pub unreadable_values: u64,
     pub credits_total: f64,

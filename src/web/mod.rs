@@ -40,6 +40,7 @@ impl Server {
         let mut routes = Router::new()
             .route("/", get(pages::status))
             .route("/object", get(pages::object))
+            .route("/incident", get(pages::incident))
             .route("/runbooks", get(async || Redirect::to("runbooks/")))
             .route("/runbooks/", get(pages::runbook_index))
             .route("/runbooks/{name}", get(pages::runbook))

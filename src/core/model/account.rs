@@ -22,6 +22,8 @@ pub struct AccountSettings {
     pub access_history: bool,
     /// Errors can quote data, so they only reach Prometheus if the user says so.
     pub error_text_in_metrics: bool,
+    /// Where people silence the account's alerts. It has no slash at its end.
+    pub alertmanager_url: Option<String>,
     pub poll: Intervals,
     pub policy: Policy,
     /// Those that name their table. [`Self::checks_in`] gives all.

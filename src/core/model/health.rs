@@ -9,6 +9,8 @@ keywords! {
     #[derive(Default)]
     pub enum Status {
         Ok = "ok",
+        /// Its last poll went well, but polls have been missed since. No poll reports this: it comes with time.
+        Stale = "stale",
         Failed = "failed",
         #[default]
         Off = "off",

@@ -1,9 +1,10 @@
 //! The files of `state_dir`, their format, and the migrations from earlier formats.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::parts::Parts;
@@ -14,7 +15,7 @@ use crate::incidents::{Incidents, Record};
 use crate::kinds::table::columns::Columns;
 use crate::kinds::table::last_change::LastChanges;
 use crate::kinds::table::listing::Tables;
-use crate::model::{ChangeLog, Health, Snapshot};
+use crate::model::{ChangeLog, Health, Roster, Snapshot};
 
 /// Raise it when an older release could misread the files, and give each file that changes a migration.
 pub const STATE_FORMAT: u32 = 2;
@@ -88,6 +89,32 @@ impl<'a> TablesFile<'a> {
 
 impl StateFile for TablesFile<'_> {
     const NAME: &'static str = "tables";
+}
+
+/// The kind and header of every object. Plain tables have a file of their own.
+pub struct ObjectsFile {
+    /// It is written from here without a copy, and is empty when read.
+    pub listed: Snapshot,
+    pub unlisted: Arc<Roster>,
+}
+
+impl Serialize for ObjectsFile {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        output.collect_seq(self.listed.headers().chain(self.unlisted.iter()))
+    }
+}
+
+impl<'de> Deserialize<'de> for ObjectsFile {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        Ok(Self {
+            listed: Snapshot::default(),
+            unlisted: Arc::new(Roster::new(Vec::deserialize(input)?)),
+        })
+    }
+}
+
+impl StateFile for ObjectsFile {
+    const NAME: &str = "objects";
 }
 
 /// What has lately changed in the account, and the columns that the next read is compared with.

@@ -9,7 +9,8 @@ mod redact;
 mod subject;
 
 pub use files::{
-    FindingsFile, HistoryFile, Migration, RecentChangesFile, STATE_FORMAT, StateFile, TablesFile,
+    FindingsFile, HistoryFile, Migration, ObjectsFile, RecentChangesFile, STATE_FORMAT, StateFile,
+    TablesFile,
 };
 pub use parts::{Parts, stored_parts};
 pub use recording::{ReplayError, Replayed, record, replay};

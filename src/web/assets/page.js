@@ -35,9 +35,9 @@ for (const block of document.querySelectorAll(".copyable pre, .prose pre")) {
   block.after(button);
 }
 
-const current = document.querySelector(".graph [aria-current]");
+const current = document.querySelector(".diagram [aria-current]");
 if (current) {
-  const frame = current.closest(".graph");
+  const frame = current.closest(".diagram");
   const middle = (element) => element.getBoundingClientRect().left + element.getBoundingClientRect().width / 2;
   frame.scrollLeft += middle(current) - middle(frame);
 }

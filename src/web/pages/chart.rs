@@ -10,15 +10,16 @@ use frostwatch_core::kinds::task::model::Task;
 use frostwatch_core::kinds::task::runs::{Run, RunState, Runs};
 use frostwatch_core::model::{FreshnessCheck, Log, Object, ObjectId};
 
+use super::doubt;
 use super::mark::Mark;
 use crate::export::View;
 
 const WIDTH: f64 = 560.0;
-const LEFT: f64 = 52.0;
-const RIGHT: f64 = WIDTH - 10.0;
-const TOP: f64 = 22.0;
-const BOTTOM: f64 = 162.0;
-const PLOT_HEIGHT: f64 = BOTTOM + 28.0;
+pub const LEFT: f64 = 52.0;
+pub const RIGHT: f64 = WIDTH - 10.0;
+pub const TOP: f64 = 22.0;
+pub const BOTTOM: f64 = 162.0;
+pub const PLOT_HEIGHT: f64 = BOTTOM + 28.0;
 
 #[derive(Template)]
 #[template(path = "chart.html")]
@@ -29,9 +30,9 @@ pub struct Chart {
     height: f64,
     shapes: Vec<Shape>,
     /// Class, position and text.
-    labels: Vec<(&'static str, f64, f64, String)>,
+    pub labels: Vec<(&'static str, f64, f64, String)>,
     /// Class, symbol and meaning.
-    legend: &'static [(&'static str, char, &'static str)],
+    pub legend: &'static [(&'static str, char, &'static str)],
 }
 
 struct Shape {
@@ -63,7 +64,7 @@ pub fn all(view: &View, id: &ObjectId) -> Vec<Chart> {
 }
 
 impl Chart {
-    fn new(title: &'static str, caption: String, height: f64) -> Self {
+    pub fn new(title: &'static str, caption: String, height: f64) -> Self {
         Self {
             title,
             caption,
@@ -74,7 +75,7 @@ impl Chart {
         }
     }
 
-    fn draw(&mut self, class: impl Into<String>, path: String, tooltip: impl Into<String>) {
+    pub fn draw(&mut self, class: impl Into<String>, path: String, tooltip: impl Into<String>) {
         self.shapes.push(Shape {
             class: class.into(),
             path,
@@ -91,31 +92,31 @@ impl Chart {
         let (count, unit, name) = { steps }
             .find(|(count, unit, _)| *unit * (count * 4) >= largest)
             .unwrap_or((largest.0 / (Span::DAY * 4).0 + 1, Span::DAY, "d"));
-        let y = move |span: Span| BOTTOM - (BOTTOM - TOP) * share(span, unit * (count * 4));
+        self.grid(|line| format!("{}{name}", count * line), first, last);
+        move |span: Span| BOTTOM - (BOTTOM - TOP) * share(span, unit * (count * 4))
+    }
+
+    /// Draws five lines, which `label` names from the bottom up, and the times at both ends.
+    pub fn grid(&mut self, label: impl Fn(i64) -> String, first: Time, last: Time) {
         for line in 0..=4 {
-            let height = y(unit * (count * line));
+            let height = BOTTOM - (BOTTOM - TOP) * line as f64 / 4.0;
             self.draw("grid", format!("M{LEFT} {height:.1}H{RIGHT}"), "");
-            self.labels.push((
-                "end",
-                LEFT - 8.0,
-                height + 4.0,
-                format!("{}{name}", count * line),
-            ));
+            self.labels
+                .push(("end", LEFT - 8.0, height + 4.0, label(line)));
         }
         let clock = |time: Time| time.timestamp().strftime("%b %-d, %H:%M UTC").to_string();
         self.labels.extend([
             ("start", LEFT, BOTTOM + 22.0, clock(first)),
             ("end", RIGHT, BOTTOM + 22.0, clock(last)),
         ]);
-        y
     }
 }
 
-fn share(part: Span, whole: Span) -> f64 {
+pub fn share(part: Span, whole: Span) -> f64 {
     (part.as_seconds() / whole.as_seconds().max(0.001)).clamp(0.0, 1.0)
 }
 
-fn rectangle(x: f64, top: f64, width: f64, bottom: f64) -> String {
+pub fn rectangle(x: f64, top: f64, width: f64, bottom: f64) -> String {
     format!("M{x:.1} {top:.1}h{width:.1}V{bottom:.1}H{x:.1}z")
 }
 
@@ -231,7 +232,10 @@ fn lag(view: &View, table: &DynamicTable) -> Option<Chart> {
     });
     let mut chart = Chart::new(
         "Lag",
-        format!("It is {lag} behind, {against}."),
+        match doubt::about_listing(view, &table.id()) {
+            Some(_) => format!("It was {lag} behind at {now}, {against}."),
+            None => format!("It is {lag} behind, {against}."),
+        },
         PLOT_HEIGHT,
     );
     chart.legend = &[
@@ -283,6 +287,14 @@ fn lag(view: &View, table: &DynamicTable) -> Option<Chart> {
 
 fn stream(view: &View, stream: &Stream, id: &ObjectId) -> Option<Chart> {
     let left = stream.stale_after? - stream.header.seen_at;
+    if doubt::about_listing(view, id).is_some() {
+        let caption = format!(
+            "Not known. It had {} left at {}.",
+            left.max(Span::ZERO),
+            stream.header.seen_at
+        );
+        return Some(Chart::new("Time until it goes stale", caption, 0.0));
+    }
     let window = stream.window(&view.snapshot);
     let left = if stream.stale == Some(true) {
         Span::ZERO
@@ -300,6 +312,11 @@ fn stream(view: &View, stream: &Stream, id: &ObjectId) -> Option<Chart> {
 fn freshness(view: &View, check: &FreshnessCheck) -> Option<Chart> {
     let reading = reading_of(&view.snapshot, check).filter(|_| check.due.is_none())?;
     let age = (reading.read_at - reading.newest_row()?).max(Span::ZERO);
+    if doubt::about_check(view, check).is_some() {
+        let when = doubt::ago(view, reading.read_at);
+        let caption = format!("Not known. The newest row was {age} old when it was read {when}.");
+        return Some(Chart::new("Time left for a new row", caption, 0.0));
+    }
     let is_over = |limit: Option<Span>| limit.is_some_and(|limit| age > limit);
     let mark = match (is_over(check.error_after), is_over(check.warn_after)) {
         (true, _) => Mark::Critical,
@@ -308,7 +325,10 @@ fn freshness(view: &View, check: &FreshnessCheck) -> Option<Chart> {
     };
     let limit = check.error_after.or(check.warn_after)?;
     let mut chart = time_left("Time left for a new row", limit - age, limit, mark);
-    chart.caption += &format!(" The newest row is {age} old.");
+    chart.caption += &format!(
+        " The newest row was {age} old when it was read {} ago.",
+        view.age_of(reading.read_at)
+    );
     Some(chart)
 }
 

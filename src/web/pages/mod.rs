@@ -2,56 +2,88 @@
 
 mod banner;
 mod chart;
-
-mod graph;
+mod diagram;
+mod doubt;
+mod filters;
+mod finding_card;
+mod fix;
+mod incident;
+mod incident_card;
+mod known;
+mod loads_chart;
 mod mark;
 mod object;
 mod paging;
+mod parameters;
+mod pipeline;
+mod placeholders;
+mod response;
 mod runbooks;
 mod search;
 mod shown;
+mod silence;
 mod status;
+mod team;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use askama::Template;
 use axum::extract::{Path, Query, State};
-use axum::http::{StatusCode, Uri};
-use axum::response::{Html, IntoResponse, Response};
+use axum::http::Uri;
+use axum::response::{IntoResponse, Response};
 
+use self::parameters::Parameters;
+use self::response::Problem;
 use super::worker;
-use crate::export::Publisher;
+use crate::export::{Published, Publisher};
 
-/// A request's query string.
-type Parameters = BTreeMap<String, String>;
+async fn serve(
+    publisher: Arc<Publisher>,
+    parameters: Parameters,
+    render: impl FnOnce(&Published, &Parameters) -> Result<Response, Problem> + Send + 'static,
+) -> Response {
+    worker::render(publisher, move |published| {
+        render(published, &parameters).into_response()
+    })
+    .await
+}
 
 pub async fn status(
     State(publisher): State<Arc<Publisher>>,
     Query(parameters): Query<Parameters>,
 ) -> Response {
-    worker::render(publisher, move |page| {
-        status::render(page, &parameters).into_response()
-    })
-    .await
+    serve(publisher, parameters, status::render).await
 }
 
 pub async fn object(
     State(publisher): State<Arc<Publisher>>,
     Query(parameters): Query<Parameters>,
 ) -> Response {
-    worker::render(publisher, move |page| {
-        object::render(page, &parameters).into_response()
+    serve(publisher, parameters, object::render).await
+}
+
+pub async fn incident(
+    State(publisher): State<Arc<Publisher>>,
+    Query(parameters): Query<Parameters>,
+) -> Response {
+    serve(publisher, parameters, incident::render).await
+}
+
+pub async fn runbook_index(
+    publisher: State<Arc<Publisher>>,
+    parameters: Query<Parameters>,
+) -> Response {
+    runbook(publisher, Path(runbooks::INDEX.to_owned()), parameters).await
+}
+
+pub async fn runbook(
+    State(publisher): State<Arc<Publisher>>,
+    Path(name): Path<String>,
+    Query(parameters): Query<Parameters>,
+) -> Response {
+    serve(publisher, parameters, move |published, parameters| {
+        runbooks::render(&name, published, parameters)
     })
     .await
-}
-
-pub async fn runbook_index() -> Response {
-    runbooks::render(runbooks::INDEX).into_response()
-}
-
-pub async fn runbook(Path(name): Path<String>) -> Response {
-    runbooks::render(&name).into_response()
 }
 
 pub async fn not_found(uri: Uri) -> Response {
@@ -64,49 +96,4 @@ pub async fn not_found(uri: Uri) -> Response {
         ..Problem::not_found("No such page", "Nothing is served at this address.")
     }
     .into_response()
-}
-
-fn html(page: &impl Template) -> Response {
-    page.render()
-        .map(Html)
-        .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
-        .into_response()
-}
-
-/// Why a page cannot be shown, and where to go instead.
-#[derive(Template)]
-#[template(path = "problem.html")]
-struct Problem {
-    status: StatusCode,
-    /// The way from this page to the status page.
-    root: String,
-    title: &'static str,
-    text: String,
-    /// What the search box starts with.
-    search: String,
-}
-
-impl Problem {
-    fn not_found(title: &'static str, text: impl Into<String>) -> Self {
-        Self {
-            status: StatusCode::NOT_FOUND,
-            root: "./".into(),
-            title,
-            text: text.into(),
-            search: String::new(),
-        }
-    }
-
-    fn bad_request(text: String) -> Self {
-        Self {
-            status: StatusCode::BAD_REQUEST,
-            ..Self::not_found("This address has a mistake in it", text)
-        }
-    }
-}
-
-impl IntoResponse for Problem {
-    fn into_response(self) -> Response {
-        (self.status, html(&self)).into_response()
-    }
 }

@@ -4,19 +4,24 @@ use std::cmp::Reverse;
 
 use askama::Template;
 use axum::response::{IntoResponse, Redirect, Response};
-use frostwatch_core::base::{ObjectName, Time};
-use frostwatch_core::kinds::channel::model::Channel;
-use frostwatch_core::model::{Failure, Kind, Object, ObjectId};
+use frostwatch_core::base::Time;
+use frostwatch_core::incidents::{Incident, MemberId};
+use frostwatch_core::model::{Failure, Kind, ObjectId};
 use frostwatch_core::registry;
 
 use super::banner::Banner;
 use super::chart::{self, Chart};
-use super::graph::Graph;
-use super::mark::{Mark, findings_of, is_listed};
+use super::diagram::Diagram;
+use super::doubt;
+use super::incident_card::IncidentCard;
+use super::known::{findings_of, has_page, header};
+use super::loads_chart;
+use super::mark::Mark;
 use super::paging::Paged;
-use super::search::choice;
+use super::parameters::{Parameters, choice, named_object, named_view};
+use super::pipeline::{Direction, reach, stoppers};
+use super::response::{Problem, html};
 use super::shown::{Link, Shown};
-use super::{Parameters, Problem, html};
 use crate::export::{Published, View};
 
 #[derive(Template)]
@@ -28,63 +33,36 @@ struct ObjectPage<'a> {
     as_of: Option<Time>,
     link: Link,
     mark: Mark,
+    doubt: Option<String>,
     findings: Vec<Shown<'a>>,
+    /// Every fault upstream that keeps data from it.
+    stoppers: Paged<Shown<'a>>,
     symptoms: Paged<Shown<'a>>,
+    incidents: Paged<IncidentCard<'a>>,
     /// The latest one, unless a finding already quotes it.
     failure: Option<Failure>,
     charts: Vec<Chart>,
     facts: Vec<(&'static str, String)>,
-    graph: Option<Graph>,
+    diagram: Option<Diagram>,
+    /// What is downstream and what is upstream, each under its heading.
+    lists: [(&'static str, &'static str, Paged<(Mark, Link)>); 2],
+    /// What to say in place of a diagram. `None` for a kind that is in no pipeline.
+    no_pipeline: Option<&'static str>,
 }
 
-pub fn render(page: &Published, parameters: &Parameters) -> Result<Response, Problem> {
-    let part = |key: &str| parameters.get(key).map_or("", String::as_str);
-    let kind = match choice(parameters, "kind")? {
+pub fn render(published: &Published, parameters: &Parameters) -> Result<Response, Problem> {
+    let id = match choice(parameters, "kind")? {
         Some(Kind::ACCOUNT) => return Ok(Redirect::to("./").into_response()),
-        Some(kind) => kind,
+        Some(kind) => named_object(kind, parameters),
         None => {
             return Err(Problem::bad_request(
                 "It names no kind of object. Search for the object instead.".into(),
             ));
         }
     };
-    let name = match part("pipe") {
-        pipe if kind == Channel::KIND && !pipe.is_empty() => {
-            ObjectName::channel(part("database"), part("schema"), part("name"), pipe)
-        }
-        _ => ObjectName::new(part("database"), part("schema"), part("name")),
-    };
-    let id = ObjectId { kind, name };
-    let view = page
-        .views
-        .iter()
-        .find(|view| view.account.label == part("account"));
-    let is_known = |view: &View| {
-        findings_of(view, &id).next().is_some()
-            || is_listed(view, &id)
-            || view.lineage.node(&id).is_some()
-    };
-    let Some(view) = view.filter(|view| is_known(view)) else {
-        let why = match view {
-            _ if !page.is_ready => "The first poll has not ended, so try again in a moment.",
-            None => "This Frostwatch watches no account of that name.",
-            Some(view) if view.health.any_failed() => {
-                "Part of the account cannot be read, so it may still exist."
-            }
-            Some(_) => {
-                "It may have been dropped or renamed, or a grant may hide it. Letter case matters here."
-            }
-        };
-        let text = format!(
-            "No {} {} is known in account {}. {why}",
-            kind.in_words(),
-            id.name,
-            part("account")
-        );
-        return Err(Problem {
-            search: part("name").to_owned(),
-            ..Problem::not_found("No such object", text)
-        });
+    let view = named_view(published, parameters);
+    let Some(view) = view.filter(|view| has_page(view, &id)) else {
+        return Err(not_found(published, parameters, &id));
     };
 
     let findings: Vec<Shown<'_>> = findings_of(view, &id)
@@ -102,30 +80,102 @@ pub fn render(page: &Published, parameters: &Parameters) -> Result<Response, Pro
             .iter()
             .any(|shown| shown.finding.message.contains(&failure.error))
     };
-    let description = registry::describe(&view.context(), &id);
+    let mut description = registry::describe(&view.context(), &id);
+    description.add(
+        "Owner",
+        view.unlisted
+            .get(&id)
+            .and_then(|header| header.owner.as_ref()),
+    );
+    let (mark, show) = (Mark::of(view, &id), |finding| Shown::new(view, finding));
+    let [downstream, upstream] = [Direction::Downstream, Direction::Upstream].map(|direction| {
+        let node = view.lineage.node(&id);
+        node.map(|node| reach(&view.lineage, node, direction, usize::MAX))
+            .unwrap_or_default()
+    });
+    let list = |title, key, nodes| {
+        let row = |node| {
+            (
+                Mark::of(view, view.lineage.id(node)),
+                Link::to(view, view.lineage.id(node)),
+            )
+        };
+        (title, key, Paged::of(nodes, key, parameters, row))
+    };
     Ok(html(&ObjectPage {
         root: "./",
-        banners: Banner::first_poll(page)
-            .into_iter()
-            .chain(Banner::frozen(view))
-            .collect(),
+        banners: Banner::all(published, &[view]),
         account: &view.account.label,
-        as_of: view
-            .snapshot
-            .header(&id)
-            .map_or(view.snapshot.as_of, |header| header.seen_at)
-            .known(),
+        as_of: header(view, &id).and_then(|header| header.seen_at.known()),
         link: Link::to(view, &id),
-        mark: Mark::of(view, &id),
-        symptoms: Paged::of(symptoms, "symptoms", parameters, |symptom| {
-            Shown::new(view, symptom)
+        mark,
+        doubt: doubt::about(view, &id).filter(|_| mark != Mark::Unwatched),
+        stoppers: Paged::of(stoppers(view, &id, usize::MAX), "causes", parameters, show),
+        symptoms: Paged::of(symptoms, "symptoms", parameters, show),
+        incidents: Paged::of(incidents_of(view, &id), "incidents", parameters, |it| {
+            IncidentCard::new(view, it)
         }),
         failure: description
             .last_failure
             .filter(|failure| !is_quoted(failure)),
         findings,
-        charts: chart::all(view, &id),
+        charts: chart::all(view, &id)
+            .into_iter()
+            .chain(loads_chart::of(view, &id))
+            .collect(),
         facts: description.facts,
-        graph: Graph::around(view, &id),
+        diagram: Diagram::around(view, &id, [&upstream, &downstream]),
+        lists: [
+            list("Downstream", "downstream", downstream),
+            list("Upstream", "upstream", upstream),
+        ],
+        no_pipeline: match view.snapshot.is_whole() {
+            _ if id.name.is_in_account() => None,
+            true => Some("Nothing is known to feed this object or to read it."),
+            false => Some("Its pipeline is not known while part of the account is unread."),
+        },
     }))
+}
+
+/// Open ones first, and then the most lately closed.
+fn incidents_of<'a>(view: &'a View, id: &ObjectId) -> Vec<&'a Incident> {
+    let twin = id
+        .kind
+        .is_read_by_sql()
+        .then(|| ObjectId::new(Kind::TABLE, &id.name));
+    let members = Vec::from_iter(
+        twin.into_iter()
+            .chain([id.clone()])
+            .map(|id| MemberId(id, None)),
+    );
+    let concerns_it = |incident: &&Incident| {
+        incident.cause.name == id.name && incident.cause.id().as_ref() == Some(id)
+            || members
+                .iter()
+                .any(|member| incident.members.contains_key(member))
+    };
+    view.incidents.all().filter(concerns_it).collect()
+}
+
+fn not_found(published: &Published, parameters: &Parameters, id: &ObjectId) -> Problem {
+    let why = match named_view(published, parameters) {
+        _ if !published.is_ready => "The first poll has not ended, so try again in a moment.",
+        None => "This Frostwatch watches no account of that name.",
+        Some(view) if view.health.any_failed() => {
+            "Part of the account cannot be read, so it may still exist."
+        }
+        Some(_) => {
+            "It may have been dropped or renamed, or a grant may hide it. Letter case matters here."
+        }
+    };
+    let account = parameters.get("account").map_or("", String::as_str);
+    let text = format!(
+        "No {} {} is known in account {account}. {why}",
+        id.kind.in_words(),
+        id.name
+    );
+    Problem {
+        search: id.name.name().to_owned(),
+        ..Problem::not_found("No such object", text)
+    }
 }

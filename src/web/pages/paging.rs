@@ -4,7 +4,7 @@ use askama::Template;
 use frostwatch_core::base::grouped;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::Parameters;
+use super::parameters::Parameters;
 
 const PAGE: usize = 50;
 
@@ -39,14 +39,7 @@ impl<T> Paged<T> {
             .and_then(|number| number.parse().ok())
             .unwrap_or(1)
             .clamp(1, last);
-        let link = |number: usize| {
-            let encode = |text| utf8_percent_encode(text, NON_ALPHANUMERIC);
-            let others = parameters.iter().filter(|(key, _)| *key != list);
-            let others: String = others
-                .map(|(key, value)| format!("{}={}&", encode(key), encode(value)))
-                .collect();
-            format!("?{others}{list}={number}#{list}")
-        };
+        let link = |number| address_with(parameters, list, number);
         let skipped = (number - 1) * PAGE;
         let pager = Pager {
             list,
@@ -65,4 +58,14 @@ impl<T> Paged<T> {
             pager,
         }
     }
+}
+
+/// The same address, at one page of a list.
+pub fn address_with(parameters: &Parameters, list: &str, number: usize) -> String {
+    let encode = |text| utf8_percent_encode(text, NON_ALPHANUMERIC);
+    let others = parameters.iter().filter(|(key, _)| *key != list);
+    let others: String = others
+        .map(|(key, value)| format!("{}={}&", encode(key), encode(value)))
+        .collect();
+    format!("?{others}{list}={number}#{list}")
 }

@@ -2,10 +2,16 @@
 
 use askama::Template;
 use axum::response::Response;
+use frostwatch_core::model::Kind;
 use frostwatch_core::registry;
 use pulldown_cmark::{CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
 
-use super::{Problem, html};
+use super::incident;
+use super::known::has_page;
+use super::parameters::{Parameters, choice, given, named_object, named_view};
+use super::placeholders::Placeholders;
+use super::response::{Problem, html};
+use crate::export::{Published, incident_path, object_path};
 
 pub const INDEX: &str = "README";
 
@@ -27,10 +33,53 @@ const OTHER_RUNBOOKS: [(&str, &str); 3] = [
 struct RunbookPage<'a> {
     root: &'static str,
     title: &'a str,
+    origin: Origin,
     body: String,
 }
 
-pub fn render(name: &str) -> Result<Response, Problem> {
+/// The incident or object from which a runbook was opened.
+#[derive(Default)]
+struct Origin {
+    /// The way back, and its words.
+    back: Option<(String, String)>,
+    placeholders: Placeholders,
+}
+
+impl Origin {
+    /// `None` for one that is no longer known, which leaves the plain runbook.
+    fn of(published: &Published, parameters: &Parameters) -> Option<Self> {
+        let view = named_view(published, parameters)?;
+        let account = &view.account.label;
+        let (back, id) = match given(parameters, "id") {
+            Some(id) => {
+                let incident = incident::find(view, id)?;
+                (
+                    (incident_path(account, id), "the incident".to_owned()),
+                    incident.cause.id(),
+                )
+            }
+            None => match named_object(choice(parameters, "kind").ok()??, parameters) {
+                id if id.kind == Kind::ACCOUNT => {
+                    ((String::new(), "the status page".to_owned()), None)
+                }
+                id if has_page(view, &id) => {
+                    ((object_path(account, &id), id.name.to_string()), Some(id))
+                }
+                _ => return None,
+            },
+        };
+        Some(Self {
+            back: Some(back),
+            placeholders: id.map(|id| Placeholders::of(view, &id)).unwrap_or_default(),
+        })
+    }
+}
+
+pub fn render(
+    name: &str,
+    published: &Published,
+    parameters: &Parameters,
+) -> Result<Response, Problem> {
     let name = name.strip_suffix(".md").unwrap_or(name);
     let missing = || {
         Problem::not_found(
@@ -43,10 +92,12 @@ pub fn render(name: &str) -> Result<Response, Problem> {
         ..missing()
     })?;
     let title = if name == INDEX { "Runbooks" } else { name };
+    let origin = Origin::of(published, parameters).unwrap_or_default();
     Ok(html(&RunbookPage {
         root: "../",
         title,
-        body: to_html(name, markdown),
+        body: to_html(name, markdown, &origin.placeholders),
+        origin,
     }))
 }
 
@@ -59,8 +110,8 @@ fn markdown(name: &str) -> Option<&'static str> {
 }
 
 /// Raw HTML stays text, and the name of another runbook in backticks links to it.
-fn to_html(name: &str, text: &str) -> String {
-    let mut is_in_link = false;
+fn to_html(name: &str, text: &str, placeholders: &Placeholders) -> String {
+    let (mut is_in_link, mut is_in_code) = (false, false);
     let events = Parser::new_ext(text, Options::ENABLE_TABLES).flat_map(|event| match event {
         Event::Html(raw) | Event::InlineHtml(raw) => vec![Event::Text(raw)],
         Event::Code(code) if !is_in_link && *code != *name && markdown(&code).is_some() => {
@@ -81,6 +132,11 @@ fn to_html(name: &str, text: &str) -> String {
             is_in_link = !is_in_link;
             vec![event]
         }
+        Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => {
+            is_in_code = !is_in_code;
+            vec![event]
+        }
+        Event::Text(sql) if is_in_code => vec![Event::Text(placeholders.fill(&sql).into())],
         event => vec![event],
     });
     let mut body = String::new();
@@ -94,7 +150,7 @@ mod tests {
 
     #[test]
     fn every_signal_has_a_runbook_that_the_index_links_to() {
-        let index = to_html(INDEX, markdown(INDEX).unwrap());
+        let index = to_html(INDEX, markdown(INDEX).unwrap(), &Placeholders::default());
         for name in registry::signals()
             .map(|signal| signal.as_str())
             .chain(["frostwatch_down"])
@@ -108,7 +164,11 @@ mod tests {
 
     #[test]
     fn raw_html_stays_text() {
-        let body = to_html("one", "<script>alert(1)</script>\n\nSee <database>.");
+        let body = to_html(
+            "one",
+            "<script>alert(1)</script>\n\nSee <database>.",
+            &Placeholders::default(),
+        );
         assert!(
             body.contains("&lt;script&gt;") && body.contains("&lt;database&gt;"),
             "{body}"
@@ -117,11 +177,15 @@ mod tests {
 
     #[test]
     fn link_to_a_file_is_served_and_not_nested() {
-        let body = to_html("one", "[`task_stuck`](task_stuck.md)");
+        let body = to_html(
+            "one",
+            "[`task_stuck`](task_stuck.md)",
+            &Placeholders::default(),
+        );
         assert_eq!(
             body,
             "<p><a href=\"task_stuck.md\"><code>task_stuck</code></a></p>\n"
         );
-        assert!(render("task_stuck.md").is_ok());
+        assert!(render("task_stuck.md", &Published::default(), &Parameters::new()).is_ok());
     }
 }

@@ -1,16 +1,17 @@
-//! Which findings and objects a search and its filters leave.
+//! Which incidents, findings and objects a search and its filters leave.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::str::FromStr;
 
 use frostwatch_core::base::ObjectName;
 use frostwatch_core::findings::{Finding, Severity};
-use frostwatch_core::kinds::table::listing::Tables;
-use frostwatch_core::model::Kind;
+use frostwatch_core::incidents::{CauseKind, Incident, Labels};
+use frostwatch_core::model::{Kind, ObjectId, name_glob};
+use globset::GlobMatcher;
 
-use super::mark::finding_index;
-use super::{Parameters, Problem};
+use super::known::{Known, finding_index};
+use super::parameters::{Parameters, choice, given};
+use super::response::Problem;
+use super::team::{Team, labels_of};
 use crate::export::View;
 
 const LONGEST: usize = 1000;
@@ -18,168 +19,168 @@ const MOST_WORDS: usize = 32;
 
 pub struct Search<'a> {
     pub text: &'a str,
-    pub account: Option<&'a str>,
     pub severity: Option<Severity>,
     pub kind: Option<Kind>,
-    words: Vec<String>,
+    pub team: Team,
+    words: Vec<Word>,
+    /// Finding an object's labels is slow, so it is only done if they could match.
+    may_name_a_label: bool,
 }
 
-/// A finding that has no cause, with those of its symptoms that are wanted.
-pub struct Incident<'a> {
-    pub view: &'a View,
-    pub cause: &'a Finding,
-    pub symptoms: Vec<&'a Finding>,
-    /// The cause is there only because its symptoms are wanted.
-    pub is_found_by_symptom: bool,
+struct Word {
+    /// In lower case.
+    text: String,
+    /// For a word with a star in it. It is matched against names.
+    glob: Option<GlobMatcher>,
 }
 
 impl<'a> Search<'a> {
-    pub fn read(parameters: &'a Parameters) -> Result<Self, Problem> {
+    pub fn read(
+        parameters: &'a Parameters,
+        labels: &BTreeSet<(&str, &str)>,
+    ) -> Result<Self, Problem> {
         let text = given(parameters, "q").unwrap_or_default();
-        // Names are matched unquoted, so that one can be pasted from SQL.
-        let words: Vec<String> = text
-            .replace('"', "")
-            .split_whitespace()
-            .map(str::to_lowercase)
-            .collect();
-        if text.chars().count() > LONGEST || words.len() > MOST_WORDS {
+        if text.chars().count() > LONGEST || text.split_whitespace().count() > MOST_WORDS {
             let limit = format!(
                 "A search can have {MOST_WORDS} words and {LONGEST} characters at most. Shorten it."
             );
             return Err(Problem::bad_request(limit));
         }
-        let (severity, kind) = (choice(parameters, "severity")?, choice(parameters, "kind")?);
+        let mut team = Team::read(parameters)?;
+        // Names are matched unquoted, so that one can be pasted from SQL.
+        let plain = text.replace('"', "").to_lowercase().replace(" = ", "=");
+        let (mut terms, mut words) = (plain.split_whitespace().peekable(), Vec::new());
+        while let Some(term) = terms.next() {
+            match (term.split_once(['=', ':']), terms.peek()) {
+                (Some((key, "")), Some(value)) if team.take(key, value, labels) => _ = terms.next(),
+                (Some((key, value)), _) if !value.is_empty() && team.take(key, value, labels) => {}
+                _ => words.push(Word {
+                    text: term.to_owned(),
+                    glob: Some(term)
+                        .filter(|term| term.contains('*'))
+                        .and_then(|term| Some(name_glob(term).ok()?.compile_matcher())),
+                }),
+            }
+        }
+        let names_it = |value: &str| {
+            words
+                .iter()
+                .any(|word| value.to_lowercase().contains(&word.text))
+        };
         Ok(Self {
             text,
-            account: given(parameters, "account"),
-            severity,
-            kind,
+            severity: choice(parameters, "severity")?,
+            kind: choice(parameters, "kind")?,
+            team,
+            may_name_a_label: labels.iter().any(|(_, value)| names_it(value)),
             words,
         })
     }
 
     pub fn is_narrowed(&self) -> bool {
-        !self.words.is_empty() || self.severity.is_some() || self.kind.is_some()
+        !self.words.is_empty()
+            || self.severity.is_some()
+            || self.kind.is_some()
+            || !self.team.is_everyone()
     }
 
-    pub fn covers(&self, view: &View) -> bool {
-        self.account
-            .is_none_or(|account| account == view.account.label)
-    }
-
-    /// The most severe first, and of those the newest.
-    pub fn incidents<'v>(&self, views: &[&'v View]) -> Vec<Incident<'v>> {
-        let mut incidents = Vec::new();
-        for &view in views {
-            let cause_of = |finding: &Finding| {
-                finding_index(view, finding.cause.as_ref()?)
-                    .filter(|cause| view.findings[*cause].cause.is_none())
-            };
-            let mut symptoms = vec![Vec::new(); view.findings.len()];
-            for finding in &view.findings {
-                cause_of(finding)
-                    .into_iter()
-                    .for_each(|cause| symptoms[cause].push(finding));
-            }
-            for (cause, mut symptoms) in view
-                .findings
-                .iter()
-                .zip(symptoms)
-                .filter(|(it, _)| cause_of(it).is_none())
-            {
-                let is_found_by_symptom = !self.wants(cause);
-                symptoms.retain(|symptom| !is_found_by_symptom || self.wants(symptom));
-                symptoms.sort_by_key(|symptom| Reverse(symptom.severity));
-                if !is_found_by_symptom || !symptoms.is_empty() {
-                    incidents.push(Incident {
-                        view,
-                        cause,
-                        symptoms,
-                        is_found_by_symptom,
-                    });
-                }
-            }
+    /// By its cause, or by any of its findings.
+    pub fn wants_incident(&self, view: &View, incident: &Incident) -> bool {
+        if !self.is_of_severity(incident.severity()) || !self.team.has_incident(incident) {
+            return false;
         }
-        incidents.sort_by_key(|it| {
-            Reverse((
-                it.cause.severity,
-                it.cause.id.kind == Kind::ACCOUNT,
-                it.cause.since,
-            ))
-        });
-        incidents
-    }
-
-    pub fn objects<'v>(&self, views: &[&'v View]) -> Vec<(&'v View, Kind, &'v ObjectName)> {
-        let mut found = Vec::new();
-        for &view in views {
-            let listed = view
-                .snapshot
-                .headers()
-                .map(|(kind, header)| (kind, &header.name));
-            let mut tables = checked_tables(view);
-            tables.extend(
-                view.snapshot
-                    .part::<Tables>()
-                    .plain()
-                    .map(|table| &table.header.name),
-            );
-            let all = listed.chain(tables.into_iter().map(|table| (Kind::TABLE, table)));
-            let wanted =
-                all.filter(|(kind, name)| self.is_of_kind(*kind) && self.matches(name, []));
-            found.extend(wanted.map(|(kind, name)| (view, kind, name)));
-        }
-        found
-    }
-
-    fn wants(&self, finding: &Finding) -> bool {
-        let details = [finding.query_id.as_deref(), finding.owner.as_deref()]
+        let (subject, wording) = (&incident.subject, &incident.wording);
+        let own = [
+            &*incident.id,
+            &wording.summary,
+            &wording.detail,
+            &wording.error,
+        ];
+        let own = own
             .into_iter()
-            .flatten();
-        let labels = finding.labels.values().map(String::as_str);
+            .chain(whose(subject.owner.as_deref(), &subject.labels));
+        let is_of_kind = self
+            .kind
+            .is_none_or(|kind| incident.cause.kind == CauseKind::Object(kind));
+        let holds_now = |id: &ObjectId| {
+            finding_index(view, id).is_some_and(|index| self.describes(&view.findings[index]))
+        };
+        is_of_kind && self.matches(&incident.cause.name, own)
+            || incident.members.iter().any(|(id, member)| {
+                let texts =
+                    whose(member.owner.as_deref(), &member.labels).chain([member.signal.as_str()]);
+                self.is_of_kind(id.0.kind)
+                    && (self.matches(&id.0.name, texts) || incident.is_open() && holds_now(&id.0))
+            })
+    }
+
+    pub fn wants_finding(&self, finding: &Finding) -> bool {
+        self.is_of_severity(finding.severity)
+            && self.is_of_kind(finding.id.kind)
+            && self.team.has_finding(finding)
+            && self.describes(finding)
+    }
+
+    /// For one that is known to be the team's.
+    pub fn wants_object(&self, view: &View, object: Known<'_>) -> bool {
+        let labels = || {
+            labels_of(&view.account.policy, object)
+                .into_iter()
+                .map(|(_, value)| value)
+        };
+        let labels = self.may_name_a_label.then(labels).into_iter().flatten();
+        self.is_of_kind(object.kind) && self.matches(object.name, labels.chain(object.owner))
+    }
+
+    fn describes(&self, finding: &Finding) -> bool {
         let texts = [finding.signal.as_str(), &finding.message]
             .into_iter()
-            .chain(details)
-            .chain(labels);
-        self.severity
-            .is_none_or(|severity| severity == finding.severity)
-            && self.is_of_kind(finding.id.kind)
-            && self.matches(&finding.id.name, texts)
+            .chain(finding.query_id.as_deref());
+        self.matches(
+            &finding.id.name,
+            texts.chain(whose(finding.owner.as_deref(), &finding.labels)),
+        )
+    }
+
+    fn is_of_severity(&self, severity: Severity) -> bool {
+        self.severity.is_none_or(|wanted| wanted == severity)
     }
 
     fn is_of_kind(&self, kind: Kind) -> bool {
         self.kind.is_none_or(|wanted| wanted == kind)
     }
 
-    fn matches<'t>(&self, name: &ObjectName, texts: impl IntoIterator<Item = &'t str>) -> bool {
+    fn matches<'t>(&self, name: &ObjectName, texts: impl Iterator<Item = &'t str>) -> bool {
         if self.words.is_empty() {
             return true;
         }
-        let mut all = name.parts().join(".");
-        texts.into_iter().for_each(|text| all.extend([" ", text]));
-        let all = all.replace('"', "").to_lowercase();
-        self.words.iter().all(|word| all.contains(word))
+        let [database, schema, bare, pipe] = name.parts();
+        let mut all = String::with_capacity(128);
+        all.extend([database, ".", schema, ".", bare]);
+        let upper = self
+            .words
+            .iter()
+            .any(|word| word.glob.is_some())
+            .then(|| all.to_uppercase());
+        all.extend([".", pipe]);
+        texts.for_each(|text| all.extend([" ", text]));
+        if all.contains('"') {
+            all = all.replace('"', "");
+        }
+        let all = all.to_lowercase();
+        // A glob can leave out the database, or the schema too.
+        let fits = |(glob, name): (&GlobMatcher, &str)| {
+            name.match_indices('.')
+                .map(|(dot, _)| dot + 1)
+                .chain([0])
+                .any(|start| glob.is_match(&name[start..]))
+        };
+        self.words.iter().all(|word| {
+            all.contains(&word.text) || word.glob.as_ref().zip(upper.as_deref()).is_some_and(fits)
+        })
     }
 }
 
-pub fn checked_tables(view: &View) -> BTreeSet<&ObjectName> {
-    view.checks().iter().map(|check| &check.table).collect()
-}
-
-/// A form sends its empty fields too.
-fn given<'a>(parameters: &'a Parameters, key: &str) -> Option<&'a str> {
-    parameters
-        .get(key)
-        .map(|value| value.trim())
-        .filter(|value| !value.is_empty())
-}
-
-pub fn choice<T: FromStr<Err = String>>(
-    parameters: &Parameters,
-    key: &str,
-) -> Result<Option<T>, Problem> {
-    given(parameters, key)
-        .map(str::parse)
-        .transpose()
-        .map_err(|error| Problem::bad_request(format!("{key}: {error}.")))
+fn whose<'a>(owner: Option<&'a str>, labels: &'a Labels) -> impl Iterator<Item = &'a str> {
+    labels.values().map(String::as_str).chain(owner)
 }

@@ -4,6 +4,7 @@ use frostwatch_core::base::{Span, Time};
 use frostwatch_core::findings::Finding;
 use frostwatch_core::model::{Kind, ObjectId};
 
+use super::fix::Fix;
 use super::mark::Mark;
 use crate::export::{View, object_path};
 
@@ -36,7 +37,11 @@ impl Link {
         Self {
             href: Some(object_path(label, id)),
             kind,
-            place: format!("{database}.{schema}."),
+            place: if id.name.is_in_account() {
+                String::new()
+            } else {
+                format!("{database}.{schema}.")
+            },
             name: name.to_owned(),
         }
     }
@@ -50,6 +55,8 @@ pub struct Shown<'a> {
     pub link: Link,
     pub cause: Option<Link>,
     pub since: Option<Time>,
+    /// It counts on while Snowflake gives no answer.
+    age: Span,
 }
 
 impl<'a> Shown<'a> {
@@ -57,15 +64,34 @@ impl<'a> Shown<'a> {
         Self {
             finding,
             account: &view.account.label,
-            mark: finding.severity.into(),
+            mark: Mark::of_finding(finding),
             link: Link::to(view, &finding.id),
             cause: finding.cause.as_ref().map(|cause| Link::to(view, cause)),
             since: finding.since.known(),
+            age: view.age_of(finding.since),
         }
     }
 
+    /// What is wrong, to follow the object's kind.
+    pub fn summary(&self) -> &'static str {
+        match self.finding.mended_at {
+            Some(_) => "is mended, and waiting for what is downstream",
+            None => self.finding.signal.summary,
+        }
+    }
+
+    pub fn fix(&self) -> Fix {
+        Fix::of(&self.finding.fix)
+    }
+
+    /// With the object, so that the runbook can fill in its SQL and lead back.
+    pub fn runbook(&self) -> String {
+        let query = object_path(self.account, &self.finding.id).replacen("object", "", 1);
+        format!("runbooks/{}{query}", self.finding.signal)
+    }
+
     pub fn age(&self) -> String {
-        let age = self.finding.as_of - self.finding.since;
+        let age = self.age;
         if age < Span::MINUTE {
             "just seen".to_owned()
         } else {

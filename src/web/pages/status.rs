@@ -1,24 +1,33 @@
 //! The status page.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use askama::Template;
 use axum::response::Response;
-use frostwatch_core::base::{Time, counted};
+use foldhash::HashSet;
+use frostwatch_core::base::{Span, Time, counted};
 use frostwatch_core::findings::Severity;
-use frostwatch_core::model::ObjectId;
-use frostwatch_core::registry;
+use frostwatch_core::incidents::{CauseKind, Incident, MemberId};
+use frostwatch_core::model::{Kind, ObjectId};
 
 use super::banner::Banner;
+use super::filters::{self, Filter};
+use super::finding_card::{FindingCard, FindingTree};
+use super::incident_card::IncidentCard;
+use super::known;
 use super::mark::Mark;
-use super::paging::Paged;
-use super::search::{Incident, Search, checked_tables};
-use super::shown::{Link, Shown};
-use super::{Parameters, Problem, html};
+use super::paging::{Paged, address_with};
+use super::parameters::{Parameters, given};
+use super::response::{Problem, html};
+use super::search::Search;
+use super::shown::Link;
+use super::team::{Team, all_labels};
 use crate::export::{Published, View};
 
-/// The cause's page has the rest.
-const MOST_SYMPTOMS: usize = 10;
+/// Closed incidents are shown for this long, and this many, unless all are asked for.
+const LATELY: Span = Span::days(7);
+const MOST_CLOSED: usize = 5;
 
 #[derive(Template)]
 #[template(path = "status.html")]
@@ -30,112 +39,153 @@ struct StatusPage<'a> {
     object_count: usize,
     /// Of the account that answered longest ago.
     as_of: Option<Time>,
+    lacks_history: bool,
     search: Search<'a>,
     filters: Vec<Filter>,
-    alerts: Paged<Card<'a>>,
-    notes: Paged<Card<'a>>,
+    is_filtered: bool,
+    open: Paged<IncidentCard<'a>>,
+    closed: Paged<IncidentCard<'a>>,
+    /// The address that lists all closed incidents, if some are left out.
+    all_closed: Option<String>,
+    alerts: Paged<FindingCard<'a>>,
+    are_alerts_open: bool,
+    notes: Paged<FindingCard<'a>>,
     are_notes_open: bool,
     objects: Option<Paged<(Mark, Link, &'a str)>>,
     views: Vec<&'a View>,
     has_many_accounts: bool,
 }
 
-struct Card<'a> {
-    cause: Shown<'a>,
-    symptoms: Vec<Shown<'a>>,
-    symptom_count: usize,
-    is_open: bool,
-}
-
-struct Filter {
-    key: &'static str,
-    any: &'static str,
-    /// Each value, and whether it is chosen.
-    options: Vec<(String, bool)>,
-}
-
-pub fn render(page: &Published, parameters: &Parameters) -> Result<Response, Problem> {
-    let search = Search::read(parameters)?;
-    let views: Vec<&View> = page
-        .views
-        .iter()
-        .map(Arc::as_ref)
-        .filter(|view| search.covers(view))
+pub fn render(published: &Published, parameters: &Parameters) -> Result<Response, Problem> {
+    let account = given(parameters, "account");
+    let views = published.views.iter().map(Arc::as_ref);
+    let views: Vec<&View> = views
+        .filter(|view| account.is_none_or(|it| it == view.account.label))
         .collect();
-    if let Some(account) = search.account.filter(|_| views.is_empty() && page.is_ready) {
+    if let Some(account) = account.filter(|_| views.is_empty() && published.is_ready) {
         return Err(Problem::not_found(
             "No such account",
             format!("This Frostwatch watches no account {account}."),
         ));
     }
-    let frozen = views.iter().filter_map(|view| Banner::frozen(view));
-    let banners: Vec<Banner> = Banner::first_poll(page).into_iter().chain(frozen).collect();
-    let (mark, headline) = headline(&views, banners.is_empty());
-    let (alerts, notes) = search
-        .incidents(&views)
-        .into_iter()
-        .partition(|it| it.cause.severity > Severity::Info);
+    let search = Search::read(parameters, &all_labels(&views))?;
+    let banners = Banner::all(published, &views);
+
+    let everything = Vec::from_iter(
+        views
+            .iter()
+            .flat_map(|view| known::objects(view).map(|object| (*view, object))),
+    );
+    let filters = filters::all(
+        published,
+        parameters,
+        &views,
+        everything.iter().map(|(_, object)| *object),
+    );
+    let mut objects = everything;
+    objects.retain(|(view, object)| search.team.has_object(&view.account.policy, *object));
+    let object_count = objects.len();
     let lists_objects =
         search.severity.is_none() && (search.is_narrowed() || parameters.contains_key("objects"));
     let objects = lists_objects.then(|| {
-        Paged::of(
-            search.objects(&views),
-            "objects",
-            parameters,
-            |(view, kind, name)| {
-                let id = ObjectId::new(kind, name);
-                (
-                    Mark::of(view, &id),
-                    Link::to(view, &id),
-                    view.account.label.as_str(),
-                )
-            },
-        )
+        objects.retain(|(view, object)| search.wants_object(view, *object));
+        Paged::of(objects, "objects", parameters, |(view, object)| {
+            let id = ObjectId::new(object.kind, object.name);
+            (
+                Mark::of(view, &id),
+                Link::to(view, &id),
+                view.account.label.as_str(),
+            )
+        })
     });
-    let count = |view: &&View| {
-        view.snapshot
-            .counts()
-            .map(|count| count.objects)
-            .sum::<usize>()
-            + checked_tables(view).len()
-    };
+
+    let (mark, headline) = headline(&views, &search.team, banners.is_empty(), object_count);
+    let (open, mut closed) = incidents(&views, &search);
+    let closed_count = closed.len();
+    if !parameters.contains_key("closed") {
+        closed.truncate(MOST_CLOSED);
+        closed.retain(|(view, it)| {
+            search.is_narrowed() || it.closed_at.is_some_and(|at| view.age_of(at) < LATELY)
+        });
+    }
+    let (alerts, notes) = FindingTree::all(&views, &search)
+        .into_iter()
+        .partition(|it| it.cause.severity > Severity::Info);
+    let card = |(view, incident)| IncidentCard::new(view, incident);
     Ok(html(&StatusPage {
         root: "./",
         banners,
         mark,
-        headline,
-        object_count: views.iter().map(count).sum(),
+        headline: headline + &search.team.in_words(),
+        object_count,
         as_of: views
             .iter()
             .filter_map(|view| view.snapshot.as_of.known())
             .min(),
-        filters: filters(page, &search),
-        alerts: Paged::of(alerts, "findings", parameters, card),
-        notes: Paged::of(notes, "notes", parameters, card),
+        lacks_history: views.iter().any(|view| !view.account.can_read_history()),
+        is_filtered: filters.iter().any(Filter::is_set),
+        filters,
+        are_alerts_open: open.is_empty() || parameters.contains_key("findings"),
+        open: Paged::of(open, "incidents", parameters, card),
+        all_closed: (closed.len() < closed_count).then(|| address_with(parameters, "closed", 1)),
+        closed: Paged::of(closed, "closed", parameters, card),
+        alerts: Paged::of(alerts, "findings", parameters, FindingTree::card),
+        notes: Paged::of(notes, "notes", parameters, FindingTree::card),
         are_notes_open: search.is_narrowed() || parameters.contains_key("notes"),
         objects,
         search,
         views,
-        has_many_accounts: page.views.len() > 1,
+        has_many_accounts: published.views.len() > 1,
     }))
 }
 
-/// It counts what alerts, whatever is searched for, and never calls an account fine that it cannot see.
-fn headline(views: &[&View], sees_all: bool) -> (Mark, String) {
-    let alerts = || {
-        views
+type Found<'a> = Vec<(&'a View, &'a Incident)>;
+
+/// The open ones, with what most needs a person first, and the closed ones, with the latest first.
+fn incidents<'a>(views: &[&'a View], search: &Search<'_>) -> (Found<'a>, Found<'a>) {
+    let all = views
+        .iter()
+        .flat_map(|view| view.incidents.all().map(|incident| (*view, incident)));
+    let wanted = all.filter(|(view, incident)| search.wants_incident(view, incident));
+    let (mut open, mut closed): (Found<'_>, Found<'_>) = wanted.partition(|(_, it)| it.is_open());
+    open.sort_by_key(|(_, it)| {
+        let is_broken = it.mended_at.or(it.clear_since).is_none();
+        Reverse((
+            is_broken,
+            it.severity(),
+            it.cause.kind == CauseKind::Object(Kind::ACCOUNT),
+            it.started_at,
+        ))
+    });
+    closed.sort_by_key(|(_, it)| Reverse(it.closed_at));
+    (open, closed)
+}
+
+/// It counts the team's open incidents, whatever words are searched for, and never calls fine what it cannot see.
+fn headline(views: &[&View], team: &Team, sees_all: bool, objects: usize) -> (Mark, String) {
+    let mut severities = Vec::new();
+    for view in views {
+        let open = &view.incidents.open;
+        severities.extend(
+            open.iter()
+                .filter(|it| team.has_incident(it))
+                .map(Incident::severity),
+        );
+        // State that an earlier release left has findings and no incidents.
+        let held: HashSet<&MemberId> = open.iter().flat_map(|it| it.members.keys()).collect();
+        let loose = view
+            .findings
             .iter()
-            .flat_map(|view| &view.findings)
-            .filter(|finding| finding.alerts())
-    };
-    let count = |severity| {
-        alerts()
-            .filter(|finding| finding.severity == severity)
-            .count()
-    };
+            .filter(|it| it.alerts() && team.has_finding(it) && !held.contains(&MemberId::of(it)));
+        severities.extend(loose.map(|finding| finding.severity));
+    }
+    let count = |severity| severities.iter().filter(|it| **it == severity).count();
     match (count(Severity::Critical), count(Severity::Warning)) {
-        (0, 0) if sees_all => (Mark::Healthy, "Nothing needs attention".into()),
-        (0, 0) => (Mark::Unknown, "Not everything can be seen".into()),
+        (0, 0) if !sees_all => (Mark::Unknown, "Not everything can be seen".into()),
+        (0, 0) if objects == 0 && !team.is_everyone() => {
+            (Mark::Unknown, "No object is known".into())
+        }
+        (0, 0) => (Mark::Healthy, "Nothing needs attention".into()),
         (0, warnings) => (Mark::Warning, counted(warnings, "warning")),
         (critical, 0) => (Mark::Critical, format!("{critical} critical")),
         (critical, warnings) => (
@@ -143,47 +193,4 @@ fn headline(views: &[&View], sees_all: bool) -> (Mark, String) {
             format!("{critical} critical, {}", counted(warnings, "warning")),
         ),
     }
-}
-
-fn card(incident: Incident<'_>) -> Card<'_> {
-    let show = |finding| Shown::new(incident.view, finding);
-    Card {
-        cause: show(incident.cause),
-        symptoms: incident
-            .symptoms
-            .iter()
-            .copied()
-            .take(MOST_SYMPTOMS)
-            .map(show)
-            .collect(),
-        symptom_count: incident.symptoms.len(),
-        is_open: incident.is_found_by_symptom,
-    }
-}
-
-fn filters(page: &Published, search: &Search<'_>) -> Vec<Filter> {
-    let accounts = page.views.iter().map(|view| view.account.label.as_str());
-    let accounts = accounts.map(|label| (label.to_owned(), Some(label) == search.account));
-    let severities = Severity::ALL
-        .iter()
-        .rev()
-        .map(|it| (it.to_string(), Some(*it) == search.severity));
-    let kinds = registry::kinds().map(|it| (it.to_string(), Some(it) == search.kind));
-    vec![
-        Filter {
-            key: "account",
-            any: "Any account",
-            options: accounts.collect(),
-        },
-        Filter {
-            key: "severity",
-            any: "Any severity",
-            options: severities.collect(),
-        },
-        Filter {
-            key: "kind",
-            any: "Any kind",
-            options: kinds.collect(),
-        },
-    ]
 }

@@ -2,9 +2,11 @@
 
 use askama::Template;
 use foldhash::HashSet;
-use frostwatch_core::model::{Lineage, Node, ObjectId};
+use frostwatch_core::model::{Node, ObjectId};
 
+use super::known::findings_of;
 use super::mark::Mark;
+use super::pipeline::{Direction, neighbours};
 use crate::export::{View, object_path};
 
 const MOST_NODES: usize = 36;
@@ -19,14 +21,14 @@ const MARGIN: usize = 24;
 const LONGEST_NAME: usize = 24;
 
 #[derive(Template)]
-#[template(path = "graph.html")]
-pub struct Graph {
+#[template(path = "diagram.html")]
+pub struct Diagram {
     width: usize,
     height: usize,
     nodes: Vec<Drawn>,
     /// SVG path data.
     edges: Vec<String>,
-    left_out: usize,
+    pub left_out: usize,
 }
 
 struct Drawn {
@@ -40,16 +42,20 @@ struct Drawn {
     is_current: bool,
 }
 
-impl Graph {
-    /// `None` if nothing is known to feed the object or to read it.
-    pub fn around(view: &View, id: &ObjectId) -> Option<Self> {
+impl Diagram {
+    /// `None` if nothing is known to feed the object or to read it. `reached` is all upstream and all downstream of it.
+    pub fn around(view: &View, id: &ObjectId, reached: [&[Node]; 2]) -> Option<Self> {
         let lineage = &*view.lineage;
         let centre = lineage.node(id)?;
         let nodes = nearest(view, centre);
         let place = |node: Node| nodes.iter().position(|chosen| *chosen == node);
         let inputs: Vec<Vec<usize>> = nodes
             .iter()
-            .map(|node| neighbours(lineage, *node, true).filter_map(place).collect())
+            .map(|node| {
+                neighbours(lineage, *node, Direction::Upstream)
+                    .filter_map(place)
+                    .collect()
+            })
             .collect();
         let (corners, columns, rows) = lay_out(&inputs);
         let edges = inputs
@@ -81,32 +87,28 @@ impl Graph {
                 .map(|(from, to)| edge(corners[from], corners[to]))
                 .collect(),
             nodes: nodes.iter().zip(&corners).map(draw).collect(),
-            left_out: pipeline_size(lineage, centre) - nodes.len(),
+            left_out: HashSet::from_iter(reached.into_iter().flatten()).len() + 1 - nodes.len(),
         })
     }
-}
-
-fn neighbours(lineage: &Lineage, node: Node, upstream: bool) -> impl Iterator<Item = Node> {
-    if upstream {
-        lineage.upstream(node)
-    } else {
-        lineage.downstream(node)
-    }
-    .iter()
-    .map(|edge| edge.node)
 }
 
 /// Steps upstream and downstream in turn. Where a step reaches too many, those in trouble stay.
 fn nearest(view: &View, centre: Node) -> Vec<Node> {
     let mut chosen = vec![centre];
-    let mut fronts = [(true, vec![centre]), (false, vec![centre])];
+    let mut fronts = [
+        (Direction::Upstream, vec![centre]),
+        (Direction::Downstream, vec![centre]),
+    ];
     while fronts.iter().any(|(_, front)| !front.is_empty()) {
-        for (upstream, front) in &mut fronts {
+        for (direction, front) in &mut fronts {
             let reached = front
                 .iter()
-                .flat_map(|node| neighbours(&view.lineage, *node, *upstream));
+                .flat_map(|node| neighbours(&view.lineage, *node, *direction));
             let mut next: Vec<Node> = reached.filter(|node| !chosen.contains(node)).collect();
-            next.sort_by_cached_key(|node| (Mark::of(view, view.lineage.id(*node)), *node));
+            next.sort_by_cached_key(|node| {
+                let marks = findings_of(view, view.lineage.id(*node)).map(Mark::of_finding);
+                (marks.min().unwrap_or(Mark::Healthy), *node)
+            });
             next.dedup();
             next.truncate(MOST_ABREAST.min(MOST_NODES - chosen.len()));
             chosen.extend(&next);
@@ -114,18 +116,6 @@ fn nearest(view: &View, centre: Node) -> Vec<Node> {
         }
     }
     chosen
-}
-
-/// The object, with everything upstream and downstream of it.
-fn pipeline_size(lineage: &Lineage, centre: Node) -> usize {
-    let reach = |upstream| {
-        let (mut seen, mut pending) = (HashSet::from_iter([centre]), vec![centre]);
-        while let Some(node) = pending.pop() {
-            pending.extend(neighbours(lineage, node, upstream).filter(|next| seen.insert(*next)));
-        }
-        seen
-    };
-    reach(true).union(&reach(false)).count()
 }
 
 /// Puts each node below its inputs. A cycle is cut at its first node.

@@ -1,0 +1,86 @@
+//! The status page's drop-down lists.
+
+use foldhash::HashSet;
+use frostwatch_core::findings::Severity;
+use frostwatch_core::registry;
+
+use super::known::Known;
+use super::parameters::{Parameters, given};
+use super::team::{all_labels, is_same};
+use crate::export::{Published, View};
+
+/// A longer list is of no use to scroll through. `database=NAME` in the search box reaches the rest.
+const MOST_OPTIONS: usize = 500;
+
+pub struct Filter {
+    pub key: &'static str,
+    /// Each value, and whether it is chosen.
+    pub options: Vec<(String, bool)>,
+}
+
+impl Filter {
+    fn new(
+        key: &'static str,
+        parameters: &Parameters,
+        values: impl IntoIterator<Item = impl ToString>,
+    ) -> Self {
+        let chosen = given(parameters, key);
+        let option = |value: String| {
+            let is_chosen = chosen.is_some_and(|chosen| is_same(chosen, &value));
+            (value, is_chosen)
+        };
+        let values = values
+            .into_iter()
+            .take(MOST_OPTIONS)
+            .map(|value| value.to_string());
+        let mut filter = Self {
+            key,
+            options: values.map(option).collect(),
+        };
+        if !filter.is_set() {
+            filter
+                .options
+                .extend(chosen.map(|value| (value.to_owned(), true)));
+        }
+        filter
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.options.iter().any(|(_, is_chosen)| *is_chosen)
+    }
+}
+
+pub fn all<'a>(
+    published: &Published,
+    parameters: &Parameters,
+    views: &[&View],
+    objects: impl Iterator<Item = Known<'a>>,
+) -> Vec<Filter> {
+    let (mut databases, mut owners) = (HashSet::default(), HashSet::default());
+    for object in objects {
+        databases.insert(object.name.database());
+        owners.extend(object.owner);
+    }
+    let sorted = |names: HashSet<&'a str>| {
+        let mut names = Vec::from_iter(names.into_iter().filter(|name| !name.is_empty()));
+        names.sort_unstable();
+        names
+    };
+    let labels = all_labels(views)
+        .into_iter()
+        .map(|(key, value)| format!("{key}={value}"));
+    let mut filters = vec![
+        Filter::new(
+            "account",
+            parameters,
+            published.views.iter().map(|view| &view.account.label),
+        ),
+        Filter::new("severity", parameters, Severity::ALL.iter().rev()),
+        Filter::new("kind", parameters, registry::kinds()),
+        Filter::new("label", parameters, labels),
+        Filter::new("database", parameters, sorted(databases)),
+        Filter::new("owner", parameters, sorted(owners)),
+    ];
+    filters.retain(|filter| !filter.options.is_empty());
+    filters
+}

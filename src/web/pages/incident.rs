@@ -1,0 +1,144 @@
+//! One incident's page: what to do while it is open, and what happened once it has closed.
+
+use std::cmp::Reverse;
+
+use askama::Template;
+use axum::response::Response;
+use frostwatch_core::incidents::{Incident, Member, MemberId, Role};
+use frostwatch_core::model::{Change, ObjectId};
+
+use super::banner::Banner;
+use super::fix::Fix;
+use super::incident_card::{IncidentCard, whose};
+use super::known::{finding_index, has_page};
+use super::mark::Mark;
+use super::paging::Paged;
+use super::parameters::{Parameters, given, named_view};
+use super::pipeline::stoppers;
+use super::response::{Problem, html};
+use super::shown::Link;
+use super::silence::Silence;
+use crate::export::{Published, View, incident_path};
+
+/// How far upstream of each listed object other faults are looked for.
+const MOST_UPSTREAM: usize = 200;
+
+#[derive(Template)]
+#[template(path = "incident.html")]
+struct IncidentPage<'a> {
+    root: &'static str,
+    banners: Vec<Banner>,
+    card: IncidentCard<'a>,
+    cause: Option<Link>,
+    /// Unless the detail already quotes it.
+    error: Option<&'a str>,
+    query_id: Option<&'a str>,
+    fix: Fix,
+    runbook: String,
+    silences: Vec<Silence>,
+    held_up: Paged<HeldUp<'a>>,
+    changes: Paged<(&'a Change, Link)>,
+}
+
+struct HeldUp<'a> {
+    mark: Mark,
+    link: Link,
+    text: &'a str,
+    whose: Vec<String>,
+    /// The faults outside this incident that also keep data from it.
+    other_causes: Vec<Link>,
+}
+
+/// Ids of merged incidents lead to the one that they joined.
+pub fn find<'a>(view: &'a View, id: &str) -> Option<&'a Incident> {
+    view.incidents.all().find(|incident| incident.has_id(id))
+}
+
+pub fn render(published: &Published, parameters: &Parameters) -> Result<Response, Problem> {
+    let id = given(parameters, "id").ok_or_else(|| {
+        Problem::bad_request("It names no incident. The status page lists them.".into())
+    })?;
+    let views: Vec<&View> = match given(parameters, "account") {
+        Some(_) => Vec::from_iter(named_view(published, parameters)),
+        None => published.views.iter().map(|view| &**view).collect(),
+    };
+    let Some((view, incident)) = views.iter().find_map(|view| Some((*view, find(view, id)?)))
+    else {
+        let why = match views.is_empty() {
+            _ if !published.is_ready => "The first poll has not ended, so try again in a moment.",
+            true => "This Frostwatch watches no account of that name.",
+            false => "Incidents are kept for 90 days, and only outlast a restart with a state_dir.",
+        };
+        return Err(Problem::not_found(
+            "No such incident",
+            format!("No incident {id} is known. {why}"),
+        ));
+    };
+
+    let (cause, wording) = (incident.cause.id(), &incident.wording);
+    let mut members: Vec<_> = incident
+        .members
+        .iter()
+        .filter(|(id, member)| match &cause {
+            Some(cause) => id.0 != *cause,
+            None => id.1.is_none() || member.role != Role::Cause,
+        })
+        .collect();
+    members.sort_by_key(|(_, member)| !member.is_current);
+    let mut changes: Vec<&Change> = incident.changes.iter().collect();
+    changes.sort_by_key(|change| Reverse(change.at));
+    let own = cause
+        .as_ref()
+        .filter(|_| incident.is_open())
+        .and_then(|id| finding_index(view, id));
+    let card = IncidentCard::new(view, incident);
+    let alerts = incident.alerts.iter().rev().filter(|_| incident.is_open());
+    let query = incident_path(&view.account.label, &incident.id).replacen("incident", "", 1);
+    Ok(html(&IncidentPage {
+        root: "./",
+        banners: Banner::all(published, &[view]),
+        cause: cause.as_ref().map(|id| link(view, id)),
+        error: Some(wording.error.as_str()).filter(|error| !card.detail().contains(error)),
+        query_id: own.and_then(|index| view.findings[index].query_id.as_deref()),
+        fix: Fix::of(&wording.fix),
+        runbook: format!("runbooks/{}{query}", wording.runbook),
+        silences: alerts.map(|alert| Silence::of(view, alert)).collect(),
+        held_up: Paged::of(members, "held", parameters, |(id, member)| {
+            held_up(view, incident, id, member)
+        }),
+        changes: Paged::of(changes, "changes", parameters, |change| {
+            (change, link(view, &change.id))
+        }),
+        card,
+    }))
+}
+
+/// An incident outlives the objects that were dropped.
+fn link(view: &View, id: &ObjectId) -> Link {
+    let link = Link::to(view, id);
+    Link {
+        href: link.href.filter(|_| has_page(view, id)),
+        ..link
+    }
+}
+
+fn held_up<'a>(view: &'a View, incident: &Incident, id: &MemberId, member: &Member) -> HeldUp<'a> {
+    let is_current = incident.is_open() && member.is_current;
+    let finding = finding_index(view, &id.0)
+        .map(|index| &view.findings[index])
+        .filter(|_| is_current);
+    let others = finding
+        .into_iter()
+        .flat_map(|_| stoppers(view, &id.0, MOST_UPSTREAM));
+    let others = others.filter(|other| !incident.members.contains_key(&MemberId::of(other)));
+    HeldUp {
+        mark: finding.map_or(Mark::Closed, Mark::of_finding),
+        link: link(view, &id.0),
+        text: finding.map_or(member.signal.as_str(), |finding| &finding.message),
+        whose: whose(member.owner.as_deref(), &member.labels),
+        other_causes: others
+            .take(5)
+            .map(|other| Link::to(view, &other.id))
+            .collect(),
+    }
+}

@@ -1,0 +1,154 @@
+//! Whose objects a page is narrowed to: by a label, a database and an owner.
+
+use std::collections::BTreeSet;
+
+use frostwatch_core::base::ObjectName;
+use frostwatch_core::findings::Finding;
+use frostwatch_core::incidents::{Incident, Labels};
+use frostwatch_core::model::{Kind, Policy};
+
+use super::known::Known;
+use super::parameters::{Parameters, given};
+use super::response::Problem;
+use crate::export::View;
+
+const DBT_OWNER: &str = "dbt_owner";
+
+/// Letter case is ignored throughout.
+#[derive(Default)]
+pub struct Team {
+    pub labels: Vec<(String, String)>,
+    pub database: Option<String>,
+    pub owner: Option<String>,
+}
+
+impl Team {
+    pub fn read(parameters: &Parameters) -> Result<Self, Problem> {
+        let pair = |text: &str| {
+            let (key, value) = text.split_once(['=', ':']).ok_or_else(|| {
+                Problem::bad_request(format!("label: {text:?} is not like team=growth."))
+            })?;
+            Ok((key.trim().to_owned(), value.trim().to_owned()))
+        };
+        Ok(Self {
+            labels: Vec::from_iter(given(parameters, "label").map(pair).transpose()?),
+            database: given(parameters, "database").map(str::to_owned),
+            owner: given(parameters, "owner").map(str::to_owned),
+        })
+    }
+
+    /// Takes a term of a search, such as `team=growth`, if its key is one that can narrow.
+    pub fn take(&mut self, key: &str, value: &str, known: &BTreeSet<(&str, &str)>) -> bool {
+        match key {
+            "database" => self.database = Some(value.to_owned()),
+            "owner" => self.owner = Some(value.to_owned()),
+            _ if known.iter().any(|(label, _)| is_same(label, key)) => {
+                self.labels.push((key.to_owned(), value.to_owned()));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    pub fn is_everyone(&self) -> bool {
+        self.labels.is_empty() && self.database.is_none() && self.owner.is_none()
+    }
+
+    /// ` for team growth, database RAW`, to end a headline.
+    pub fn in_words(&self) -> String {
+        let labels = self
+            .labels
+            .iter()
+            .map(|(key, value)| format!("{key} {value}"));
+        let database = self.database.iter().map(|name| format!("database {name}"));
+        let owner = self.owner.iter().map(|name| format!("owner {name}"));
+        match Vec::from_iter(labels.chain(database).chain(owner)).join(", ") {
+            all if all.is_empty() => all,
+            all => format!(" for {all}"),
+        }
+    }
+
+    pub fn has_object(&self, policy: &Policy, object: Known<'_>) -> bool {
+        self.is_in_place(object.name, object.owner)
+            && (self.labels.is_empty() || self.has_labels(labels_of(policy, object).into_iter()))
+    }
+
+    /// What blinds Frostwatch concerns every team.
+    pub fn has_finding(&self, finding: &Finding) -> bool {
+        finding.id.kind == Kind::ACCOUNT && finding.labels.is_empty()
+            || self.has(&finding.id.name, finding.owner.as_deref(), &finding.labels)
+    }
+
+    /// Its own, and those that hold up something of its own.
+    pub fn has_incident(&self, incident: &Incident) -> bool {
+        let subject = &incident.subject;
+        self.has(&subject.name, subject.owner.as_deref(), &subject.labels)
+            || incident.members.iter().any(|(id, member)| {
+                id.0.kind == Kind::ACCOUNT && member.labels.is_empty()
+                    || self.has(&id.0.name, member.owner.as_deref(), &member.labels)
+            })
+    }
+
+    fn has(&self, name: &ObjectName, owner: Option<&str>, labels: &Labels) -> bool {
+        self.is_in_place(name, owner)
+            && self.has_labels(
+                labels
+                    .iter()
+                    .map(|(key, value)| (key.as_str(), value.as_str())),
+            )
+    }
+
+    fn is_in_place(&self, name: &ObjectName, owner: Option<&str>) -> bool {
+        self.database
+            .as_ref()
+            .is_none_or(|wanted| is_same(wanted, name.database()))
+            && self
+                .owner
+                .as_ref()
+                .is_none_or(|wanted| owner.is_some_and(|owner| is_same(wanted, owner)))
+    }
+
+    fn has_labels<'a>(&self, labels: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> bool {
+        self.labels.iter().all(|(key, value)| {
+            labels
+                .clone()
+                .any(|label| is_same(key, label.0) && is_same(value, label.1))
+        })
+    }
+}
+
+pub fn is_same(one: &str, other: &str) -> bool {
+    one.eq_ignore_ascii_case(other) || !one.is_ascii() && one.to_lowercase() == other.to_lowercase()
+}
+
+/// As the policy's settings have them, but with no copy, since a search asks for those of every object.
+pub fn labels_of<'a>(policy: &'a Policy, object: Known<'_>) -> Vec<(&'a str, &'a str)> {
+    let from_dbt = policy
+        .dbt_owners
+        .get(object.name)
+        .filter(|_| object.kind.is_read_by_sql());
+    let mut labels = Vec::from_iter(from_dbt.map(|owner| (DBT_OWNER, owner.as_str())));
+    for rule in policy.matching(object.kind, object.name, object.owner) {
+        for (key, value) in &policy.rules()[rule].labels {
+            labels.retain(|(earlier, _)| earlier != key);
+            labels.push((key, value));
+        }
+    }
+    labels
+}
+
+/// Every label that the configuration gives to anything.
+pub fn all_labels<'a>(views: &[&'a View]) -> BTreeSet<(&'a str, &'a str)> {
+    let of_view = |view: &&'a View| {
+        let policy = &view.account.policy;
+        let of_rules = policy.rules().iter().flat_map(|rule| &rule.labels);
+        let of_dbt = policy
+            .dbt_owners
+            .values()
+            .map(|owner| (DBT_OWNER, owner.as_str()));
+        of_rules
+            .map(|(key, value)| (key.as_str(), value.as_str()))
+            .chain(of_dbt)
+    };
+    views.iter().flat_map(of_view).collect()
+}
