@@ -14,3 +14,12 @@ mod testing;
 mod web;
 
 pub use cli::main;
+
+/// What `benches/pages.rs` needs to serve an account that it makes up. It is no promise.
+#[doc(hidden)]
+pub mod for_benchmarks {
+    pub use crate::clock::Clock;
+    pub use crate::config::Web;
+    pub use crate::export::{Activity, Publisher, View};
+    pub use crate::web::Server;
+}

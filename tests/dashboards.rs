@@ -36,7 +36,7 @@ fn dashboards() -> Vec<Value> {
     let all: Vec<Value> = files
         .map(|file| read(file.expect("a file").path()))
         .collect();
-    assert!(all.len() >= 5);
+    assert!(all.len() >= 7);
     all
 }
 
@@ -51,6 +51,14 @@ fn text(value: &Value) -> &str {
 fn queries() -> Vec<Query> {
     let mut queries = Vec::new();
     for dashboard in dashboards() {
+        for annotation in items(&dashboard["annotations"]["list"]) {
+            queries.push(Query {
+                place: format!("{}, annotations", dashboard["title"]),
+                expression: text(&annotation["expr"]).to_owned(),
+                is_instant: false,
+                shown: ["kind", "name", "severity"].map(str::to_owned).into(),
+            });
+        }
         for panel in items(&dashboard["panels"]) {
             let orders = items(&panel["transformations"])
                 .iter()
@@ -147,10 +155,16 @@ async fn lacks_data(prometheus: &Prometheus, query: &Query) -> Option<String> {
             return Some(format!("it has no label {label}"));
         }
     }
-    // A fallback to 0 would hide a wrong name. The demo has no state_dir.
-    for selector in
-        selectors(&expression).filter(|selector| !selector.starts_with("frostwatch_state_saved{"))
-    {
+    // A fallback to 0 would hide a wrong name. The demo has no state_dir, and none of its incidents has closed.
+    let is_absent = |selector: &str| {
+        let absent = [
+            "frostwatch_state_saved{",
+            "frostwatch_incidents_closed_total{",
+            "frostwatch_incident_duration_seconds_total{",
+        ];
+        absent.iter().any(|name| selector.starts_with(name))
+    };
+    for selector in selectors(&expression).filter(|selector| !is_absent(selector)) {
         if prometheus.query(selector).await.is_empty() {
             return Some(format!("{selector} matches nothing"));
         }
@@ -236,7 +250,10 @@ async fn every_query_returns_data_counts_replicas_once_and_follows_the_variables
         };
         assert_eq!(accounts.len(), 1);
         assert_eq!(databases, &["MARTS", "RAW", "STAGING"]);
-        assert_eq!(schemas, &["CRM", "PARTNERS", "SHOP", "STORES", "WEB"]);
+        assert_eq!(
+            schemas,
+            &["CRM", "HELPDESK", "PARTNERS", "SHOP", "STORES", "WEB"]
+        );
     }
 }
 
@@ -253,6 +270,13 @@ fn dashboards_share_their_variables_and_link_to_each_other() {
     for dashboard in &all {
         assert_eq!(
             dashboard["templating"], all[0]["templating"],
+            "{}",
+            dashboard["title"]
+        );
+        let shows_incidents =
+            text(&dashboard["annotations"]["list"][0]["expr"]).contains("frostwatch_incident{");
+        assert!(
+            shows_incidents || dashboard["uid"] == "frostwatch-incidents",
             "{}",
             dashboard["title"]
         );

@@ -223,6 +223,12 @@ impl Account {
         self
     }
 
+    /// Refreshes it now, with its inputs, unless one is under way.
+    pub fn refresh_dynamic_table(&mut self, table: &str) -> &mut Self {
+        self.request_refreshes(vec![self.dynamic_tables.named(table).id]);
+        self
+    }
+
     /// Every refresh fails until the table is mended.
     pub fn fail_dynamic_table(&mut self, table: &str, message: &str) -> &mut Self {
         self.dynamic_tables.named_mut(table).fault = Some(self.failure_id("100038", message));

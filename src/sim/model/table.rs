@@ -87,6 +87,8 @@ pub struct TableState {
     /// Where a feed sets it. Otherwise it follows from the rows.
     pub bytes: Option<i64>,
     pub is_clustered: bool,
+    /// `MAX_DATA_EXTENSION_TIME_IN_DAYS`
+    pub extension_days: i64,
     pub version: u64,
     pub changed: Ms,
     pub newest_row: Option<Ms>,
@@ -166,6 +168,11 @@ impl Account {
             .map(time::timestamp)
     }
 
+    pub fn set_extension_days(&mut self, table: &str, days: i64) -> &mut Self {
+        self.tables.named_mut(table).extension_days = days;
+        self
+    }
+
     /// How often a statement has selected from it.
     pub fn scans(&self, table: &str) -> u64 {
         self.tables.named(table).scans
@@ -189,7 +196,7 @@ impl Account {
         DAY * if shared {
             RETENTION_DAYS
         } else {
-            EXTENSION_DAYS
+            table.extension_days.max(RETENTION_DAYS)
         }
     }
 
@@ -203,6 +210,7 @@ impl Account {
             rows: if table.empty { 0 } else { 1000 },
             bytes: None,
             is_clustered: false,
+            extension_days: EXTENSION_DAYS,
             version: 0,
             changed: self.now,
             newest_row: (!table.empty).then_some(self.now),

@@ -208,7 +208,7 @@ fn routes(shared: &Arc<Shared>) -> Router {
             gate::admit,
         ))
         .route("/sim/clock", get(clock::wait))
-        .route("/sim/sql", post(alter))
+        .route("/sim/sql", post(run_by_hand))
         .layer(middleware::map_response_with_state(
             Arc::clone(shared),
             clock::date,
@@ -216,17 +216,17 @@ fn routes(shared: &Arc<Shared>) -> Router {
         .with_state(Arc::clone(shared))
 }
 
-async fn alter(State(shared): State<Arc<Shared>>, text: String) -> (StatusCode, String) {
-    match sql::alter(&mut shared.world().account, &text) {
-        Ok(()) => (
-            StatusCode::OK,
-            "Statement executed successfully.\n".to_owned(),
-        ),
+async fn run_by_hand(State(shared): State<Arc<Shared>>, script: String) -> (StatusCode, String) {
+    match sql::run_by_hand(&mut shared.world().account, &script) {
+        Ok(printed) => (StatusCode::OK, printed),
         Err(error) => {
             let cause = error.message.replace('\n', " ");
             (
                 StatusCode::BAD_REQUEST,
-                format!("{cause} Send ALTER TASK|DYNAMIC TABLE DB.SCHEMA.NAME RESUME|SUSPEND.\n"),
+                format!(
+                    "{cause} Statements can start with {}.\n",
+                    sql::KNOWN_BY_HAND.join(", ")
+                ),
             )
         }
     }

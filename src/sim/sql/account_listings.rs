@@ -169,15 +169,23 @@ pub fn of_task(task: &TaskState) -> [Parameter; 3] {
     })
 }
 
-pub fn of_any_table() -> [Parameter; 2] {
+pub fn of_table(extension_days: i64) -> [Parameter; 2] {
     [
-        ("DATA_RETENTION_TIME_IN_DAYS", RETENTION_DAYS),
-        ("MAX_DATA_EXTENSION_TIME_IN_DAYS", EXTENSION_DAYS),
+        (
+            "DATA_RETENTION_TIME_IN_DAYS",
+            RETENTION_DAYS,
+            RETENTION_DAYS,
+        ),
+        (
+            "MAX_DATA_EXTENSION_TIME_IN_DAYS",
+            extension_days,
+            EXTENSION_DAYS,
+        ),
     ]
-    .map(|(key, value)| Parameter {
+    .map(|(key, value, default)| Parameter {
         key,
         value,
-        default: value,
+        default,
     })
 }
 

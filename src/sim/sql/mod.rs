@@ -4,6 +4,7 @@ mod access_history;
 mod account_listings;
 mod account_usage;
 mod arguments;
+mod by_hand;
 mod copy_history;
 mod error;
 mod expression;
@@ -22,6 +23,7 @@ mod task_history;
 mod tokens;
 mod value;
 
+pub use by_hand::{KNOWN_BY_HAND, run_by_hand};
 pub use error::SqlError;
 pub use output::Output;
 use syntax::Statement;
@@ -112,32 +114,4 @@ fn run(
         account.tables[table].scans += 1;
     }
     result
-}
-
-/// Runs `ALTER TASK|DYNAMIC TABLE name RESUME|SUSPEND`, which the SQL API never does.
-pub fn alter(account: &mut Account, text: &str) -> Result<(), SqlError> {
-    let syntax::Alter {
-        is_task,
-        name,
-        resume,
-    } = parse::alter(text)?;
-    let exists = if is_task {
-        account.tasks.find(&name).is_some()
-    } else {
-        account.dynamic_tables.find(&name).is_some()
-    };
-    if !exists {
-        return Err(SqlError::missing(
-            if is_task { "Task" } else { "Dynamic table" },
-            &name,
-        ));
-    }
-    let name = name.to_string();
-    match (is_task, resume) {
-        (true, true) => account.resume_task(&name),
-        (true, false) => account.suspend_task(&name),
-        (false, true) => account.resume_dynamic_table(&name),
-        (false, false) => account.suspend_dynamic_table(&name),
-    };
-    Ok(())
 }

@@ -5,7 +5,7 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 use sqlparser::tokenizer::Token;
 
 use super::SqlError;
-use super::syntax::{Alter, Expr, Select, Show, Source, Statement};
+use super::syntax::{Expr, Select, Show, Source, Statement};
 use super::tokens::Tokens;
 use super::value::Value;
 use crate::Offence;
@@ -46,18 +46,6 @@ pub fn statement(text: &str) -> Parsed<Statement> {
         Statement::Select(selects)
     };
     tokens.end().map(|()| statement)
-}
-
-pub fn alter(text: &str) -> Parsed<Alter> {
-    let tokens = &mut Tokens::new(text)?;
-    let is_task = tokens.one_of(&["ALTER TASK", "ALTER DYNAMIC TABLE"])? == "ALTER TASK";
-    let name = tokens.name(3)?;
-    let resume = tokens.one_of(&["RESUME", "SUSPEND"])? == "RESUME";
-    tokens.end().map(|()| Alter {
-        is_task,
-        name,
-        resume,
-    })
 }
 
 fn show(tokens: &mut Tokens) -> Parsed<Show> {
@@ -107,7 +95,7 @@ fn show(tokens: &mut Tokens) -> Parsed<Show> {
     })
 }
 
-fn select(tokens: &mut Tokens, depth: u32) -> Parsed<Select> {
+pub fn select(tokens: &mut Tokens, depth: u32) -> Parsed<Select> {
     let item = |tokens: &mut Tokens| {
         let start = tokens.position;
         let expr = expression(tokens, depth)?;
@@ -226,6 +214,9 @@ fn operand(tokens: &mut Tokens, depth: u32) -> Parsed<Expr> {
     if tokens.peek() != &Token::LParen {
         return Ok(Expr::Column(name));
     }
+    if name == "DATEADD" {
+        return date_add(tokens, depth);
+    }
     let counts = name == "COUNT";
     let arguments = bracketed(tokens, |tokens| {
         if counts && tokens.take(&Token::Mul) {
@@ -235,6 +226,17 @@ fn operand(tokens: &mut Tokens, depth: u32) -> Parsed<Expr> {
         }
     })?;
     Ok(Expr::Call(name, arguments))
+}
+
+/// Its first argument is a unit, and no column.
+fn date_add(tokens: &mut Tokens, depth: u32) -> Parsed<Expr> {
+    tokens.expect(&Token::LParen)?;
+    let mut arguments = vec![Expr::Literal(tokens.one_of(&["DAY", "HOUR"])?.into())];
+    tokens.expect(&Token::Comma)?;
+    arguments.extend(list(tokens, |tokens| expression(tokens, depth))?);
+    tokens
+        .expect(&Token::RParen)
+        .map(|()| Expr::Call("DATEADD".to_owned(), arguments))
 }
 
 fn literal(tokens: &mut Tokens) -> Parsed<Option<Value<'static>>> {

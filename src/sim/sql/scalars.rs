@@ -25,6 +25,13 @@ pub fn call(
             .map(|index| account.warehouses[index].name.clone())
             .into(),
         ("CURRENT_TIMESTAMP", []) => Value::Time(account.now),
+        ("DATEADD", [Value::Text(unit), Value::Int(count), Value::Time(from)]) => {
+            let unit = if unit == "DAY" { time::DAY } else { time::HOUR };
+            Value::Time(
+                from.saturating_add(count.saturating_mul(unit))
+                    .clamp(-LATEST_TIME, LATEST_TIME),
+            )
+        }
         ("TO_TIMESTAMP_LTZ", [Value::Int(count), Value::Int(scale @ 0..=9)]) => {
             let time = i128::from(*count) * 1000 / 10i128.pow(*scale as u32);
             Value::Time(time.clamp(-i128::from(LATEST_TIME), i128::from(LATEST_TIME)) as Ms)

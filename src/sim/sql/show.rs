@@ -87,10 +87,10 @@ pub fn run(account: &Account, show: &Show) -> Result<Output, SqlError> {
             )
         }
         ("PARAMETERS", Some(("TABLE", name))) => {
-            lookup::table(account, name)?;
+            let table = &account.tables[lookup::table(account, name)?];
             listing.of(
                 account_listings::PARAMETERS,
-                account_listings::of_any_table().into_iter(),
+                account_listings::of_table(table.extension_days).into_iter(),
                 |parameter| parameter.key,
             )
         }

@@ -51,12 +51,6 @@ pub enum Expr {
     Or(Vec<Expr>),
 }
 
-pub struct Alter {
-    pub is_task: bool,
-    pub name: Name,
-    pub resume: bool,
-}
-
 impl Statement {
     /// What it is counted as.
     pub fn kind(&self) -> String {

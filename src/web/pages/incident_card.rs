@@ -3,6 +3,7 @@
 use frostwatch_core::base::{Span, counted};
 use frostwatch_core::incidents::{Incident, Labels};
 
+use super::known::finding_index;
 use super::mark::Mark;
 use crate::export::{View, incident_path};
 
@@ -20,7 +21,11 @@ pub struct IncidentCard<'a> {
 
 impl<'a> IncidentCard<'a> {
     pub fn new(view: &'a View, incident: &'a Incident) -> Self {
-        let (mark, state) = match (incident.is_open(), incident.clear_since, incident.mended_at) {
+        let own = incident.cause.id().and_then(|id| finding_index(view, &id));
+        let mended_at = incident
+            .mended_at
+            .or(own.and_then(|index| view.findings[index].mended_at));
+        let (mark, state) = match (incident.is_open(), incident.clear_since, mended_at) {
             (false, ..) => (Mark::Closed, None),
             (_, Some(_), _) => (
                 Mark::Mended,

@@ -13,6 +13,8 @@ use crate::export::View;
 const LOOK_BACK: Span = Span::days(28);
 /// More would be too thin to tell apart on a phone.
 const MOST_LOADS: usize = 72;
+/// The top of a band can be many times its middle. It is cut off, so that the loads stay large enough to read.
+const HEADROOM: f64 = 1.25;
 
 pub fn of(view: &View, id: &ObjectId) -> Option<Chart> {
     let tables = view.snapshot.part::<Tables>();
@@ -49,7 +51,7 @@ pub fn of(view: &View, id: &ObjectId) -> Option<Chart> {
     let highest = |load: &RecentLoad| {
         load.rows
             .unwrap_or(0.0)
-            .max(load.band.map_or(0.0, |band| band.high))
+            .max(load.band.map_or(0.0, |band| band.usual * HEADROOM))
     };
     let y = axes(
         &mut chart,
@@ -111,11 +113,14 @@ fn axes(chart: &mut Chart, most: f64, start: Time, end: Time) -> impl Fn(f64) ->
         .find(|(unit, _)| step >= *unit)
         .unwrap_or((1.0, ""));
     chart.grid(
-        |line| format!("{}{suffix}", line as f64 * step / unit),
+        |line| match line {
+            0 => "0".to_owned(),
+            _ => format!("{}{suffix}", line as f64 * step / unit),
+        },
         start,
         end,
     );
-    move |rows| BOTTOM - (BOTTOM - TOP) * rows.max(0.0) / (step * 4.0)
+    move |rows| BOTTOM - (BOTTOM - TOP) * (rows / (step * 4.0)).clamp(0.0, 1.0)
 }
 
 fn draw_load(chart: &mut Chart, load: &RecentLoad, x: f64, width: f64, y: impl Fn(f64) -> f64) {

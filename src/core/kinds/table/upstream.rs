@@ -99,7 +99,7 @@ impl<'a> Walk<'a> {
         }
         finding.fix = match (writer.kind, self.fresh_source(first)) {
             (Pipe::KIND, _) => format!(
-                "Check that files still reach the stage of the {named}, and that Snowflake is told of them:\n\
+                "-- Check that files still reach the stage of the {named}, and that Snowflake is told of them:\n\
                  SELECT SYSTEM$PIPE_STATUS({});",
                 ident::literal(&writer.name.to_string())
             ),

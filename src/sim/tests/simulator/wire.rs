@@ -280,6 +280,10 @@ async fn a_person_can_suspend_a_task_by_hand() {
         ("alter task d.s.load suspend;", 200),
         ("ALTER TASK D.S.NONE RESUME", 400),
         ("DROP X", 400),
+        (
+            "-- Neither runs.\nALTER TASK D.S.LOAD RESUME;\nALTER WAREHOUSE NONE SET MAX_CLUSTER_COUNT = 2;",
+            400,
+        ),
     ] {
         assert_eq!(
             send(client.anonymous(Method::POST, "/sim/sql").body(sql))

@@ -1,18 +1,14 @@
-//! The pages, as headless Chromium shows them.
-
-#[path = "support/browser.rs"]
-mod browser;
-#[allow(dead_code, reason = "other tests use other parts")]
-#[path = "support/rig.rs"]
-mod rig;
+//! Getting about: by mouse, by keyboard, without JavaScript and behind a proxy.
 
 use axum::Router;
 use axum::extract::Request;
-use browser::{Browser, ENTER, PASTE, TAB};
 use frostwatch_sim::{Setup, Speed, Stream, Table, Task};
 use jiff::SignedDuration;
-use rig::{Rig, eventually, minutes, monday};
 use serde_json::json;
+
+use crate::browser::{Browser, ENTER, PASTE, TAB};
+use crate::rig::{Rig, eventually, minutes, monday};
+use crate::site::url;
 
 const HOSTILE: &str = "<script>alert(1)</script>";
 const SEARCH: &str = "input[type=search]";
@@ -58,10 +54,6 @@ fn step_path(number: usize) -> String {
     )
 }
 
-fn url(rig: &Rig, path: &str) -> String {
-    format!("http://{}{path}", rig.daemon().address)
-}
-
 async fn visit(path: &str) -> (Rig, Browser) {
     let (rig, browser) = tokio::join!(shop(), Browser::start());
     browser.open(&url(&rig, path)).await;
@@ -71,6 +63,7 @@ async fn visit(path: &str) -> (Rig, Browser) {
 #[tokio::test]
 async fn symptom_unfolds_under_its_cause_and_links_back_to_it() {
     let (_rig, browser) = visit("/").await;
+    browser.click("#findings > summary").await;
     let severities = browser.texts("#findings article > .line .badge").await;
     assert!(
         severities.is_sorted_by_key(|badge| badge.ends_with("warning")),
@@ -128,9 +121,12 @@ async fn search_filters_and_paging_work_without_javascript() {
         .type_into(SEARCH, &format!("DIVISION zero{ENTER}"))
         .await;
     browser.arrive_at("q=DIVISION").await;
+    browser.click("#findings > summary").await;
     assert_eq!(browser.texts(CAUSES).await, ["MARTS.FINANCE.REVENUE"]);
 
-    browser.open(&url(&rig, "/?q=marts.\"CORE\".orders")).await;
+    browser
+        .open(&url(&rig, "/?findings=1&q=marts.\"CORE\".orders"))
+        .await;
     assert_eq!(browser.texts(CAUSES).await, ["STAGING.SHOP.MERGE_ORDERS"]);
     assert_eq!(
         browser.texts(".symptoms .name").await,
@@ -144,13 +140,15 @@ async fn search_filters_and_paging_work_without_javascript() {
     );
 
     browser.open(&url(&rig, "/")).await;
+    browser.click("#filters summary").await;
     for option in ["prod", "warning", "task"] {
         browser.click(&format!("option[value={option}]")).await;
     }
-    browser.click(".filters button").await;
+    browser.click("#filters button").await;
     browser
         .arrive_at("account=prod&severity=warning&kind=task")
         .await;
+    browser.click("#findings > summary").await;
     assert_eq!(
         browser.texts(CAUSES).await,
         ["MARTS.MARKETING.EXPORT_AUDIENCES"]
@@ -183,6 +181,7 @@ async fn keyboard_reaches_a_hostile_name_which_stays_text() {
 
     browser.press(&format!("/{HOSTILE}{ENTER}")).await;
     browser.arrive_at("q=%3Cscript").await;
+    browser.click("#findings > summary").await;
     let name = format!("RAW.ODD.{HOSTILE}");
     assert_eq!(
         browser.texts("#findings h3, #objects .name").await,
@@ -339,9 +338,7 @@ async fn every_link_stays_under_a_path_prefix() {
 async fn long_pipeline_is_cut_to_the_nearest_nodes() {
     let page = shop().await.daemon().get(&step_path(0)).await;
     assert_eq!(page.matches("class=\"node ").count(), 36);
-    assert!(
-        page.contains(&step(35)) && !page.contains(&step(36)) && page.contains("Left out: 14 more")
-    );
+    assert!(page.contains("Left out: 14 more") && page.contains(&step(49)));
 }
 
 #[tokio::test]
@@ -386,6 +383,9 @@ async fn mistaken_address_is_explained() {
             404,
             "no account of that name",
         ),
+        ("/incident?account=prod&id=%3Ci%3E", 404, "kept for 90 days"),
+        ("/incident", 400, "names no incident"),
+        ("/?label=%3Ci%3E", 400, "team=growth"),
         ("/object", 400, "no kind"),
         ("/?account=other", 404, "no account other"),
         (
