@@ -58,13 +58,15 @@ fn task(number: usize, now: Time) -> Task {
         name("TABLE", source)
     );
     let is_suspended = number.is_multiple_of(CHAIN * CHAINS_A_FAULT);
+    // Tasks that were suspended together would be one incident.
+    let earlier_by = Span::minutes(15) * (number / CHAIN / CHAINS_A_FAULT) as i64;
     let header = header("TASK", number, now);
     Task {
         code: Arc::new(TaskCode::read(&header.name, &body, None)),
         header,
         suspended: Some(is_suspended),
         schedule: Some(Arc::new("5 MINUTE".to_owned().into())),
-        last_suspended_on: is_suspended.then_some(now - Span::HOUR),
+        last_suspended_on: is_suspended.then_some(now - Span::HOUR - earlier_by),
         ..Task::default()
     }
 }

@@ -250,10 +250,7 @@ async fn every_query_returns_data_counts_replicas_once_and_follows_the_variables
         };
         assert_eq!(accounts.len(), 1);
         assert_eq!(databases, &["MARTS", "RAW", "STAGING"]);
-        assert_eq!(
-            schemas,
-            &["CRM", "HELPDESK", "PARTNERS", "SHOP", "STORES", "WEB"]
-        );
+        assert_eq!(schemas, &["CRM", "PARTNERS", "SHOP", "STORES", "WEB"]);
     }
 }
 

@@ -2,7 +2,8 @@
 
 use frostwatch_core::base::{Span, Time};
 use frostwatch_core::kinds::table::freshness;
-use frostwatch_core::model::{Collector, Status};
+use frostwatch_core::kinds::table::listing::Tables;
+use frostwatch_core::model::{Collector, FreshnessCheck, Status};
 
 use super::view::View;
 
@@ -59,6 +60,13 @@ impl View {
             return false;
         }
         let is_freshness = |other: Collector| other == freshness::READER.collector;
+        let is_read = |check: &FreshnessCheck| {
+            check.column.is_some()
+                && !Tables::settings(&self.snapshot, &self.account.policy, &check.table).ignore
+        };
+        if is_freshness(collector) && !self.checks().iter().any(is_read) {
+            return false;
+        }
         let every = match is_freshness(collector) {
             true => self.account.poll.freshness,
             false => self.account.poll.history,

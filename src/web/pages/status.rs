@@ -89,6 +89,7 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
         search.severity.is_none() && (search.is_narrowed() || parameters.contains_key("objects"));
     let objects = lists_objects.then(|| {
         objects.retain(|(view, object)| search.wants_object(view, *object));
+        objects.sort_by_key(|(_, object)| object.kind);
         Paged::of(objects, "objects", parameters, |(view, object)| {
             let id = ObjectId::new(object.kind, object.name);
             (
