@@ -238,3 +238,25 @@ async fn simulator_takes_every_fix_of_the_demo() {
         );
     }
 }
+
+#[tokio::test]
+async fn silence_link_leads_where_people_reach_alertmanager_and_holds_no_password() {
+    let (mut rig, browser) = small().await;
+    rig.top += "alertmanager_url = \"https://oncall:hunter2@alerts.example.com/am/\"\n";
+    rig.start().await;
+    rig.sim
+        .with(|account| _ = account.fail_task("D.S.LOAD_EU", ERROR));
+    rig.run_for(minutes(12)).await;
+    browser.read(&rig, "/", "h1").await;
+    browser.click("#incidents h3 a").await;
+    browser.arrive_at("incident?").await;
+    let link = browser
+        .evaluate("document.querySelector('.silence').href")
+        .await;
+    assert!(
+        link.as_str()
+            .unwrap()
+            .starts_with("https://alerts.example.com/am/#/silences/new?filter=%7B"),
+        "{link}"
+    );
+}

@@ -32,6 +32,36 @@ struct Word {
     text: String,
     /// For a word with a star in it. It is matched against names.
     glob: Option<GlobMatcher>,
+    /// The length of its plain start.
+    before_wildcard: usize,
+}
+
+impl Word {
+    fn new(text: &str) -> Self {
+        let glob = text.contains('*').then(|| name_glob(text).ok()).flatten();
+        Self {
+            text: text.to_owned(),
+            glob: glob.map(|glob| glob.compile_matcher()),
+            before_wildcard: text.find(['*', '?', '[', '{', '\\']).unwrap_or(text.len()),
+        }
+    }
+
+    /// `text` is in lower case, and starts with the name.
+    fn is_in(&self, text: &str, name: &ObjectName) -> bool {
+        let Some(glob) = &self.glob else {
+            return text.contains(&self.text);
+        };
+        // This spares most names the glob, which is slow.
+        if !text.contains(&self.text[..self.before_wildcard]) {
+            return false;
+        }
+        // A glob can leave out the database, or the schema too.
+        let name = name.dotted().to_uppercase();
+        let mut starts = [0]
+            .into_iter()
+            .chain(name.match_indices('.').map(|(dot, _)| dot + 1));
+        starts.any(|start| glob.is_match(&name[start..])) || text.contains(&self.text)
+    }
 }
 
 impl<'a> Search<'a> {
@@ -54,12 +84,7 @@ impl<'a> Search<'a> {
             match (term.split_once(['=', ':']), terms.peek()) {
                 (Some((key, "")), Some(value)) if team.take(key, value, labels) => _ = terms.next(),
                 (Some((key, value)), _) if !value.is_empty() && team.take(key, value, labels) => {}
-                _ => words.push(Word {
-                    text: term.to_owned(),
-                    glob: Some(term)
-                        .filter(|term| term.contains('*'))
-                        .and_then(|term| Some(name_glob(term).ok()?.compile_matcher())),
-                }),
+                _ => words.push(Word::new(term)),
             }
         }
         let names_it = |value: &str| {
@@ -157,27 +182,14 @@ impl<'a> Search<'a> {
         let [database, schema, bare, pipe] = name.parts();
         let mut all = String::with_capacity(128);
         all.extend([database, ".", schema, ".", bare]);
-        let upper = self
-            .words
-            .iter()
-            .any(|word| word.glob.is_some())
-            .then(|| all.to_uppercase());
         all.extend([".", pipe]);
         texts.for_each(|text| all.extend([" ", text]));
-        if all.contains('"') {
-            all = all.replace('"', "");
+        if all.is_ascii() && !all.contains('"') {
+            all.make_ascii_lowercase();
+        } else {
+            all = all.replace('"', "").to_lowercase();
         }
-        let all = all.to_lowercase();
-        // A glob can leave out the database, or the schema too.
-        let fits = |(glob, name): (&GlobMatcher, &str)| {
-            name.match_indices('.')
-                .map(|(dot, _)| dot + 1)
-                .chain([0])
-                .any(|start| glob.is_match(&name[start..]))
-        };
-        self.words.iter().all(|word| {
-            all.contains(&word.text) || word.glob.as_ref().zip(upper.as_deref()).is_some_and(fits)
-        })
+        self.words.iter().all(|word| word.is_in(&all, name))
     }
 }
 
