@@ -68,6 +68,7 @@ async fn prose_has_no_copy_button_and_a_runbook_is_filled_in_and_leads_back() {
 
     let monitor = object("resource_monitor", "SUPPORT_QUOTA");
     assert_eq!(browser.read(&rig, &monitor, "h1").await, "SUPPORT_QUOTA");
+    assert_eq!(browser.read_here(".heading .badge").await, "✕ critical");
     browser
         .read(&rig, &object("task", "STAGING.SHOP.MERGE_ORDERS"), "h1")
         .await;

@@ -1,6 +1,7 @@
 //! How an object is doing, the same on every page.
 
 use frostwatch_core::findings::{Finding, Severity};
+use frostwatch_core::incidents::CauseKind;
 use frostwatch_core::kinds::table::learning::State;
 use frostwatch_core::kinds::table::listing::Tables;
 use frostwatch_core::model::{Kind, ObjectId, Status};
@@ -25,7 +26,19 @@ frostwatch_core::keywords! {
 
 impl Mark {
     pub fn of(view: &View, id: &ObjectId) -> Self {
-        match findings_of(view, id).map(Self::of_finding).min() {
+        let own = findings_of(view, id).map(Self::of_finding).min();
+        // A warehouse or a table can be the cause of an incident with no finding of its own, or a slight one.
+        let caused = view.incidents.open.iter().filter(|incident| {
+            incident.cause.name == id.name
+                && incident.cause.kind == CauseKind::Object(id.kind)
+                && incident.mended_at.or(incident.clear_since).is_none()
+                && matches!(own, None | Some(Self::Info))
+        });
+        match caused
+            .map(|incident| incident.severity().into())
+            .chain(own)
+            .min()
+        {
             Some(mark @ (Self::Critical | Self::Warning)) => mark,
             None if !is_judged(view, id) => Self::Unwatched,
             Some(mark) if doubt::about_listing(view, id).is_none() => mark,
