@@ -44,10 +44,16 @@ struct ObjectPage<'a> {
     charts: Vec<Chart>,
     facts: Vec<(&'static str, String)>,
     diagram: Option<Diagram>,
-    /// What is downstream and what is upstream, each under its heading.
-    lists: [(&'static str, &'static str, Paged<(Mark, Link)>); 2],
+    lists: [Side; 2],
     /// What to say in place of a diagram. `None` for a kind that is in no pipeline.
     no_pipeline: Option<&'static str>,
+}
+
+/// All that is downstream, or upstream.
+struct Side {
+    title: &'static str,
+    key: &'static str,
+    list: Paged<(Mark, Link)>,
 }
 
 pub fn render(published: &Published, parameters: &Parameters) -> Result<Response, Problem> {
@@ -100,7 +106,11 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
                 Link::to(view, view.lineage.id(node)),
             )
         };
-        (title, key, Paged::of(nodes, key, parameters, row))
+        Side {
+            title,
+            key,
+            list: Paged::of(nodes, key, parameters, row),
+        }
     };
     Ok(html(&ObjectPage {
         root: "./",

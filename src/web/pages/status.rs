@@ -101,7 +101,13 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
     });
 
     let (mark, headline) = headline(&views, &search.team, banners.is_empty(), object_count);
-    let (open, mut closed) = incidents(&views, &search);
+    // One more than is shown tells whether any is left out.
+    let most_closed = if parameters.contains_key("closed") {
+        usize::MAX
+    } else {
+        MOST_CLOSED + 1
+    };
+    let (open, mut closed) = incidents(&views, &search, most_closed);
     let closed_count = closed.len();
     if !parameters.contains_key("closed") {
         closed.truncate(MOST_CLOSED);
@@ -143,12 +149,24 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
 type Found<'a> = Vec<(&'a View, &'a Incident)>;
 
 /// The open ones, with what most needs a person first, and the closed ones, with the latest first.
-fn incidents<'a>(views: &[&'a View], search: &Search<'_>) -> (Found<'a>, Found<'a>) {
-    let all = views
-        .iter()
-        .flat_map(|view| view.incidents.all().map(|incident| (*view, incident)));
-    let wanted = all.filter(|(view, incident)| search.wants_incident(view, incident));
-    let (mut open, mut closed): (Found<'_>, Found<'_>) = wanted.partition(|(_, it)| it.is_open());
+fn incidents<'a>(
+    views: &[&'a View],
+    search: &Search<'_>,
+    most_closed: usize,
+) -> (Found<'a>, Found<'a>) {
+    let (mut open, mut closed) = (Found::new(), Found::new());
+    for &view in views {
+        let wanted = |is_open: bool| {
+            let all = view
+                .incidents
+                .all()
+                .filter(move |it| it.is_open() == is_open);
+            all.filter(move |it| search.wants_incident(view, it))
+                .map(move |it| (view, it))
+        };
+        open.extend(wanted(true));
+        closed.extend(wanted(false).take(most_closed));
+    }
     open.sort_by_key(|(_, it)| {
         let is_broken = it.mended_at.or(it.clear_since).is_none();
         Reverse((
