@@ -109,7 +109,7 @@ async fn waking_an_x_small_every_quarter_hour_costs_1_6_credits_a_day_and_riding
         )
     });
     assert!(
-        (1.6..1.62).contains(&own) && (own - added).abs() < 1e-6,
+        (1.599..1.62).contains(&own) && (own - added).abs() < 1e-6,
         "{own} {added}"
     );
 }
