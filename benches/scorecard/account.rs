@@ -165,7 +165,7 @@ pub fn tables() -> String {
     let check = |table: String| {
         format!(
             "[[freshness]]\ntable = \"{table}\"\ncolumn = \"LOADED_AT\"\n\
-warn_after = \"1h\"\nerror_after = \"3h\"\n"
+             warn_after = \"1h\"\nerror_after = \"3h\"\n"
         )
     };
     let mut text =

@@ -1,7 +1,7 @@
-//! The scorecard: what people are sent over a simulated month, from two replicas of the real daemon.
+//! The scorecard: what people are sent over a simulated month, by the real daemon.
 //!
-//! `cargo bench --bench scorecard -- [SEED] [DAYS] [--log]`. Under `cargo test` it plays half a day, and fails if a target is
-//! missed. docs/performance.md has the method.
+//! `cargo bench --bench scorecard -- [SEED] [DAYS] [--log]`. Under `cargo test` it plays half a day,
+//! and fails if a target is missed. docs/performance.md has the method.
 
 #[allow(dead_code, reason = "the tests use other parts")]
 #[path = "../../tests/support/rig.rs"]
@@ -21,6 +21,8 @@ use crate::score::Score;
 
 /// Not one that anything was tuned on.
 const REPORTED_SEED: u64 = 2026;
+/// After that the first is alone, so its restarts are not covered by another.
+const HOURS_OF_TWO_REPLICAS: i64 = 7 * 24;
 
 fn main() {
     let (flags, words): (Vec<String>, Vec<String>) = std::env::args()
@@ -43,8 +45,11 @@ fn main() {
     } else {
         return;
     };
+    let lengths = [hours, hours.min(HOURS_OF_TWO_REPLICAS)];
     let threads = [0, 1].map(|replica| {
-        std::thread::spawn(move || replica::play(seed, minutes(hours * 60), replica))
+        std::thread::spawn(move || {
+            replica::play(seed, minutes(lengths[replica] * 60), replica as u64)
+        })
     });
     let replicas = threads.map(|thread| thread.join().expect("no panic"));
     let sent =

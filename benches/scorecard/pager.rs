@@ -59,7 +59,7 @@ pub fn notifications(replicas: &[Played], rules: &Rules) -> Vec<Notification> {
         let scrapes = Vec::from_iter(
             replicas
                 .iter()
-                .filter_map(|replica| replica.scrapes[minute].as_deref()),
+                .filter_map(|replica| replica.scrapes.get(minute)?.as_deref()),
         );
         // The rules keep what was firing while no replica is settled.
         if scrapes.iter().any(|scrape| scrape.is_settled) {

@@ -9,8 +9,8 @@ use frostwatch_core::kinds::account::signals::VISIBILITY_LOST;
 use frostwatch_core::kinds::pipe::model::Pipe;
 use frostwatch_core::model::{Kind, Object, Status};
 
+use super::flags::{Format, Reporting, UNKNOWN};
 use super::terminal::{self, indented, plain};
-use super::{Format, Reporting, UNKNOWN};
 use crate::config::LogFormat;
 use crate::export::incidents::IncidentEntry;
 use crate::export::status::Document;

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use futures_util::future::join_all;
 
+use super::flags::{Format, Reporting};
 use super::terminal::{self, indented, plain};
-use super::{Format, Reporting};
 use crate::clock::Clock;
 use crate::config::LogFormat;
 use crate::daemon;

@@ -9,7 +9,7 @@ use frostwatch_core::base::{ObjectName, Span};
 use secrecy::ExposeSecret;
 use serde::Deserialize;
 
-use super::UNKNOWN;
+use super::flags::UNKNOWN;
 use super::terminal::{self, indented, plain};
 use crate::config::{self, read_secret};
 use crate::export::gate::GateState;

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::{ConfigFile, terminal};
+use super::flags::ConfigFile;
+use super::terminal;
 use crate::config::LogFormat;
 use crate::setup::grants;
 

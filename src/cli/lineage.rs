@@ -11,8 +11,9 @@ use frostwatch_core::sql::file::restore;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
+use super::flags::{ConfigFile, UNKNOWN};
 use super::sql_files::Inputs;
-use super::{ConfigFile, UNKNOWN, logging, terminal};
+use super::{logging, terminal};
 use crate::clock::Clock;
 use crate::config::LogFormat;
 use crate::daemon;

@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod demo;
 mod doctor;
+mod flags;
 mod gate;
 mod grants;
 mod lineage;
@@ -16,21 +17,14 @@ mod sql_files;
 mod terminal;
 mod validate;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::builder::{OsStr, Resettable};
-use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
-use futures_util::future::join_all;
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::clock::Clock;
-use crate::config::{Config, LogFormat};
-use crate::daemon;
-use crate::export::View;
-
-/// Something could not be read, or the usage or configuration is bad.
-const UNKNOWN: u8 = 3;
+use self::flags::{ConfigFile, Reporting, UNKNOWN};
+use crate::config::LogFormat;
 
 /// Watches Snowflake's streams, tasks, dynamic tables and pipes, and pages once, at the cause.
 #[derive(Parser)]
@@ -76,54 +70,6 @@ enum Command {
     Simulate(simulate::Arguments),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
-}
-
-#[derive(Args)]
-struct ConfigFile {
-    /// The configuration, in TOML or YAML
-    #[arg(
-        long,
-        short,
-        value_name = "FILE",
-        env = "FROSTWATCH_CONFIG",
-        default_value = "frostwatch.toml"
-    )]
-    config: PathBuf,
-}
-
-impl ConfigFile {
-    /// Also starts the log, whose format the file may set.
-    fn load(&self, log_format: Option<LogFormat>) -> Result<Config> {
-        let config = Config::load(&self.config)?;
-        logging::start(log_format.or(config.log_format));
-        config
-            .warnings
-            .iter()
-            .for_each(|warning| tracing::warn!("{}", terminal::plain(warning)));
-        Ok(config)
-    }
-
-    /// One poll of everything in each account.
-    async fn poll_once(&self, log_format: Option<LogFormat>) -> Result<Vec<View>> {
-        let pollers = daemon::pollers(&self.load(log_format)?, &Clock::System)?;
-        Ok(join_all(pollers.iter().map(daemon::poll_once)).await)
-    }
-}
-
-/// The flags of a command that reports on the configured accounts.
-#[derive(Args)]
-struct Reporting {
-    #[command(flatten)]
-    file: ConfigFile,
-    /// How the results are printed
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 /// Runs the command line of this process.

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::{ConfigFile, terminal};
+use super::flags::ConfigFile;
+use super::terminal;
 use crate::config::LogFormat;
 
 /// A poll that failed is worth reporting too, so it is recorded like any other.

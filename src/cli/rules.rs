@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 
-use super::{ConfigFile, terminal};
+use super::flags::ConfigFile;
+use super::terminal;
 use crate::config::{self, DEFAULT_LISTEN, LogFormat};
 use crate::export::rules::{self, Links};
 

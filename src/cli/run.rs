@@ -10,7 +10,8 @@ use clap::Args;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{ConfigFile, terminal};
+use super::flags::ConfigFile;
+use super::terminal;
 use crate::clock::Clock;
 use crate::config::{self, Config, LogFormat};
 use crate::daemon::{self, Daemon, Shared};

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use frostwatch_core::base::counted;
 
-use super::{ConfigFile, terminal};
+use super::flags::ConfigFile;
+use super::terminal;
 use crate::clock::Clock;
 use crate::config::{LogFormat, read_secret};
 use crate::{daemon, web};

@@ -5,12 +5,41 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use frostwatch_core::base::Span;
 use frostwatch_core::model::{AccountSettings, Intervals};
+use frostwatch_core::stored::StateSubject;
 
+use super::identifier::identifier;
+use super::origin::Origin;
 use super::url::http_url;
-use super::{Account, Origin, connections, dbt, freshness, identifier, objects, raw};
+use super::{connections, dbt, freshness, objects, raw};
 use crate::snowflake::{Connection, Credential, SecretSource, TokenKind};
 
 const DEFAULT_BUDGET: f64 = 2.0;
+
+/// One account's settings, with the connection that only the daemon may see.
+#[derive(Clone, Debug)]
+pub struct Account {
+    pub connection: Connection,
+    pub settings: Arc<AccountSettings>,
+}
+
+impl Account {
+    /// What was learned of one account and set of databases does not hold for another.
+    pub fn state_subject(&self) -> StateSubject {
+        StateSubject {
+            account: self.connection.account.to_uppercase(),
+            databases: self.databases.clone(),
+            role: None,
+        }
+    }
+}
+
+impl std::ops::Deref for Account {
+    type Target = AccountSettings;
+
+    fn deref(&self) -> &AccountSettings {
+        &self.settings
+    }
+}
 
 pub fn all(
     config: &raw::Config,

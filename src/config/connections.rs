@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::origin::Origin;
 use super::tree::Table;
-use super::{Origin, file, raw};
+use super::{file, raw};
 
 /// Fills in what `own` leaves out from the connection called `name`.
 pub fn filled_in(own: &raw::Account, name: &str, origin: &Origin<'_>) -> Result<raw::Account> {

@@ -9,7 +9,8 @@ use frostwatch_core::sql;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Origin, file, freshness, raw};
+use super::origin::Origin;
+use super::{file, freshness, raw};
 
 const LARGEST_MANIFEST: u64 = 512 << 20;
 /// The label of a check that reads no plain column.

@@ -8,7 +8,8 @@ use frostwatch_core::model::{CheckPattern, FreshnessCheck, name_glob};
 use frostwatch_core::sql;
 use ring::digest;
 
-use super::{identifier, objects, raw};
+use super::identifier::identifier;
+use super::{objects, raw};
 
 /// The label of a check that names no column.
 const LAST_CHANGE: &str = "last_change";

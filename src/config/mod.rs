@@ -5,7 +5,10 @@ mod connections;
 mod dbt;
 mod file;
 mod freshness;
+mod identifier;
+mod log_format;
 mod objects;
+mod origin;
 mod raw;
 #[cfg(test)]
 mod tests;
@@ -19,14 +22,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
+pub use account::Account;
 pub use file::{read_secret, read_text};
-use frostwatch_core::base::{Span, ident};
-use frostwatch_core::model::AccountSettings;
-use frostwatch_core::stored::StateSubject;
+use frostwatch_core::base::Span;
+pub use log_format::LogFormat;
+use origin::{Environment, Origin};
 use reqwest::Url;
 
 use self::url::http_url;
-use crate::snowflake::Connection;
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:9976";
 
@@ -42,13 +45,6 @@ pub struct Config {
     pub accounts: Vec<Arc<Account>>,
     /// What is allowed, but probably not what was meant.
     pub warnings: Vec<String>,
-}
-
-frostwatch_core::keywords! {
-    pub enum LogFormat {
-        Text = "text",
-        Json = "json",
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -68,50 +64,6 @@ pub struct Alertmanager {
     pub resend: Span,
     /// Incidents are sent, in place of findings.
     pub incidents: bool,
-}
-
-/// One account's settings, with the connection that only the daemon may see.
-#[derive(Clone, Debug)]
-pub struct Account {
-    pub connection: Connection,
-    pub settings: Arc<AccountSettings>,
-}
-
-impl Account {
-    /// What was learned of one account and set of databases does not hold for another.
-    pub fn state_subject(&self) -> StateSubject {
-        StateSubject {
-            account: self.connection.account.to_uppercase(),
-            databases: self.databases.clone(),
-            role: None,
-        }
-    }
-}
-
-impl std::ops::Deref for Account {
-    type Target = AccountSettings;
-
-    fn deref(&self) -> &AccountSettings {
-        &self.settings
-    }
-}
-
-/// The variables of the process, or of a test.
-pub type Environment = std::collections::BTreeMap<String, String>;
-
-/// Where a configuration was found.
-struct Origin<'a> {
-    folder: &'a Path,
-    environment: &'a Environment,
-}
-
-impl Origin<'_> {
-    fn path(&self, text: &str) -> PathBuf {
-        match (text.strip_prefix("~/"), self.environment.get("HOME")) {
-            (Some(rest), Some(home)) => Path::new(home).join(rest),
-            _ => self.folder.join(text),
-        }
-    }
 }
 
 impl Config {
@@ -214,12 +166,6 @@ pub fn external_url(text: &str) -> Result<String> {
         "it must end with its path"
     );
     Ok(url.as_str().trim_end_matches('/').to_owned())
-}
-
-fn identifier(key: &str, text: &str) -> Result<String> {
-    ident::single(text).with_context(|| {
-        format!("{key}: {text:?} is not one name; put double quotes around an unusual one")
-    })
 }
 
 fn web(raw: raw::Web, origin: &Origin<'_>) -> Result<Web> {

@@ -9,7 +9,7 @@ use frostwatch_core::model::{Expect, Kind};
 use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::LogFormat;
+use super::log_format::LogFormat;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use config::{Map, Value, ValueKind};
 use serde::de::DeserializeOwned;
 
-use super::Environment;
+use super::origin::Environment;
 
 pub type Table = Map<String, Value>;
 

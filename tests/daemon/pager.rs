@@ -22,8 +22,10 @@ pub struct Pager {
 
 impl Pager {
     pub async fn start() -> Self {
-        Self::with_config(|webhook| format!("route: {{receiver: test, group_by: [account, alertname], group_wait: 1s, group_interval: 1s}}\n\
-receivers: [{{name: test, webhook_configs: [{{url: '{webhook}'}}]}}]")).await
+        let config = "route: {receiver: test, group_by: [account, alertname], \
+                      group_wait: 1s, group_interval: 1s}\n\
+                      receivers: [{name: test, webhook_configs: [{url: 'WEBHOOK'}]}]";
+        Self::with_config(|webhook| config.replace("WEBHOOK", webhook)).await
     }
 
     /// The shipped routes, with short waits, and the webhook behind each receiver.

@@ -231,7 +231,7 @@ fn worded(scene: &Scene<'_>, table: &ObjectName, suspect: &Suspect) -> Blame {
                 format!("has no column {column}"),
                 format!(
                     "-- Change its readers, or put the column back and fill it:\n\
-ALTER TABLE {table} ADD COLUMN {column} <its type>;"
+                     ALTER TABLE {table} ADD COLUMN {column} <its type>;"
                 ),
             )
         }
@@ -239,7 +239,7 @@ ALTER TABLE {table} ADD COLUMN {column} <its type>;"
             "has lost its change tracking".to_owned(),
             format!(
                 "-- If it was replaced, create its readers again as well.\n\
-ALTER TABLE {table} SET CHANGE_TRACKING = TRUE;"
+                 ALTER TABLE {table} SET CHANGE_TRACKING = TRUE;"
             ),
         ),
         Loss::Replaced => (

@@ -179,7 +179,7 @@ fn spent_quota(scene: &Scene<'_>, name: &ObjectName) -> Blame {
     }
     let advice = format!(
         "-- As ACCOUNTADMIN, raise the quota, unless it has been raised or has reset:\n\
-ALTER RESOURCE MONITOR {name} SET CREDIT_QUOTA = <more than now>;"
+         ALTER RESOURCE MONITOR {name} SET CREDIT_QUOTA = <more than now>;"
     );
     Blame::new(
         cause,
@@ -201,8 +201,8 @@ fn unusable(name: &ObjectName, is_suspended: bool) -> Blame {
             "is gone, or cannot be used",
             format!(
                 "-- If it exists, check that the owners of these objects have USAGE on it.\n\
--- If not, create it again with its grants, or give them another.\n\
-SHOW GRANTS ON WAREHOUSE {name};"
+                 -- If not, create it again with its grants, or give them another.\n\
+                 SHOW GRANTS ON WAREHOUSE {name};"
             ),
         ),
     };
@@ -241,7 +241,7 @@ pub fn blame_queues(scene: &Scene<'_>, verdicts: &mut Verdicts) {
         let name = ObjectName::in_account(warehouse);
         let advice = format!(
             "-- Move work off it, or let it add clusters (Enterprise Edition):\n\
-ALTER WAREHOUSE {name} SET MAX_CLUSTER_COUNT = <more than now>;"
+             ALTER WAREHOUSE {name} SET MAX_CLUSTER_COUNT = <more than now>;"
         );
         let cause = Cause {
             detail: "queue".to_owned(),

@@ -21,11 +21,21 @@ pub fn judge(
     if !view.is_stopped() || settings.expect == Some(Expect::Suspended) {
         return None;
     }
-    let finding = Finding::new(MATERIALIZED_VIEW_INVALID, Severity::Critical, view.name(), view.header.seen_at)
-.message("It is invalid, so every query on it fails")
-.because(view.invalid_reason.as_deref())
-.fix(format!("-- If its source was dropped, or a column of it was changed, create the view again. Otherwise mend the error, then:\n\
-             ALTER MATERIALIZED VIEW {} RESUME;", view.name()));
+    let fix = format!(
+        "-- If its source was dropped, or a column of it was changed, create the view again.\n\
+         -- Otherwise mend the error, then:\n\
+         ALTER MATERIALIZED VIEW {} RESUME;",
+        view.name()
+    );
+    let finding = Finding::new(
+        MATERIALIZED_VIEW_INVALID,
+        Severity::Critical,
+        view.name(),
+        view.header.seen_at,
+    )
+    .message("It is invalid, so every query on it fails")
+    .because(view.invalid_reason.as_deref())
+    .fix(fix);
     // Snowflake does not say when it became invalid, so its last refresh stands in for that.
     Some(context.unless_abandoned(view, settings, view.refreshed_on, finding))
 }
