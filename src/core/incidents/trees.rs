@@ -5,6 +5,8 @@ use foldhash::HashMap;
 use crate::base::Span;
 use crate::diagnosis::{Causes, direct_causes, roots};
 use crate::findings::{Context, Finding, Severity};
+use crate::kinds::dynamic_table::model::{DynamicTable, TargetLag};
+use crate::kinds::dynamic_table::signals::DYNAMIC_TABLE_LAG;
 use crate::model::Kind;
 
 /// For each finding, the position of its root. It goes further than a finding's `cause`, as any signal can be one.
@@ -22,7 +24,28 @@ pub fn roots_of(findings: &[Finding], context: &Context<'_>) -> Vec<usize> {
             .or(remembered)
             .filter(|cause| could_stop(&findings[*cause], finding));
     }
+    for reader in 0..causes.len() {
+        if let Some(input) =
+            causes[reader].filter(|input| has_newer_data(&findings[*input], &findings[reader]))
+        {
+            causes[reader] = None;
+            let table = context
+                .snapshot
+                .get::<DynamicTable>(&findings[input].id.name);
+            // It is only refreshed for its readers, so it waits for the slow one.
+            if table.is_some_and(|table| table.target_lag == TargetLag::Downstream) {
+                causes[input].get_or_insert(reader);
+            }
+        }
+    }
     roots(causes)
+}
+
+/// A table that merely lags does not hold back one that is further behind.
+fn has_newer_data(input: &Finding, reader: &Finding) -> bool {
+    let times = input.evidence.last_data.zip(reader.evidence.last_data);
+    [input.signal, reader.signal] == [DYNAMIC_TABLE_LAG; 2]
+        && times.is_some_and(|(input, reader)| input > reader + Span::MINUTE)
 }
 
 /// A table that went on getting rows long after something upstream stopped does not depend on that.
