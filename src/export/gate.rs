@@ -9,7 +9,7 @@ use super::incidents::IncidentEntry;
 use super::view::View;
 
 keywords! {
-    /// Of several objects, the last of these that any has counts.
+    /// Of several objects, the last of these that any has counts, unless a name is wrong.
     pub enum GateState {
         Open = "open",
         Unknown = "unknown",
@@ -41,11 +41,10 @@ pub fn answer<'a>(names: &[ObjectName], views: &[&'a View]) -> Answer<'a> {
         worst.unwrap_or_else(|| plain(name, GateState::Unknown, "No account has been read yet"))
     };
     let objects: Vec<_> = names.iter().map(object).collect();
+    let worst = objects.iter().map(|object| object.state).max();
     Answer {
-        state: objects
-            .iter()
-            .map(|object| object.state)
-            .max()
+        state: worst
+            .filter(|_| objects.iter().all(|object| object.may_exist))
             .unwrap_or(GateState::Unknown),
         objects,
     }

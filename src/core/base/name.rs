@@ -177,9 +177,12 @@ mod tests {
     #[test]
     fn equal_names_are_one_key_however_they_were_made() {
         let stored = |json: &str| serde_json::from_str::<ObjectName>(json).unwrap();
-        let elsewhere = std::thread::spawn(|| ObjectName::new("A", "B", "C"))
-            .join()
-            .unwrap();
+        let elsewhere = std::thread::scope(|scope| {
+            scope
+                .spawn(|| ObjectName::new("A", "B", "C"))
+                .join()
+                .unwrap()
+        });
         let names = [
             elsewhere,
             ObjectName::parse("a.b.c").unwrap(),

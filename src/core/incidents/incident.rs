@@ -35,6 +35,8 @@ pub struct Incident {
     /// series in Prometheus, so it is told these.
     pub worded_at: Time,
     pub worded_detail: String,
+    /// Its wording when it held most findings, and how many. The record keeps that.
+    pub at_its_worst: (Wording, usize),
     /// Every finding that it has held.
     pub members: Members,
     /// They never change, and last until it closes.

@@ -172,6 +172,9 @@ impl Incidents {
 
     fn close(&mut self, mut incident: Incident, now: Time) {
         incident.closed_at = Some(now);
+        if let (wording, 1..) = std::mem::take(&mut incident.at_its_worst) {
+            incident.wording = wording;
+        }
         incident.note(now, "The incident closed".to_owned());
         self.just_closed.push(incident);
     }

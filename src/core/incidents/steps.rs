@@ -40,6 +40,7 @@ impl Incident {
             wording: Wording::default(),
             worded_at: now,
             worded_detail: String::new(),
+            at_its_worst: Default::default(),
             members: Default::default(),
             alerts: Vec::new(),
             notices: Vec::new(),
@@ -142,6 +143,10 @@ impl Incident {
         };
         if lasting(&wording) != lasting(&self.wording) {
             (self.worded_at, self.worded_detail) = (now, wording.detail.clone());
+        }
+        let is_live = lead.is_some_and(|lead| scene.findings[lead].mended_at.is_none());
+        if is_live && placed.findings.len() >= self.at_its_worst.1 {
+            self.at_its_worst = (wording.clone(), placed.findings.len());
         }
         self.wording = wording;
         self.subject = alerts::subject(

@@ -96,6 +96,7 @@ stored_as! {
         "wording" => wording: Wording,
         "worded_at" => worded_at: Time,
         "worded_detail" => worded_detail: String,
+        #[serde(default)] "at_its_worst" => at_its_worst: (Wording, usize),
         "members" => members: Members,
         "alerts" => alerts: Vec<Alert>,
         "notices" => notices: Vec<Notice>,

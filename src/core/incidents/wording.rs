@@ -28,6 +28,15 @@ pub fn of_finding(incident: &Incident, finding: &Finding, context: &Context<'_>)
         (Kind::ACCOUNT, name) => format!("The account {what}: {name}"),
         (kind, _) => format!("The {} {} {what}", kind.in_words(), finding.id.name),
     };
+    let summary = match finding
+        .evidence
+        .failed_task
+        .as_ref()
+        .filter(|task| **task != finding.id.name && finding.mended_at.is_none())
+    {
+        Some(task) => format!("{summary}, because the task {task} kept failing"),
+        None => summary,
+    };
     Wording {
         summary,
         detail: finding.message.clone(),

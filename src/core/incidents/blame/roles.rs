@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use super::tables::{exists, is_relation, resolve};
+use super::tables::{exists, is_relation, is_view, resolve};
 use super::verdicts::{Blame, Verdicts};
 use crate::base::ident::{self, quote_if_needed};
 use crate::base::{ObjectName, Scope};
 use crate::incidents::cause::{Cause, CauseKind};
 use crate::incidents::scene::Scene;
+use crate::kinds::dynamic_table::model::DynamicTable;
 use crate::kinds::task::model::Task;
 use crate::model::{Kind, Named, Object, ObjectId, RunError};
 
 const GONE: &str = "gone";
+const OWNERSHIP: &str = "OWNERSHIP";
 
 pub fn blame(scene: &Scene<'_>, verdicts: &mut Verdicts) {
     let mut lacking = BTreeMap::<(&str, String), Vec<usize>>::new();
@@ -48,10 +50,24 @@ pub fn blame(scene: &Scene<'_>, verdicts: &mut Verdicts) {
             _ => Blame::new(
                 cause,
                 format!("The role {role} lacks {privilege}"),
-                format!("GRANT {privilege} TO ROLE {role};"),
+                grant(&privilege, &role),
             ),
         };
         verdicts.give(roots, blame);
+    }
+}
+
+fn grant(privilege: &str, role: &str) -> String {
+    let grant = format!("GRANT {privilege} TO ROLE {role}");
+    if privilege.starts_with(OWNERSHIP) {
+        format!(
+            "-- Only a table's owner may replace or alter it. This takes it from its present one.\n\
+             {grant} COPY CURRENT GRANTS;"
+        )
+    } else if privilege.starts_with("USAGE ON STAGE") {
+        format!("-- For an internal stage, write READ, WRITE in place of USAGE.\n{grant};")
+    } else {
+        format!("{grant};")
     }
 }
 
@@ -114,12 +130,11 @@ fn on_object(
         _ => None,
     };
     if let Some(scope) = scope {
-        let creates = is_known_to_exist
-            && matches!(scope, Scope::Schema(..))
-            && body_says(scene, &failed, "CREATE");
+        let creates = created_kind(scene, &failed)
+            .filter(|_| is_known_to_exist && matches!(scope, Scope::Schema(..)));
         let place = scope.to_string();
         let place = place.split_once(' ')?.1;
-        let privilege = if creates { "CREATE TABLE" } else { "USAGE" };
+        let privilege = creates.map_or("USAGE".to_owned(), |kind| format!("CREATE {kind}"));
         return (is_known_to_exist || scene.has_objects_in(&scope))
             .then(|| format!("{privilege} ON {kind} {place}"));
     }
@@ -130,17 +145,26 @@ fn on_object(
     let name = resolve(scene, &failed, &named.name)?;
     let listed = scene.context.snapshot.kind_of_relation(&name);
     let is_relation = is_relation(named);
-    if !is_known_to_exist && !(is_relation && exists(scene, &name, &scene.findings[root])) {
+    let is_there =
+        is_known_to_exist || (is_relation && exists(scene, &name, &scene.findings[root]));
+    if !is_there {
         return None;
     }
     Some(match named.kind.as_str() {
         _ if is_relation => {
             let kind = if listed != Kind::TABLE {
                 in_sql(listed)
+            } else if is_view(scene, &name) {
+                "VIEW".to_owned()
             } else {
                 kind.replace("OBJECT", "TABLE")
             };
-            format!("{} ON {kind} {name}", on_table(scene, &failed, &name))
+            let privilege = match listed {
+                DynamicTable::KIND if body_says(scene, &failed, "ALTER") => "OPERATE".to_owned(),
+                Kind::TABLE => on_table(scene, &failed, &name),
+                _ => "SELECT".to_owned(),
+            };
+            format!("{privilege} ON {kind} {name}")
         }
         "task" | "pipe" | "alert" => format!("OPERATE ON {kind} {name}"),
         _ => format!("USAGE ON {kind} {name}"),
@@ -162,6 +186,16 @@ fn on_table(scene: &Scene<'_>, failed: &ObjectId, table: &ObjectName) -> String 
         .into_iter()
         .filter(|verb| body_says(scene, failed, verb))
         .collect();
+    if body_says(scene, failed, "OVERWRITE") && !needed.contains(&"DELETE") {
+        needed.push("DELETE");
+    }
+    if needed.is_empty()
+        && ["REPLACE", "ALTER", "DROP"]
+            .iter()
+            .any(|verb| body_says(scene, failed, verb))
+    {
+        return OWNERSHIP.to_owned();
+    }
     // It calls a procedure, or loads with COPY.
     if needed.is_empty() {
         needed.push("INSERT");
@@ -172,12 +206,39 @@ fn on_table(scene: &Scene<'_>, failed: &ObjectId, table: &ObjectName) -> String 
     needed.join(", ")
 }
 
+/// What the first CREATE in a task's body makes.
+fn created_kind(scene: &Scene<'_>, task: &ObjectId) -> Option<&'static str> {
+    const KINDS: [&str; 10] = [
+        "DYNAMIC TABLE",
+        "MATERIALIZED VIEW",
+        "TABLE",
+        "VIEW",
+        "STREAM",
+        "TASK",
+        "STAGE",
+        "FUNCTION",
+        "PROCEDURE",
+        "SEQUENCE",
+    ];
+    let mut after = words(scene, task).skip_while(|word| !word.eq_ignore_ascii_case("CREATE"));
+    after.find_map(|word| {
+        KINDS.into_iter().find(|kind| {
+            kind.split(' ')
+                .next()
+                .is_some_and(|first| first.eq_ignore_ascii_case(word))
+        })
+    })
+}
+
 fn body_says(scene: &Scene<'_>, task: &ObjectId, word: &str) -> bool {
+    words(scene, task).any(|said| said.eq_ignore_ascii_case(word))
+}
+
+fn words<'a>(scene: &Scene<'a>, task: &ObjectId) -> impl Iterator<Item = &'a str> + use<'a> {
     let body = scene
         .context
         .snapshot
         .get::<Task>(&task.name)
         .map_or("", |task| &task.code.body);
     body.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .any(|said| said.eq_ignore_ascii_case(word))
 }

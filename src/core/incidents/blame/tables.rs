@@ -14,7 +14,7 @@ use crate::kinds::stream::model::Stream;
 use crate::kinds::stream::signals::{STREAM_INVALID, STREAM_STALE};
 use crate::kinds::table::columns::{Columns, dropped_column_text, tables_around};
 use crate::kinds::table::signals::FRESHNESS_UNKNOWN;
-use crate::model::{Changed, Kind, Named, ObjectId, RunError};
+use crate::model::{Changed, Definitions, Kind, Named, Object, ObjectId, RunError};
 use crate::registry;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +43,7 @@ pub fn blame(scene: &Scene<'_>, verdicts: &mut Verdicts) {
         suspect.roots.push(root);
         suspect.is_sure |= is_sure;
     };
+    let sources_in_errors = sources_in_errors(scene);
     let mut lack_column = BTreeMap::<&str, Vec<usize>>::new();
     for root in verdicts.unexplained(scene) {
         let finding = &scene.findings[root];
@@ -58,7 +59,9 @@ pub fn blame(scene: &Scene<'_>, verdicts: &mut Verdicts) {
                 replaced_input(scene, finding).map(|table| (table, Loss::Replaced, false))
             }
             _ if [STREAM_STALE, STREAM_INVALID].contains(&finding.signal) => {
-                lost_source(scene, finding).map(|table| (table, Loss::Table, false))
+                lost_source(scene, finding)
+                    .or_else(|| sources_in_errors.get(&root).cloned())
+                    .map(|table| (table, Loss::Table, false))
             }
             Some(RunError::Missing(missing)) if is_relation(missing) => {
                 named(&missing.name, Loss::Table)
@@ -143,6 +146,18 @@ fn lost_source(scene: &Scene<'_>, finding: &Finding) -> Option<ObjectName> {
             .stale_after
             .is_some_and(|at| at <= stream.header.seen_at);
     stream.source.clone().filter(|_| !ran_out)
+}
+
+/// By the position of the stream's finding. SHOW need not name a source that was dropped, but its readers' errors do.
+fn sources_in_errors(scene: &Scene<'_>) -> BTreeMap<usize, ObjectName> {
+    let named = |finding: usize| match &scene.errors[finding] {
+        Some(RunError::StreamSourceMissing(table)) => Some((
+            scene.root_of(finding),
+            resolve(scene, &scene.failed(finding), table)?,
+        )),
+        _ => None,
+    };
+    scene.in_incidents().filter_map(named).collect()
 }
 
 fn replaced_input(scene: &Scene<'_>, rebuilt: &Finding) -> Option<ObjectName> {
@@ -264,9 +279,16 @@ fn restore(scene: &Scene<'_>, table: &ObjectName, suspect: &Suspect) -> String {
     let roles: BTreeSet<&str> = failed
         .filter_map(|finding| finding.owner.as_deref())
         .collect();
+    let (kind, undo) = match kind_in_sql(scene, table, suspect) {
+        "TABLE" => (
+            "TABLE",
+            format!("-- If it was dropped by mistake:\nUNDROP TABLE {table};"),
+        ),
+        kind => (kind, "-- If it was dropped, create it again.".to_owned()),
+    };
     let grant = |role| {
         format!(
-            "\nGRANT SELECT ON TABLE {table} TO ROLE {};",
+            "\nGRANT SELECT ON {kind} {table} TO ROLE {};",
             quote_if_needed(role)
         )
     };
@@ -276,7 +298,35 @@ fn restore(scene: &Scene<'_>, table: &ObjectName, suspect: &Suspect) -> String {
     } else {
         "\n-- Or, if it exists:"
     };
-    format!("-- If it was dropped by mistake:\nUNDROP TABLE {table};{otherwise}{grants}")
+    format!("{undo}{otherwise}{grants}")
+}
+
+/// Views and streams cannot be undropped.
+fn kind_in_sql(scene: &Scene<'_>, table: &ObjectName, suspect: &Suspect) -> &'static str {
+    let is_called = |word: &str| {
+        suspect.roots.iter().any(|root| matches!(&scene.errors[*root], Some(RunError::Missing(named)) if named.kind == word))
+    };
+    let is_waited_for = scene
+        .context
+        .lineage
+        .node(&ObjectId::new(Stream::KIND, table))
+        .is_some();
+    if is_called("view") || is_view(scene, table) {
+        "VIEW"
+    } else if is_called("stream") || is_waited_for {
+        "STREAM"
+    } else {
+        "TABLE"
+    }
+}
+
+pub fn is_view(scene: &Scene<'_>, name: &ObjectName) -> bool {
+    scene
+        .context
+        .snapshot
+        .part::<Definitions>()
+        .views
+        .contains_key(name)
 }
 
 /// A stream does not follow its table through a replacement.

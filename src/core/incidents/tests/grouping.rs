@@ -1,8 +1,10 @@
 use serde_json::json;
 
 use super::support::*;
+use crate::base::ObjectName;
 use crate::kinds::materialized_view::model::MaterializedView;
 use crate::kinds::table::model::Newest;
+use crate::kinds::warehouse::model::Warehouse;
 use crate::testing::*;
 
 const LATELY: [&str; 3] = ["15m", "10m", "5m"];
@@ -242,5 +244,108 @@ fn tables_of_one_schema_that_stop_together_blame_their_loader() {
     assert_eq!(
         groups(&incidents_of(&world)),
         ["schema D.S: A B C", "table LONG_DEAD: LONG_DEAD"]
+    );
+}
+
+#[test]
+fn table_refreshed_on_demand_follows_a_reader_that_is_further_behind() {
+    for (lag, cause) in [("30m", "READER"), ("70m", "INPUT")] {
+        let mut world = World::new();
+        world.table("INPUT", "DOWNSTREAM", lag, &[]);
+        world.table("READER", "10m", "70m", &["INPUT"]);
+        assert_eq!(
+            groups(&incidents_of(&world)),
+            [format!("dynamic_table {cause}: INPUT READER")]
+        );
+    }
+}
+
+#[test]
+fn tables_that_lag_blame_their_warehouse_only_while_it_has_a_queue() {
+    for (queued, incidents) in [("4", 1), ("0", 3)] {
+        let mut world = World::new();
+        for table in ["A", "B", "C"] {
+            world.table(table, "10m", "1h", &[]).warehouse = Some("W".into());
+        }
+        world.show::<Warehouse>([json!({"name": "W", "state": "STARTED", "queued": queued})]);
+        assert_eq!(incidents_of(&world).open.len(), incidents);
+    }
+}
+
+#[test]
+fn name_without_its_schema_is_another_thing_in_each_schema() {
+    for (stage, incidents) in [("FILES", 3), ("D.S.FILES", 1)] {
+        let mut world = World::new();
+        for schema in ["A", "B", "C"] {
+            let task = fails(&mut world, "T", &format!("Stage '{stage}' does not exist"));
+            let moved = ObjectName::new("D", schema, "T");
+            task.header.name = moved.clone();
+            let runs = world.runs.summaries.remove(&name("T")).unwrap();
+            world.runs.summaries.insert(moved, runs);
+        }
+        assert_eq!(incidents_of(&world).open.len(), incidents);
+    }
+}
+
+#[test]
+fn grant_follows_what_the_task_does() {
+    for (body, object, grant) in [
+        (
+            "INSERT OVERWRITE INTO t SELECT 1",
+            "table 'T'",
+            "INSERT, DELETE ON TABLE D.S.T",
+        ),
+        (
+            "CREATE OR REPLACE TABLE t AS SELECT 1",
+            "table 'T'",
+            "OWNERSHIP ON TABLE D.S.T",
+        ),
+        (
+            "CREATE OR REPLACE VIEW v AS SELECT 1",
+            "schema 'S'",
+            "CREATE VIEW ON SCHEMA D.S",
+        ),
+        (
+            "ALTER DYNAMIC TABLE dt REFRESH",
+            "dynamic table 'DT'",
+            "OPERATE ON DYNAMIC TABLE D.S.DT",
+        ),
+    ] {
+        let mut world = World::new();
+        world.table("DT", "1h", "1m", &[]);
+        failing(
+            &mut world,
+            "A",
+            body,
+            &format!("Insufficient privileges to operate on {object}"),
+            &LATELY,
+        );
+        let fix = incidents_of(&world).open.remove(0).wording.fix;
+        assert!(fix.contains(&format!("GRANT {grant} TO ROLE ETL")), "{fix}");
+    }
+}
+
+#[test]
+fn streams_whose_source_is_no_longer_shown_are_joined_by_their_readers_errors() {
+    let mut world = World::new();
+    for bare in ["X", "Y"] {
+        let stream = world.stream(bare, span("1d"));
+        (stream.source, stream.stale, stream.stale_after) = (None, Some(true), None);
+        let error = format!("Base table 'D.S.T' dropped, cannot read from stream '{bare}'");
+        failing(
+            &mut world,
+            &format!("READ_{bare}"),
+            &format!("INSERT INTO u SELECT * FROM {bare}"),
+            &error,
+            &LATELY,
+        );
+    }
+    let incidents = incidents_of(&world);
+    assert_eq!(groups(&incidents), ["table T: X Y READ_X READ_Y"]);
+    assert!(
+        incidents.open[0]
+            .wording
+            .fix
+            .contains("UNDROP TABLE D.S.T;")
     );
 }

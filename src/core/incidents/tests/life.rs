@@ -119,6 +119,14 @@ fn raised_quota_leaves_only_the_script_that_resumes() {
         incidents.open[0].wording.fix,
         "-- Resume what has stopped:\nALTER TASK D.S.A RESUME;"
     );
+    healthy(&mut world, "A", "");
+    poll(&mut incidents, &world);
+    assert!(
+        incidents.just_closed[0]
+            .wording
+            .fix
+            .contains("SET CREDIT_QUOTA")
+    );
 }
 
 #[test]

@@ -59,19 +59,24 @@ fn exhausted(context: &Context<'_>, monitor: &ResourceMonitor) -> Finding {
     let finding = Finding::new(RESOURCE_MONITOR_EXHAUSTED, Severity::Critical, name, now);
     if let Some(end) = monitor.end_time.filter(|_| monitor.has_ended()) {
         let fix = format!(
-            "-- As ACCOUNTADMIN:\nALTER RESOURCE MONITOR {name} SET END_TIMESTAMP = '<a later date>';"
+            "-- As ACCOUNTADMIN:\nALTER RESOURCE MONITOR {name} SET END_TIMESTAMP = '<YYYY-MM-DD>';"
         );
         return finding
             .message(format!("It reached its end time at {end}"))
             .fix(fix)
             .began(Some(end));
     }
-    let allowed_until =
-        Spending::of(context.snapshot, monitor).and_then(|spent| spent.allowed_until);
+    let spent = Spending::of(context.snapshot, monitor);
+    // Enough for a day at the rate so far, which leaves time to decide on more.
+    let a_day = spent
+        .and_then(|spent| spent.rate(monitor))
+        .unwrap_or_default()
+        * 24.0;
+    let began = spent.and_then(|spent| spent.allowed_until);
     finding
         .message(usage(monitor))
-        .fix(raise_quota(monitor, 0.0))
-        .began(allowed_until)
+        .fix(raise_quota(monitor, a_day))
+        .began(began)
 }
 
 fn near_quota(context: &Context<'_>, monitor: &ResourceMonitor) -> Option<Finding> {

@@ -23,6 +23,7 @@ pub struct Spent {
     pub samples: Vec<(Time, f64)>,
     /// When it was last seen to let its warehouses run.
     pub allowed_until: Option<Time>,
+    pub is_exhausted: bool,
 }
 
 impl Spending {
@@ -47,8 +48,13 @@ impl Spending {
 impl Spent {
     fn add(&mut self, monitor: &ResourceMonitor) {
         let now = monitor.header.seen_at;
-        if !monitor.is_stopped() {
+        let was_exhausted = std::mem::replace(&mut self.is_exhausted, monitor.is_stopped());
+        if !self.is_exhausted {
             self.allowed_until = Some(now);
+        }
+        // Whatever spent the quota has been stopped by it, so the rate is learned anew.
+        if was_exhausted && !self.is_exhausted {
+            self.samples.clear();
         }
         self.samples
             .retain(|(at, _)| (Span::ZERO..=Span::DAY).contains(&(now - *at)));

@@ -36,5 +36,6 @@ stored_as! {
     struct StoredSpent for Spent {
         "samples" => samples: Vec<(Time, f64)>,
         "allowed_until" => allowed_until: Option<Time>,
+        #[serde(default)] "is_exhausted" => is_exhausted: bool,
     }
 }

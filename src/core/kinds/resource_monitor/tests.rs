@@ -20,7 +20,7 @@ fn world_with(used: &str, started: &str, frequency: &str) -> World {
 fn had_used(world: &mut World, credits: f64, then: &str) {
     let spent = Spent {
         samples: vec![(ago(then), credits)],
-        allowed_until: None,
+        ..Spent::default()
     };
     world.rest.set_part(Spending {
         monitors: [(ObjectName::in_account("M"), spent)].into(),
@@ -74,4 +74,17 @@ fn monthly_quota_resets_on_the_day_of_its_start_or_the_last_before() {
         monitor.interval(),
         Some((time("2026-01-31T00:00:00Z"), time("2026-02-28T00:00:00Z")))
     );
+}
+
+#[test]
+fn jump_that_spent_the_quota_is_no_rate_once_that_is_raised() {
+    let mut world = world_with("10.00", "3d", "MONTHLY");
+    had_used(&mut world, 10.0, "2h");
+    for quota in ["100", "150"] {
+        let mut row =
+            json!({"name": "M", "level": "ACCOUNT", "used_credits": "100", "suspend_at": "100%"});
+        row["credit_quota"] = quota.into();
+        world.show::<ResourceMonitor>([row]);
+    }
+    assert_eq!(world.findings(), [""; 0]);
 }

@@ -146,7 +146,8 @@ fn swallowed_slot(
             .filter(|slot| *slot <= resumed)?,
     };
     let next = schedule.next(resumed, resumed.max(slot))?;
-    (next - slot > Span::HOUR && now > slot + SLACK_FOR_ONE_SLOT).then(|| {
+    // A task that runs again within the hour makes up for it by itself.
+    (next - resumed > Span::HOUR && now > slot + SLACK_FOR_ONE_SLOT).then(|| {
         Finding::new(TASK_OVERDUE, Severity::Critical, task.name(), now)
             .began(Some(slot))
             .message(format!(

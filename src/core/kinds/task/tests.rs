@@ -183,6 +183,8 @@ fn slot_that_a_deployment_swallowed_is_overdue_and_one_in_a_long_suspension_is_n
         .created_on = Some(ago("5h50m"));
     let restarted = world.ran("RESTARTED", "1d", "S", "25h");
     (restarted.last_suspended_on, restarted.last_committed_on) = (Some(ago("3h")), Some(ago("3h")));
+    let frequent = world.ran("FREQUENT", "5m", "S", "81m");
+    (frequent.last_suspended_on, frequent.last_committed_on) = (Some(ago("80m")), Some(ago("1m")));
     let overdue =
         ["REPLACED", "RESTARTED", "SWALLOWED"].map(|bare| format!("{bare} task_overdue critical"));
     assert_eq!(world.findings(), overdue);
@@ -309,10 +311,11 @@ fn missed_runs_need_two_of_the_last_eight_slots() {
 #[test]
 fn queue_drift_is_against_the_limit_or_the_usual_and_never_one_slow_start() {
     let mut world = World::new();
-    let cases: [(&str, &[(usize, i64)]); 6] = [
+    let cases: [(&str, &[(usize, i64)]); 7] = [
         ("OVER_LIMIT", &[(3, 301)]),
         ("DRIFTED", &[(10, 2), (3, 61)]),
         ("DRIFTED_FOR_HOURS", &[(48, 2), (11, 100)]),
+        ("DRIFTED_PAST_THE_RECENT_RUNS", &[(72, 2), (20, 100)]),
         ("TOO_FEW_BEFORE", &[(9, 2), (3, 61)]),
         ("ALWAYS_SO", &[(20, 200)]),
         ("ONE_SLOW_START", &[(12, 2), (1, 600)]),
@@ -334,8 +337,13 @@ fn queue_drift_is_against_the_limit_or_the_usual_and_never_one_slow_start() {
     }
     assert_eq!(
         world.findings(),
-        ["DRIFTED", "DRIFTED_FOR_HOURS", "OVER_LIMIT"]
-            .map(|bare| format!("{bare} task_queue_drift warning"))
+        [
+            "DRIFTED",
+            "DRIFTED_FOR_HOURS",
+            "DRIFTED_PAST_THE_RECENT_RUNS",
+            "OVER_LIMIT"
+        ]
+        .map(|bare| format!("{bare} task_queue_drift warning"))
     );
     assert!(world.finding("OVER_LIMIT").fix.contains("serverless"));
     world.tasks[0].warehouse = Some("ETL".into());
