@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 
 use super::kind::Kind;
 use super::object::{Header, Object};
-use crate::base::{ObjectName, Scope};
+use crate::base::{ObjectName, Scope, Time};
 
 #[derive(Clone, Debug)]
 pub struct Listing<T> {
@@ -148,6 +148,7 @@ pub struct WarehouseUser<'a> {
     pub header: &'a Header,
     pub warehouse: &'a str,
     pub is_stopped: bool,
+    pub gave_up_at: Option<Time>,
 }
 
 impl<T: Object> AnyListing for Listing<T> {
@@ -182,6 +183,7 @@ impl<T: Object> AnyListing for Listing<T> {
                 header: object.header(),
                 warehouse: object.runs_on()?,
                 is_stopped: object.is_stopped(),
+                gave_up_at: object.gave_up_at(),
             })
         }))
     }

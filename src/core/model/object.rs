@@ -51,6 +51,11 @@ pub trait Object: Clone + Send + Sync + 'static {
         false
     }
 
+    /// When it suspended itself for its errors, if it is known to have done so.
+    fn gave_up_at(&self) -> Option<Time> {
+        None
+    }
+
     /// The warehouse that it needs, unless it is serverless.
     fn runs_on(&self) -> Option<&str> {
         None

@@ -149,6 +149,10 @@ impl Object for Task {
         &self.header
     }
 
+    fn gave_up_at(&self) -> Option<Time> {
+        self.gave_up_on().filter(|_| self.is_suspended())
+    }
+
     fn runs_on(&self) -> Option<&str> {
         self.warehouse.as_deref()
     }

@@ -3,7 +3,7 @@
 use crate::findings::Context;
 use crate::model::{Expect, Sightings};
 
-/// Counts those whose warehouse passes the test. One that was stopped when it was first seen needs nothing.
+/// Counts those whose warehouse passes the test. Old junk needs none.
 pub fn count(context: &Context<'_>, is_meant: impl Fn(&str) -> bool) -> usize {
     let sightings = context.snapshot.part::<Sightings>();
     let users = context
@@ -17,7 +17,12 @@ pub fn count(context: &Context<'_>, is_meant: impl Fn(&str) -> bool) -> usize {
                 context
                     .policy
                     .settings(user.kind, &user.header.name, user.header.owner.as_deref());
-            let runs = !user.is_stopped || sightings.was_seen_running(user.kind, &user.header.name);
+            let gave_up_lately = user
+                .gave_up_at
+                .is_some_and(|at| user.header.seen_at - at < settings.limits.abandoned_after);
+            let runs = !user.is_stopped
+                || gave_up_lately
+                || sightings.was_seen_running(user.kind, &user.header.name);
             !settings.ignore
                 && settings
                     .expect
