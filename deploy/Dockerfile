@@ -1,5 +1,5 @@
 # From the top of the repository:
-#   docker build -f deploy/Dockerfile -t frostwatch:0.1.0 .
+#   docker build -f deploy/Dockerfile -t frostwatch:0.2.0 .
 FROM rust:1.95-alpine AS build
 RUN apk add --no-cache ca-certificates musl-dev
 WORKDIR /source

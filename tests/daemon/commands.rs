@@ -93,16 +93,19 @@ async fn recording_holds_nothing_private_and_replays_to_the_same_signals() {
 }
 
 #[test]
-fn recording_of_version_1_replays() {
-    let replayed = replay(
-        concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/tests/fixtures/recording-1.json"
-        )
-        .as_ref(),
-    );
-    let lines = outline(&serde_json::from_slice(&replayed.stdout).unwrap()).join("\n") + "\n";
-    assert_eq!(lines, include_str!("../fixtures/recording-1.txt"));
+fn recordings_of_every_format_replay() {
+    for format in [1, 2] {
+        let fixture = format!(
+            "{}/tests/fixtures/recording-{format}",
+            env!("CARGO_MANIFEST_DIR")
+        );
+        let replayed = replay(format!("{fixture}.json").as_ref());
+        let lines = outline(&serde_json::from_slice(&replayed.stdout).unwrap()).join("\n") + "\n";
+        assert_eq!(
+            lines,
+            std::fs::read_to_string(format!("{fixture}.txt")).unwrap()
+        );
+    }
 }
 
 #[tokio::test]

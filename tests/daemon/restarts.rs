@@ -14,7 +14,7 @@ const OPEN: [&str; 3] = [
     "ORDERS data_stale critical <- D.S.LOAD",
 ];
 
-/// The stored state in `tests/fixtures/state-1` is what this leaves behind.
+/// Each `tests/fixtures/state-N` is what this left behind in that format.
 async fn with_open_findings(start_daemon: bool) -> Rig {
     let mut rig = Rig::of(pipeline(monday(), "5 MINUTE"), Speed::Manual).await;
     rig.tables = freshness("D.S.ORDERS", "20m", "40m");
@@ -59,17 +59,30 @@ async fn crash_resolves_no_page_even_while_snowflake_is_down() {
 }
 
 #[tokio::test]
-async fn state_of_format_1_opens_whole() {
+async fn restart_during_an_outage_keeps_the_start_of_its_incident() {
+    let mut rig = Rig::of(pipeline(monday(), "5 MINUTE"), Speed::Manual).await;
+    rig.sim.faults(|faults| faults.outage(true));
+    let mut starts = Vec::new();
+    for _ in 0..2 {
+        rig.start().await;
+        rig.run_for(minutes(5)).await;
+        let record: serde_json::Value =
+            serde_json::from_str(&rig.daemon().get("/api/v1/incidents").await).unwrap();
+        let start = record["incidents"][0]["started_at"].as_str().unwrap();
+        starts.push(start.parse::<Timestamp>().unwrap());
+    }
+    assert!(
+        starts[0] >= monday() && starts[1] == starts[0],
+        "{starts:?}"
+    );
+}
+
+async fn started_on_fixture(folder: &str) -> Rig {
     let mut rig = with_open_findings(false).await;
     let state = rig.folder.path().join("state");
     fs::create_dir(&state).unwrap();
-    for file in fs::read_dir(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/tests/fixtures/state-1"
-    ))
-    .unwrap()
-    .flatten()
-    {
+    let fixture = format!("{}/tests/fixtures/{folder}", env!("CARGO_MANIFEST_DIR"));
+    for file in fs::read_dir(fixture).unwrap().flatten() {
         fs::copy(file.path(), state.join(file.file_name())).unwrap();
     }
     rig.start().await;
@@ -86,6 +99,20 @@ async fn state_of_format_1_opens_whole() {
     );
     assert!(rig.daemon().sum("snowflake_task_runs_total").await > 20.0);
     assert!(rig.daemon().sum("frostwatch_estimated_credits_total").await > 0.05);
+    rig
+}
+
+#[tokio::test]
+async fn state_of_format_1_opens_whole() {
+    started_on_fixture("state-1").await;
+}
+
+#[tokio::test]
+async fn state_of_format_2_opens_whole() {
+    let rig = started_on_fixture("state-2").await;
+    // Only the stored incident knows that the task was failing before it suspended itself.
+    let incidents = rig.daemon().get("/api/v1/incidents").await;
+    assert!(incidents.contains("D.S.LOAD is failing"), "{incidents}");
 }
 
 #[tokio::test]

@@ -50,7 +50,9 @@ impl Tracker {
                 .or_default()
                 .push(open);
         }
-        for finding in holding {
+        for mut finding in holding {
+            // Until Snowflake has answered once, there is no time by its clock.
+            finding.since = finding.since.known().unwrap_or(now);
             let old = before
                 .get_mut(&(finding.id.clone(), finding.signal))
                 .and_then(Vec::pop);
@@ -317,7 +319,9 @@ impl Tracked {
                 finding.severity = Severity::Critical;
             }
         }
-        finding.since = finding.since.min(self.finding.since);
+        if let Some(since) = self.finding.since.known() {
+            finding.since = finding.since.min(since);
+        }
         let began = [finding.evidence.began, self.finding.evidence.began];
         finding.evidence.began = began.into_iter().flatten().min();
         Self {
