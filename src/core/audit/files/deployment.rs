@@ -198,11 +198,16 @@ impl<'a> Run<'a> {
         }
         self.objects.set(noun, name, property);
         if holds_rows(noun) {
-            self.losses.set(noun, name, property, origin);
+            self.losses.set(noun, name, property, origin, self.turn);
         }
     }
 
     fn apply_to_scope(&mut self, ddl: &Ddl, origin: Origin<'a>) {
+        if let [Property::SwapWith(other)] = ddl.properties.as_slice() {
+            for name in within(&self.in_use, &ddl.name).chain(within(&self.in_use, other)) {
+                self.losses.displace(Noun::Table, name, origin, self.turn);
+            }
+        }
         let is_renamed = ddl
             .properties
             .iter()

@@ -25,6 +25,8 @@ pub struct Loss<'a> {
     /// All its columns, where a statement gives them.
     pub columns: Option<Vec<String>>,
     pub tracks_changes: bool,
+    /// When its change tracking was switched off.
+    pub untracked: Option<Turn>,
 }
 
 #[derive(Default)]
@@ -46,6 +48,7 @@ impl<'a> Losses<'a> {
             renamed_columns: BTreeSet::new(),
             columns: None,
             tracks_changes: false,
+            untracked: None,
         });
         loss.origin = origin;
         loss
@@ -101,12 +104,24 @@ impl<'a> Losses<'a> {
 
     pub fn swap(&mut self, noun: Noun, names: [&ObjectName; 2], origin: Origin<'a>, turn: Turn) {
         for (name, other) in [(names[0], names[1]), (names[1], names[0])] {
-            self.of(noun, name, origin).moved = Some(turn);
+            self.displace(noun, name, origin, turn);
             self.former_names.insert(other.clone(), name.clone());
         }
     }
 
-    pub fn set(&mut self, noun: Noun, name: &ObjectName, property: &Property, origin: Origin<'a>) {
+    /// Another object takes the name, while this one lives on under another.
+    pub fn displace(&mut self, noun: Noun, name: &ObjectName, origin: Origin<'a>, turn: Turn) {
+        self.of(noun, name, origin).moved = Some(turn);
+    }
+
+    pub fn set(
+        &mut self,
+        noun: Noun,
+        name: &ObjectName,
+        property: &Property,
+        origin: Origin<'a>,
+        turn: Turn,
+    ) {
         match (property, self.by_name.get_mut(name)) {
             (Property::DropColumns(columns), _) if !columns.is_empty() => {
                 self.of(noun, name, origin)
@@ -120,10 +135,18 @@ impl<'a> Losses<'a> {
             }
             (Property::AddColumns(columns), Some(loss)) => loss.regain(columns),
             (Property::Columns(columns), Some(loss)) => loss.columns = Some(columns.clone()),
-            (Property::Setting(key, value), Some(loss)) if key == "CHANGE_TRACKING" => {
-                loss.tracks_changes = value
+            (Property::Setting(key, value), loss) if key == "CHANGE_TRACKING" => {
+                let is_on = value
                     .as_ref()
                     .is_some_and(|value| value.eq_ignore_ascii_case("TRUE"));
+                match loss {
+                    Some(loss) if is_on => loss.tracks_changes = true,
+                    None if is_on => {}
+                    _ => {
+                        let loss = self.of(noun, name, origin);
+                        (loss.tracks_changes, loss.untracked) = (false, Some(turn));
+                    }
+                }
             }
             _ => {}
         }

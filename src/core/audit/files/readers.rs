@@ -101,6 +101,10 @@ impl<'a> Readers<'a> {
                     "Dropping",
                     "Drop them, or point them elsewhere, in the same change.",
                 ),
+                (false, None) if loss.moved.is_none() => (
+                    "Switching off change tracking on",
+                    "Leave it on, as they need the table's changes with no gap.",
+                ),
                 (false, None) => (
                     "Putting another table in place of",
                     "A stream stays on the old table. Create each one again after this statement, once it is consumed.",
@@ -135,8 +139,9 @@ impl<'a> Readers<'a> {
     /// Those that lose the object itself, whatever its columns.
     fn broken_by_identity(&self, name: &ObjectName, loss: &Loss<'_>) -> Vec<User> {
         let snapshot = &self.deployment.snapshot;
+        let changes_lost = loss.destroyed.max(loss.untracked);
         let is_broken = |user: &&User| match user.0 {
-            Noun::Stream if self.is_older(user, loss.destroyed) => true,
+            Noun::Stream if self.is_older(user, changes_lost) => true,
             // A stream follows a table that is renamed, which only does harm if another takes its place.
             Noun::Stream
                 if snapshot
@@ -161,7 +166,7 @@ impl<'a> Readers<'a> {
             broken.extend(readers.filter(|user| {
                 user.0 == Noun::DynamicTable
                     && is_incremental(user)
-                    && self.is_older(user, loss.destroyed)
+                    && self.is_older(user, changes_lost)
             }));
         }
         broken

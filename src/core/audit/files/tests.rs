@@ -278,6 +278,23 @@ fn losing_a_table_names_what_breaks() {
             "Putting another table in place of it breaks task LOAD, stream CHANGES",
         ),
         (
+            "create schema d.green clone d.s; alter schema d.green swap with d.s",
+            "Putting another table in place of it breaks task LOAD, stream CHANGES",
+        ),
+        (
+            "alter database d swap with green",
+            "Putting another table in place of it breaks task LOAD, stream CHANGES",
+        ),
+        (
+            "alter table orders set change_tracking = false",
+            "Switching off change tracking on it breaks task LOAD, stream CHANGES",
+        ),
+        (
+            "create or alter table items (id int, price int) change_tracking = false",
+            "Switching off change tracking on it breaks dynamic table DAILY",
+        ),
+        ("alter table totals set change_tracking = false", ""),
+        (
             "alter table totals rename to sums",
             "Renaming it breaks task LOAD",
         ),
