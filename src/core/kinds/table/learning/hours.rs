@@ -11,6 +11,8 @@ const BLOCK: usize = 120;
 /// Each step of an hour's row count is this much larger than the one before.
 const STEP: f64 = 1.45;
 const UNCOUNTED: u8 = 63;
+/// Fewer empty hours than this are taken for outages.
+const FEWEST_GAPS: usize = 4;
 
 /// Two bits say in which halves of the hour the table was loaded, and six how many rows it gained.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -87,6 +89,30 @@ impl Hours {
         let hour = hour_of(start);
         let rows = self.get(hour).rows().zip(rows).map(|(old, new)| old + new);
         self.set(hour, Hour::new([false, true], rows));
+    }
+
+    /// An hourly load at the turn of the hour falls on either side of it. Counted by the hour, that leaves as many
+    /// empty hours as hours with two loads. Such a table skips nothing, so its empty hours are filled.
+    pub fn even_out(&mut self) {
+        let is_loaded = |hour: i64| self.get(hour).is_loaded();
+        let is_lone_gap =
+            |hour: &i64| !is_loaded(*hour) && is_loaded(hour - 1) && is_loaded(hour + 1);
+        let gaps = Vec::from_iter(self.range().filter(is_lone_gap));
+        let loaded = self.range().filter(|hour| is_loaded(*hour));
+        let mut counts = Vec::from_iter(loaded.filter_map(|hour| self.get(hour).rows()));
+        counts.sort_by(f64::total_cmp);
+        let Some(&usual) = counts
+            .get(counts.len() / 2)
+            .filter(|_| gaps.len() >= FEWEST_GAPS)
+        else {
+            return;
+        };
+        let doubled = counts.iter().filter(|rows| **rows > usual * 1.6).count();
+        if (0.6..=1.6).contains(&(doubled as f64 / gaps.len() as f64)) {
+            for hour in gaps {
+                self.set(hour, Hour::new([false, true], None));
+            }
+        }
     }
 
     /// Marks the hours that have no load as unseen.

@@ -149,6 +149,7 @@ impl Learner {
         let Some(last_loaded) = past.last_loaded().filter(|_| from < self.known_from) else {
             return;
         };
+        past.even_out();
         if until < self.known_from {
             past.mark_unseen(until, self.known_from);
         }

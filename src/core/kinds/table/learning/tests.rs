@@ -352,6 +352,32 @@ fn backfill_teaches_at_once_and_its_unseen_hours_raise_nothing() {
 }
 
 #[test]
+fn backfill_tells_a_load_at_the_turn_of_the_hour_from_one_that_is_skipped() {
+    for is_skipped in [false, true] {
+        let (mut past, mut random) = (Hours::default(), 1_u32);
+        for hour in 1..28 * 24 - 7 {
+            random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            let is_off = random >> 30 == 0;
+            if !(is_off && is_skipped) {
+                let at = JUNE - Span::days(28) + Span::hours(hour + i64::from(is_off));
+                past.add_load_in_hour(at, Some(3000.0));
+            }
+        }
+        let mut watch = Watch::from(JUNE);
+        let covered = JUNE - Span::days(28)..JUNE - Span::hours(6);
+        watch.learner.backfill(past, covered, &allowances(&[]));
+        let hours = if is_skipped { 4..=12 } else { 2..=3 };
+        watch
+            .load(DAY, 3000, |minute| minute % HOUR == 0)
+            .idle(2 * DAY)
+            .raised_only(
+                "late",
+                DAY + hours.start() * HOUR..=DAY + hours.end() * HOUR,
+            );
+    }
+}
+
+#[test]
 fn recent_loads_lie_in_their_band_until_they_thin_out() {
     let mut watch = Watch::from(JUNE);
     watch
