@@ -14,15 +14,25 @@ signals! {
 }
 
 pub fn judge(context: &Context<'_>, table: &IcebergTable, settings: &Settings) -> Option<Finding> {
-    let (severity, message) = match table.refresh_state? {
-        AutoRefresh::Stopped => (Severity::Critical, "Its automatic refresh has stopped"),
+    let name = table.name();
+    let (severity, message, fix) = match table.refresh_state? {
+        AutoRefresh::Stopped => (
+            Severity::Critical,
+            "Its automatic refresh has stopped",
+            format!(
+                "-- Mend the error, then:\n\
+                 ALTER ICEBERG TABLE {name} SET AUTO_REFRESH = FALSE;\n\
+                 ALTER ICEBERG TABLE {name} REFRESH;\n\
+                 ALTER ICEBERG TABLE {name} SET AUTO_REFRESH = TRUE;"
+            ),
+        ),
         AutoRefresh::Stalled => (
             Severity::Warning,
             "Its automatic refresh has stalled, and is being tried again",
+            "Mend what the error names. The refresh then goes on by itself.".to_owned(),
         ),
         AutoRefresh::Running | AutoRefresh::NotInitialized => return None,
     };
-    let name = table.name();
     let finding = Finding::new(
         ICEBERG_REFRESH_STOPPED,
         severity,
@@ -31,11 +41,6 @@ pub fn judge(context: &Context<'_>, table: &IcebergTable, settings: &Settings) -
     )
     .message(message)
     .because(table.refresh_error.as_deref())
-    .fix(format!(
-        "-- Mend the error, then:\n\
-             ALTER ICEBERG TABLE {name} SET AUTO_REFRESH = FALSE;\n\
-             ALTER ICEBERG TABLE {name} REFRESH;\n\
-             ALTER ICEBERG TABLE {name} SET AUTO_REFRESH = TRUE;"
-    ));
+    .fix(fix);
     Some(context.unless_abandoned(table, settings, table.last_updated, finding))
 }

@@ -38,10 +38,7 @@ pub fn judge(context: &Context<'_>, graph: &TaskGraph, settings: &Settings) -> O
     {
         return None;
     }
-    let (ago, resume) = (
-        how_long_ago(since, now),
-        format!("ALTER TASK GRAPH {} RESUME;", graph.name()),
-    );
+    let ago = how_long_ago(since, now);
     let finding = Finding::new(
         TASK_GRAPH_SUSPENDED,
         Severity::critical_if(reason.is_some() || must_run),
@@ -61,12 +58,22 @@ pub fn judge(context: &Context<'_>, graph: &TaskGraph, settings: &Settings) -> O
         }
         (None, _) => finding.message(format!("A person suspended it {ago}")),
     };
-    let finding = finding.fix(if reason.is_some() {
-        format!("-- Mend what stopped it first.\n{resume}")
-    } else {
-        resume
-    });
+    let finding = finding.fix(fix(graph, reason.is_some()));
     let is_needed = reason.is_some()
         && root.is_some_and(|root| alone_feeds(context.snapshot, context.lineage, root).is_some());
     Some(context.unless_abandoned(graph, settings, since.filter(|_| !is_needed), finding))
+}
+
+/// RESUME runs the last committed version, and fails where there is none.
+fn fix(graph: &TaskGraph, was_stopped_by_snowflake: bool) -> String {
+    let (name, mut lines) = (graph.name(), Vec::new());
+    if was_stopped_by_snowflake {
+        lines.push("-- Mend what stopped it first. A change to one of its tasks only counts once it is committed.".to_owned());
+    }
+    if graph.has_pending_changes || graph.last_suspended_on.is_none() {
+        lines.push("-- This commits every change that is waiting.".to_owned());
+        lines.push(format!("ALTER TASK GRAPH {name} COMMIT;"));
+    }
+    lines.push(format!("ALTER TASK GRAPH {name} RESUME;"));
+    lines.join("\n")
 }

@@ -74,3 +74,14 @@ fn failing_finalizer_is_named_by_the_graph_that_it_suspended_and_still_alerts() 
             .ends_with("3 failures of D.S.LAST: boom")
     );
 }
+
+#[test]
+fn fix_commits_a_graph_that_has_changes_or_has_never_run() {
+    let (mut world, mut changed) = (World::new(), graph("CHANGED", "2h", "USER_SUSPENDED"));
+    changed["has_pending_changes"] = "true".into();
+    let new = json!({"name": "NEW", "state": "SUSPENDED", "schedule": "5 MINUTE"});
+    world.show::<TaskGraph>([changed, new, graph("SAME", "2h", "USER_SUSPENDED")]);
+    let commits =
+        ["CHANGED", "NEW", "SAME"].map(|bare| world.finding(bare).fix.contains(" COMMIT;"));
+    assert_eq!(commits, [true, true, false]);
+}
