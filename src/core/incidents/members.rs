@@ -54,8 +54,22 @@ pub fn update(
         };
         incident.members.insert(id.clone(), member);
         here.insert(id);
-        if role != Role::Symptom {
-            incident.started_at = incident.started_at.min(finding.started_at());
+        if let Some(began) = finding
+            .started_at()
+            .known()
+            .filter(|_| role != Role::Symptom)
+        {
+            incident.started_at = incident.started_at.min(began);
+        }
+        if let Some(at) = finding.mended_at {
+            let text = format!("{} was mended", named(&finding.id));
+            if !incident
+                .events
+                .iter()
+                .any(|event| event.at == at && event.text == text)
+            {
+                incident.note(at, text);
+            }
         }
     }
     for (signal, findings) in turned {
@@ -70,31 +84,47 @@ pub fn update(
         note_each(incident, events.collect(), signal.summary);
     }
 
-    let (mut recovered, mut left) = (Vec::new(), Vec::new());
+    let mut departures = BTreeMap::<&str, Vec<ObjectId>>::new();
     for (id, member) in incident
         .members
         .iter_mut()
         .filter(|(id, member)| member.is_current && !here.contains(*id))
     {
-        if roll.placed.contains(id) {
-            left.push(id.0.clone());
+        let what = if roll.placed.contains(id) {
+            "has moved to another incident"
         } else if is_between_signals(scene, roll, &id.0) {
             continue;
+        } else if is_gone(scene, &id.0) {
+            "was dropped, or is no longer visible"
+        } else if registry::settings(scene.context, &id.0).ignore && id.0.kind != Kind::ACCOUNT {
+            "is now ignored"
         } else {
-            recovered.push(id.0.clone());
-        }
+            "has recovered"
+        };
+        departures.entry(what).or_default().push(id.0.clone());
         member.is_current = false;
     }
-    note_each(
-        incident,
-        recovered.iter().map(|id| (roll.now, id)).collect(),
-        "has recovered",
-    );
-    note_each(
-        incident,
-        left.iter().map(|id| (roll.now, id)).collect(),
-        "has moved to another incident",
-    );
+    for (what, ids) in departures {
+        note_each(
+            incident,
+            ids.iter().map(|id| (roll.now, id)).collect(),
+            what,
+        );
+    }
+}
+
+/// SHOW need not list what a freshness check reads, such as a view.
+fn is_gone(scene: &Scene<'_>, id: &ObjectId) -> bool {
+    let is_checked = || {
+        scene
+            .context
+            .checks
+            .iter()
+            .any(|check| check.table == id.name)
+    };
+    id.kind != Kind::ACCOUNT
+        && registry::header(scene.context.snapshot, id).is_none()
+        && !(id.kind == Kind::TABLE && is_checked())
 }
 
 /// A failing object that is suspended has no finding for a while, and is no better for that.
@@ -111,11 +141,14 @@ fn is_between_signals(scene: &Scene<'_>, roll: &Roll<'_>, id: &ObjectId) -> bool
         && (is_suspended || roll.waiting.contains(id))
 }
 
-fn note_each(incident: &mut Incident, events: Vec<(Time, &ObjectId)>, what: &str) {
-    let named = |id: &ObjectId| match id.kind {
+fn named(id: &ObjectId) -> String {
+    match id.kind {
         Kind::ACCOUNT => "The account".to_owned(),
         kind => format!("The {} {}", kind.in_words(), id.name),
-    };
+    }
+}
+
+fn note_each(incident: &mut Incident, events: Vec<(Time, &ObjectId)>, what: &str) {
     match events.iter().min().filter(|_| events.len() > MOST_NAMED) {
         Some((at, first)) => incident.note(
             *at,

@@ -80,7 +80,8 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
         .members
         .iter()
         .filter(|(id, member)| match &cause {
-            Some(cause) => id.0 != *cause,
+            // An earlier cause that has been mended is upstream, and was never held up.
+            Some(cause) => id.0 != *cause && (member.is_current || member.role != Role::Cause),
             None => id.1.is_none() || member.role != Role::Cause,
         })
         .collect();

@@ -76,6 +76,8 @@ pub fn blame(scene: &Scene<'_>, verdicts: &mut Verdicts) {
 fn place_of(kind: &str, name: &str, failed: &ObjectName) -> String {
     let whole = match kind {
         "database" | "integration" | "role" | "user" | "volume" | "pool" | "share" => 1,
+        // A query also looks for a function in its database's PUBLIC schema.
+        "function" if !name.contains('.') => 2,
         "schema" => 2,
         _ => 3,
     };

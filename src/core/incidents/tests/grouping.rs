@@ -273,11 +273,15 @@ fn tables_that_lag_blame_their_warehouse_only_while_it_has_a_queue() {
 }
 
 #[test]
-fn name_without_its_schema_is_another_thing_in_each_schema() {
-    for (stage, incidents) in [("FILES", 3), ("D.S.FILES", 1)] {
+fn name_without_its_schema_is_one_thing_only_where_it_can_be() {
+    for (error, incidents) in [
+        ("Stage 'FILES' does not exist", 3),
+        ("Stage 'D.S.FILES' does not exist", 1),
+        ("Unknown function TIDY", 1),
+    ] {
         let mut world = World::new();
         for schema in ["A", "B", "C"] {
-            let task = fails(&mut world, "T", &format!("Stage '{stage}' does not exist"));
+            let task = fails(&mut world, "T", error);
             let moved = ObjectName::new("D", schema, "T");
             task.header.name = moved.clone();
             let runs = world.runs.summaries.remove(&name("T")).unwrap();

@@ -231,3 +231,22 @@ fn changes_are_those_on_its_own_objects_that_may_have_come_before_it() {
         ]
     );
 }
+
+#[test]
+fn dropped_object_is_not_said_to_have_recovered() {
+    let mut world = World::new();
+    fails(&mut world, "DROPPED", DIVISION);
+    fails(&mut world, "MENDED", DIVISION);
+    let mut incidents = incidents_of(&world);
+    world.tasks.clear();
+    healthy(&mut world, "MENDED", "");
+    later(&mut incidents, &mut world, "1m");
+    let events = incidents.all().flat_map(|incident| &incident.events);
+    let texts = Vec::from_iter(events.map(|event| event.text.as_str()));
+    for expected in [
+        "The task D.S.DROPPED was dropped, or is no longer visible",
+        "The task D.S.MENDED has recovered",
+    ] {
+        assert!(texts.contains(&expected), "{texts:?}");
+    }
+}
