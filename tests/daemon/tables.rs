@@ -75,9 +75,11 @@ async fn dead_loader_is_found_on_the_first_day_and_outlives_a_crash() {
             .count("TABLE_DML_HISTORY"),
         0
     );
+    rig.tables += "\n[[freshness]]\nmatch = \"D.TYPO.*\"\nwarn_after = \"1h\"\n";
     let doctor = String::from_utf8(rig.command(&["doctor"]).await.stdout).unwrap();
     assert!(
-        doctor.contains("2 watched, 0 learning, 0 without a pattern"),
+        doctor.contains("2 watched, 0 learning, 0 without a pattern")
+            && doctor.contains("D.TYPO.* matches no table"),
         "{doctor}"
     );
     rig.assert_no_offences();
@@ -120,6 +122,29 @@ async fn listed_table_satisfies_only_an_entry_for_tables() {
 }
 
 #[tokio::test]
+async fn missing_table_stays_missing_while_tables_cannot_be_listed() {
+    let mut rig = Rig::of(pipeline(days(0)), Speed::Manual).await;
+    rig.tables =
+        "[[objects]]\nmatch = \"D.S.GONE\"\nkind = \"table\"\nexpect = \"running\"\n".to_owned();
+    rig.start().await;
+    rig.run_for(minutes(6)).await;
+    assert!(
+        rig.daemon()
+            .findings()
+            .await
+            .concat()
+            .contains("object_missing")
+    );
+    rig.sim.faults(|faults| faults.refuse("SHOW TABLES"));
+    rig.run_for(minutes(20)).await;
+    let found = rig.daemon().findings().await.concat();
+    assert!(
+        found.contains("collector_failing") && found.contains("object_missing"),
+        "{found}"
+    );
+}
+
+#[tokio::test]
 async fn tables_are_learned_without_a_warehouse_and_get_series_only_then() {
     let mut account = Account::new(1, monday());
     account
@@ -134,7 +159,9 @@ async fn tables_are_learned_without_a_warehouse_and_get_series_only_then() {
     rig.start().await;
     rig.run_for(days(6)).await;
     assert_eq!(rig.daemon().series("snowflake_table_rows").await.len(), 1);
-    assert_eq!(rig.daemon().sum("frostwatch_objects").await, 0.0);
+    let counts = rig.daemon().series("frostwatch_objects").await;
+    let checks = counts.iter().find(|(labels, _)| labels["kind"] == "table");
+    assert_eq!(checks.unwrap().1, 0.0);
     rig.sim.with(|account| _ = account.stop_feed("D.S.FED"));
     rig.run_for(minutes(5 * 60)).await;
     assert_eq!(rig.daemon().findings().await, ["FED table_late warning"]);

@@ -17,6 +17,7 @@ pub fn learning(exam: &mut Exam<'_>, view: &View, store: &Store) {
     if let Some(file) = store.load::<TablesFile<'_>>(&account.label, &account.state_subject()) {
         file.restore(&mut stored);
     }
+    patterns(exam, view);
     let listed = view.snapshot.part::<Tables>().plain();
     let states: Vec<State> = listed
         .filter(|table| !account.policy.of(*table).ignore)
@@ -47,4 +48,21 @@ pub fn learning(exam: &mut Exam<'_>, view: &View, store: &Store) {
         message += ". Learning takes two to four weeks, or one read if the role has the database role SNOWFLAKE.USAGE_VIEWER";
     }
     exam.ok("tables", message);
+}
+
+fn patterns(exam: &mut Exam<'_>, view: &View) {
+    let (account, tables) = (exam.account, &view.snapshot.part::<Tables>().listed);
+    for pattern in &account.check_patterns {
+        if !tables
+            .iter()
+            .any(|table| pattern.check_for(table.name()).is_some())
+        {
+            let message = format!(
+                "The freshness check on {} matches no table that the role sees",
+                pattern.glob.glob()
+            );
+            let fix = "Correct its `match`, or grant REFERENCES on the tables.".to_owned();
+            exam.note("tables", Verdict::Warn, message, Some(fix));
+        }
+    }
 }

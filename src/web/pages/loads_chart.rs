@@ -84,10 +84,10 @@ fn lesson(learner: &Learner) -> String {
         (State::Watched, Some(expectation)) => format!("Watched: {expectation}."),
         (State::Watched, None) => "Watched.".to_owned(),
         (State::Learning, _) => {
-            format!("Still learning, after {observed}. Nothing is expected of it yet.")
+            format!("Still learning, after {observed}. No pattern is known yet.")
         }
         (State::WithoutPattern, _) => {
-            format!("Without a pattern, after {observed}. It cannot be called late.")
+            format!("Without a pattern, after {observed}. Only a freshness check can call it late.")
         }
     }
 }

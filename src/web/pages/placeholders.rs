@@ -61,6 +61,10 @@ impl Placeholders {
         let query_id = findings_of(view, id).find_map(|finding| finding.query_id.clone());
         all.0
             .extend(query_id.map(|query_id| ("<query id>", Value::Sql(query_id))));
+        let checks = view.checks().iter().filter(|check| check.table == id.name);
+        let column = checks.filter_map(|check| check.column.clone()).next();
+        all.0
+            .extend(column.map(|column| ("<column>", Value::Sql(column))));
         let identifiers = [
             ("<database>", Some(database)),
             ("<schema>", Some(schema)),

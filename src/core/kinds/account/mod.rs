@@ -8,7 +8,8 @@ mod tests;
 
 use self::signals::OBJECT_MISSING;
 use crate::findings::{Context, Finding, Signal};
-use crate::model::Kind;
+use crate::kinds::table::listing::Tables;
+use crate::model::{Kind, Rule};
 use crate::watch::Watched;
 
 pub struct WholeAccount;
@@ -27,6 +28,12 @@ impl Watched for WholeAccount {
     }
 
     fn can_judge(&self, context: &Context<'_>, finding: &Finding) -> bool {
-        finding.signal != OBJECT_MISSING || context.snapshot.is_whole()
+        let is_about = |rule: &Rule| {
+            rule.kind == Some(Kind::TABLE) && finding.id.name.name() == rule.to_string()
+        };
+        let needs_tables = || context.policy.rules().iter().any(is_about);
+        let sees_tables = context.snapshot.part::<Tables>().listed.is_whole();
+        finding.signal != OBJECT_MISSING
+            || (context.snapshot.is_whole() && (sees_tables || !needs_tables()))
     }
 }
