@@ -80,9 +80,6 @@ fn time<const N: usize>(
 
 pub async fn compare(fleet: &Fleet, with_node_exporter: bool, table: &mut Table) {
     let (own, folder) = (fleet.rig.daemon().address, fleet.rig.folder.path());
-    // The daemon holds the text from the poll after the first plain scrape.
-    page(own, Encoding::Plain);
-    fleet.poll().await;
     let (plain, gzipped) = (page(own, Encoding::Plain), page(own, Encoding::Gzipped));
     fs::write(folder.join("metrics.prom"), &plain).expect("a file");
     for (encoding, bytes) in [

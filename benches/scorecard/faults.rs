@@ -88,11 +88,10 @@ fn deploy(account: &mut Account, one: Pipeline) -> &mut Account {
     account
 }
 
-fn each_landing<'a>(
-    account: &'a mut Account,
-    one: Pipeline,
-    step: for<'b> fn(&'b mut Account, &str) -> &'b mut Account,
-) -> &'a mut Account {
+/// Something done to the object of that name.
+type Step = for<'a> fn(&'a mut Account, &str) -> &'a mut Account;
+
+fn each_landing(account: &mut Account, one: Pipeline, step: Step) -> &mut Account {
     LANDING_TABLES.iter().fold(account, |account, table| {
         step(account, &one.zone().landing(table))
     })

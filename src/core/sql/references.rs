@@ -509,12 +509,7 @@ pub(super) mod tests {
                 }
             }
         };
-        std::thread::Builder::new()
-            .stack_size(2 << 20)
-            .spawn(work)
-            .unwrap()
-            .join()
-            .unwrap();
+        crate::testing::on_a_small_stack(work);
     }
 
     proptest! {

@@ -186,12 +186,7 @@ fn huge_deep_and_endless_programs_fit_a_small_stack() {
             assert_javascript(&body, "?");
         }
     };
-    std::thread::Builder::new()
-        .stack_size(2 << 20)
-        .spawn(work)
-        .unwrap()
-        .join()
-        .unwrap();
+    crate::testing::on_a_small_stack(work);
 }
 
 proptest! {

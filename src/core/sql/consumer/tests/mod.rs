@@ -290,12 +290,7 @@ fn huge_and_deep_queries_fit_a_small_stack() {
             assert_ne!(statuses(&upsert(&query))[1], "pass");
         }
     };
-    std::thread::Builder::new()
-        .stack_size(2 << 20)
-        .spawn(work)
-        .unwrap()
-        .join()
-        .unwrap();
+    crate::testing::on_a_small_stack(work);
 }
 
 proptest! {
