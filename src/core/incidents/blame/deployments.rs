@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::verdicts::{Blame, Verdicts, clusters};
+use super::verdicts::{Blame, FEWEST_ALIKE, Verdicts, clusters};
 use crate::base::{Span, Time};
 use crate::incidents::cause::{Cause, CauseKind};
 use crate::incidents::scene::Scene;
@@ -53,10 +53,13 @@ pub fn blame(scene: &Scene<'_>, verdicts: &mut Verdicts) {
             .to_string();
         let ids = cluster.iter().map(|(_, id)| id);
         let (found, waiting): (Vec<_>, Vec<_>) = ids.partition(|id| roots.contains_key(id));
-        let was_dropped = found
-            .iter()
-            .any(|id| scene.findings[roots[id]].signal == OBJECT_MISSING);
-        let advice = if was_dropped {
+        let is_dropped = |id: &&&ObjectId| scene.findings[roots[**id]].signal == OBJECT_MISSING;
+        let dropped = found.iter().filter(is_dropped).count();
+        // A drop has no grace. Suspensions that still have theirs may be a deployment that is going well.
+        if dropped == found.len() && dropped < FEWEST_ALIKE {
+            continue;
+        }
+        let advice = if dropped > 0 {
             "-- Create again what was dropped, or take it out of Frostwatch's configuration."
         } else {
             ""

@@ -198,6 +198,27 @@ fn deployment_is_one_incident_from_the_first_that_leaves_its_grace() {
 }
 
 #[test]
+fn drop_joins_suspensions_only_once_they_are_left_so() {
+    let mut world = World::new();
+    for task in ["A", "B", "C"] {
+        suspend(healthy(&mut world, task, ""), ago("3m"), "USER_SUSPENDED");
+    }
+    healthy(&mut world, "GONE", "");
+    world.rule("GONE").expect = Some(crate::model::Expect::Running);
+    let mut snapshot = world.snapshot();
+    world.tasks.pop();
+    crate::polling::take_listings(&mut snapshot, world.snapshot(), Some(NOW));
+    world.rest = snapshot;
+    let kinds = |world: &World| {
+        let open = incidents_of(world).open;
+        Vec::from_iter(open.iter().map(|incident| incident.cause.kind.as_str()))
+    };
+    assert_eq!(kinds(&world), ["account"]);
+    world.rule("*").durations = vec![(crate::model::Threshold::SuspendGrace, span("1m"))];
+    assert_eq!(kinds(&world), ["change"]);
+}
+
+#[test]
 fn newer_kind_is_the_cause_only_in_the_incident() {
     let mut world = World::new();
     world.show::<MaterializedView>([
