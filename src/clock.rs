@@ -88,7 +88,7 @@ impl Clock {
 impl SimulatedClock {
     async fn wait_for(&self, until_ms: i64) -> Result<(), reqwest::Error> {
         #[derive(Deserialize)]
-        struct Reading {
+        struct SimulatedTime {
             now: i64,
         }
         let reply = self
@@ -97,7 +97,7 @@ impl SimulatedClock {
             .query(&[("until", until_ms)])
             .send()
             .await?;
-        let reading: Reading = reply.error_for_status()?.json().await?;
+        let reading: SimulatedTime = reply.error_for_status()?.json().await?;
         self.now_ms.fetch_max(reading.now, Ordering::Relaxed);
         Ok(())
     }

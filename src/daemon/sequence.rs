@@ -9,7 +9,7 @@ use std::time::Duration;
 use frostwatch_core::audit::usage;
 use frostwatch_core::base::Time;
 use frostwatch_core::budget::{Planner, WarehousePoll};
-use frostwatch_core::catalog::Changes;
+use frostwatch_core::catalog::ChangedSchemas;
 use frostwatch_core::findings::Context;
 use frostwatch_core::kinds::dynamic_table::model::DynamicTable;
 use frostwatch_core::kinds::table::model::Readings;
@@ -49,7 +49,7 @@ pub struct Sequence {
     /// More parameters may have become wanted while others were being looked up.
     owes_lookups: bool,
     warehouse_poll: Option<WarehousePoll>,
-    history: Job<(Collected, Option<Changes>)>,
+    history: Job<(Collected, Option<ChangedSchemas>)>,
 }
 
 pub struct Listings {
@@ -59,10 +59,10 @@ pub struct Listings {
 }
 
 /// A job that has ended.
-pub enum Step {
+pub enum EndedJob {
     Listing(Listings),
     Lookups(Collected),
-    History(Collected, Option<Changes>),
+    History(Collected, Option<ChangedSchemas>),
     Catalog(StageEnded),
 }
 
@@ -168,19 +168,19 @@ impl Sequence {
     }
 
     /// The jobs only go on while this is awaited. Dropping it loses nothing.
-    pub async fn next_step(&mut self) -> Step {
+    pub async fn next_step(&mut self) -> EndedJob {
         tokio::select! {
-            listed = self.listing.finished() => Step::Listing(listed),
-            collected = self.lookups.finished() => Step::Lookups(collected),
-            (collected, changes) = self.history.finished() => Step::History(collected, changes),
-            ended = self.catalog.finished() => Step::Catalog(ended),
+            listed = self.listing.finished() => EndedJob::Listing(listed),
+            collected = self.lookups.finished() => EndedJob::Lookups(collected),
+            (collected, changes) = self.history.finished() => EndedJob::History(collected, changes),
+            ended = self.catalog.finished() => EndedJob::Catalog(ended),
         }
     }
 
     /// Puts what a step has read into the snapshot. Call [`Self::go_on`] next.
-    pub async fn take(&mut self, step: Step) -> Progress {
+    pub async fn take(&mut self, step: EndedJob) -> Progress {
         match step {
-            Step::Listing(Listings {
+            EndedJob::Listing(Listings {
                 collected,
                 splits,
                 has_answered,
@@ -201,18 +201,18 @@ impl Sequence {
                 }
                 Progress::Listed(has_answered)
             }
-            Step::Lookups(collected) => {
+            EndedJob::Lookups(collected) => {
                 self.take_lookups(collected);
                 if std::mem::take(&mut self.owes_lookups) {
                     self.look_up().await;
                 }
                 Progress::Nothing
             }
-            Step::History(collected, changes) => {
+            EndedJob::History(collected, changes) => {
                 self.catalog.take_changes(changes);
                 self.take_history(collected).await
             }
-            Step::Catalog(ended) => self.take_catalog(ended),
+            EndedJob::Catalog(ended) => self.take_catalog(ended),
         }
     }
 

@@ -19,7 +19,7 @@ use super::log;
 use super::poller::Poller;
 use super::purpose::Purpose;
 use super::roster_saves::RosterSaves;
-use super::sequence::{Progress, Sequence, Step};
+use super::sequence::{EndedJob, Progress, Sequence};
 use super::table_saves::TableSaves;
 use crate::clock::Clock;
 use crate::export::{Activity, Publisher, View};
@@ -165,7 +165,7 @@ impl Watcher {
         self.sequence.start();
     }
 
-    async fn take(&mut self, step: Step) {
+    async fn take(&mut self, step: EndedJob) {
         let progress = self.sequence.take(step).await;
         let now = self.sequence.now();
         match progress {

@@ -40,7 +40,7 @@ struct Alert {
 }
 
 /// One member of the cluster. Each is served on its own, so one that hangs delays no other.
-struct Member {
+struct AlertmanagerPeer {
     url: Url,
     http: reqwest::Client,
     token_file: Option<PathBuf>,
@@ -50,17 +50,18 @@ struct Member {
 
 /// Runs until it is dropped.
 pub async fn push(settings: Alertmanager, links: Links, pages: watch::Receiver<Arc<Published>>) {
-    let members = settings
-        .urls
-        .iter()
-        .map(async |url| match Member::new(url, &settings) {
-            Ok(member) => member.serve(pages.clone(), &links, &settings).await,
-            Err(error) => tracing::error!(%error, "cannot push to Alertmanager"),
-        });
+    let members =
+        settings
+            .urls
+            .iter()
+            .map(async |url| match AlertmanagerPeer::new(url, &settings) {
+                Ok(member) => member.serve(pages.clone(), &links, &settings).await,
+                Err(error) => tracing::error!(%error, "cannot push to Alertmanager"),
+            });
     futures_util::future::join_all(members).await;
 }
 
-impl Member {
+impl AlertmanagerPeer {
     fn new(base: &Url, settings: &Alertmanager) -> Result<Self> {
         let mut url = base.clone();
         url.set_path(&format!(

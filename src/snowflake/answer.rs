@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::reply::Reply;
-use super::transport::{Purpose, Request, Transport, within};
+use super::transport::{Request, RequestKind, Transport, within};
 
 /// Snowflake's code for a result that it cut short.
 const RESULT_TOO_LARGE: &str = "391908";
@@ -64,7 +64,7 @@ pub fn answer_of(
         Box::pin(async move {
             let request = Request {
                 url,
-                purpose: Purpose::Fetch,
+                purpose: RequestKind::Fetch,
             };
             Ok(within(partition_timeout, transport.send(request))
                 .await?

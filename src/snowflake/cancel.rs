@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 
-use super::transport::{Purpose, Request, Transport, within};
+use super::transport::{Request, RequestKind, Transport, within};
 
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -50,7 +50,7 @@ impl Canceller {
             CANCEL_TIMEOUT,
             self.transport.send(Request {
                 url,
-                purpose: Purpose::Cancel,
+                purpose: RequestKind::Cancel,
             }),
         )
         .await

@@ -15,7 +15,7 @@ use super::answer::answer_of;
 use super::cancel::{Canceller, Running};
 use super::reply::Reply;
 use super::streaming::Streaming;
-use super::transport::{Purpose, Request, Transport, within};
+use super::transport::{Request, RequestKind, Transport, within};
 use crate::clock::Clock;
 
 /// Snowflake reads a timeout of 0 as seven days.
@@ -104,7 +104,7 @@ impl Client {
             .append_pair("requestId", &uuid::Uuid::new_v4().to_string());
         Request {
             url,
-            purpose: Purpose::Submit {
+            purpose: RequestKind::Submit {
                 json: body.to_string(),
             },
         }
@@ -137,7 +137,7 @@ impl Client {
                 .transport
                 .send(Request {
                     url: url.clone(),
-                    purpose: Purpose::Poll,
+                    purpose: RequestKind::Poll,
                 })
                 .await
             {

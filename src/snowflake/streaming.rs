@@ -15,7 +15,7 @@ use tokio::sync::Mutex;
 
 use super::auth;
 use super::reply::Reply;
-use super::transport::{Purpose, Request, Transport, within};
+use super::transport::{Request, RequestKind, Transport, within};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// Snowflake does not say how long a scoped token lasts, so one is also renewed when it is refused.
@@ -25,11 +25,11 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'
 pub struct Streaming {
     transport: Arc<Transport>,
     role: Option<String>,
-    access: Mutex<Option<Access>>,
+    access: Mutex<Option<ScopedToken>>,
 }
 
 #[derive(Clone)]
-struct Access {
+struct ScopedToken {
     host: Url,
     token: SecretString,
     granted: Timestamp,
@@ -67,13 +67,13 @@ impl Streaming {
         struct Statuses {
             channel_statuses: Map<String, Value>,
         }
-        let Access {
+        let ScopedToken {
             host: mut url,
             token,
             ..
         } = self.access().await?;
         url.set_path(path);
-        let purpose = Purpose::Ingest {
+        let purpose = RequestKind::Ingest {
             json: json!({ "channel_names": channels }).to_string(),
             token,
         };
@@ -97,10 +97,10 @@ impl Streaming {
         }
     }
 
-    async fn access(&self) -> Result<Access, Error> {
+    async fn access(&self) -> Result<ScopedToken, Error> {
         let mut cached = self.access.lock().await;
         let now = self.transport.clock.now();
-        let is_fresh = |access: &&Access| {
+        let is_fresh = |access: &&ScopedToken| {
             (0..TOKEN_REUSE_SECONDS).contains(&now.duration_since(access.granted).as_secs())
         };
         if let Some(access) = cached.as_ref().filter(is_fresh) {
@@ -109,7 +109,7 @@ impl Streaming {
         let host = self.ingest_host().await?;
         let token = self.scoped_token(&host).await?;
         Ok(cached
-            .insert(Access {
+            .insert(ScopedToken {
                 host,
                 token,
                 granted: now,
@@ -123,7 +123,7 @@ impl Streaming {
             .transport
             .send(Request {
                 url,
-                purpose: Purpose::Fetch,
+                purpose: RequestKind::Fetch,
             })
             .await?;
         let host = json_or_plain(&reply, &["hostname"]);
@@ -142,7 +142,7 @@ impl Streaming {
         };
         let [grant, scope] = ["urn:ietf:params:oauth:grant-type:jwt-bearer", &scope]
             .map(|text| utf8_percent_encode(text, ESCAPED).to_string());
-        let purpose = Purpose::ExchangeToken {
+        let purpose = RequestKind::ExchangeToken {
             form: format!("grant_type={grant}&scope={scope}"),
         };
         let reply = self

@@ -39,10 +39,10 @@ pub struct Transport {
 
 pub struct Request {
     pub url: Url,
-    pub purpose: Purpose,
+    pub purpose: RequestKind,
 }
 
-pub enum Purpose {
+pub enum RequestKind {
     Submit {
         json: String,
     },
@@ -115,7 +115,9 @@ impl Transport {
             let status = outcome.as_ref().map(|reply| reply.status).ok();
             let error = match outcome {
                 Ok(reply) if (200..300).contains(&reply.status) => return Ok(reply),
-                Ok(reply) if reply.status == 429 && matches!(request.purpose, Purpose::Poll) => {
+                Ok(reply)
+                    if reply.status == 429 && matches!(request.purpose, RequestKind::Poll) =>
+                {
                     return Ok(reply);
                 }
                 Ok(reply) => reply.into_error(self.authenticator().advice_when_refused()),
@@ -124,7 +126,7 @@ impl Transport {
                 Err(Fault::Network(error)) => unreachable(&request.url, error),
             };
             match status {
-                Some(401) if matches!(request.purpose, Purpose::Ingest { .. }) => {
+                Some(401) if matches!(request.purpose, RequestKind::Ingest { .. }) => {
                     return Err(error);
                 }
                 Some(401) if renewed => {
@@ -143,7 +145,7 @@ impl Transport {
                     };
                     tracing::debug!(%error, "trying again");
                     self.clock.pause(pause).await;
-                    if !marked && matches!(request.purpose, Purpose::Submit { .. }) {
+                    if !marked && matches!(request.purpose, RequestKind::Submit { .. }) {
                         // With the same request id, this makes Snowflake run the statement once at most.
                         request.url.query_pairs_mut().append_pair("retry", "true");
                         marked = true;
@@ -157,12 +159,12 @@ impl Transport {
     async fn send_once(&self, request: &Request) -> Result<Reply, Fault> {
         const JSON: &str = "application/json";
         let (method, content_type, body) = match &request.purpose {
-            Purpose::Poll | Purpose::Fetch => (Method::GET, JSON, None),
-            Purpose::Cancel => (Method::POST, JSON, Some("{}")),
-            Purpose::Submit { json } | Purpose::Ingest { json, .. } => {
+            RequestKind::Poll | RequestKind::Fetch => (Method::GET, JSON, None),
+            RequestKind::Cancel => (Method::POST, JSON, Some("{}")),
+            RequestKind::Submit { json } | RequestKind::Ingest { json, .. } => {
                 (Method::POST, JSON, Some(json.as_str()))
             }
-            Purpose::ExchangeToken { form } => (
+            RequestKind::ExchangeToken { form } => (
                 Method::POST,
                 "application/x-www-form-urlencoded",
                 Some(form.as_str()),
@@ -176,7 +178,7 @@ impl Transport {
         if let Some(body) = body {
             http = http.body(body.to_owned());
         }
-        let token = if let Purpose::Ingest { token, .. } = &request.purpose {
+        let token = if let RequestKind::Ingest { token, .. } = &request.purpose {
             token.clone()
         } else {
             let mut authenticator = self.authenticator();

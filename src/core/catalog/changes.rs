@@ -1,6 +1,6 @@
 //! ACCOUNT_USAGE, for changes that SHOW does not reveal, such as a parameter that is set on a schema.
 
-use super::model::Changes;
+use super::model::ChangedSchemas;
 use crate::base::{ObjectName, Time};
 use crate::query::{Error, Row, Source, is_local_fault, timestamp_literal};
 
@@ -16,9 +16,9 @@ const VIEWS: [(&str, &str, &str); 4] = [
 pub async fn read_changes(
     source: &Source,
     warehouse: &str,
-    mut changes: Changes,
+    mut changes: ChangedSchemas,
     now: Time,
-) -> Changes {
+) -> ChangedSchemas {
     match altered_since(source, warehouse, changes.news_from(now)).await {
         Ok(altered) => changes.note_answer(now, altered),
         Err(error) => {

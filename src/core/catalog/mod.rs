@@ -10,7 +10,7 @@ mod stored;
 mod views;
 
 pub use changes::read_changes;
-pub use model::{Catalog, Changes, Procedure, Stamp, TaskParameters};
+pub use model::{Catalog, ChangedSchemas, Procedure, Stamp, TaskParameters};
 pub use pass::Pass;
 pub use read_definitions::read_definitions;
 pub use read_parameters::read_task_parameters;

@@ -83,7 +83,7 @@ impl Catalog {
         name: &ObjectName,
         stamp: Stamp,
         fingerprint: u32,
-        changes: &Changes,
+        changes: &ChangedSchemas,
     ) -> bool {
         stamp.fingerprint == fingerprint
             && Some(stamp.read_at) >= self.full_pass_from
@@ -150,7 +150,7 @@ impl Catalog {
 
 /// What ACCOUNT_USAGE has told of changes that SHOW does not reveal.
 #[derive(Clone, Debug, Default)]
-pub struct Changes {
+pub struct ChangedSchemas {
     pub(super) asked_at: Option<Time>,
     pub(super) answered_at: Option<Time>,
     pub(super) refused_at: Option<Time>,
@@ -158,7 +158,7 @@ pub struct Changes {
     pub(super) altered: BTreeMap<ObjectName, Time>,
 }
 
-impl Changes {
+impl ChangedSchemas {
     /// How late a change can appear.
     const MARGIN: Span = Span::hours(3);
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use futures_util::{FutureExt, Stream, StreamExt, stream};
 
-use super::model::Changes;
+use super::model::ChangedSchemas;
 use crate::base::{ObjectName, Time};
 use crate::kinds::task::model::Task;
 use crate::model::{Object, Policy, Snapshot};
@@ -21,7 +21,7 @@ pub struct Pass<'a> {
 
     pub snapshot: &'a Snapshot,
     pub policy: &'a Policy,
-    pub changes: &'a Changes,
+    pub changes: &'a ChangedSchemas,
     pub statements_a_second: u32,
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::model::{Catalog, Changes, Procedure, Stamp, TaskParameters};
+use super::model::{Catalog, ChangedSchemas, Procedure, Stamp, TaskParameters};
 use crate::base::{ObjectName, Time, stored_as};
 use crate::sql::{Input, Language, References};
 
@@ -43,7 +43,7 @@ stored_as! {
 }
 
 stored_as! {
-    struct StoredChanges for Changes {
+    struct StoredChanges for ChangedSchemas {
         "asked_at" => asked_at: Option<Time>,
         "answered_at" => answered_at: Option<Time>,
         "refused_at" => refused_at: Option<Time>,

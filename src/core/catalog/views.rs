@@ -17,13 +17,13 @@ const SHOW: Show = Show::paged("VIEWS", &[]);
 const MOST_LISTINGS: usize = 8;
 
 #[derive(Clone)]
-struct View {
+struct ListedView {
     header: Header,
     /// Only kept for a view that is expected to matter, since an account can hold gigabytes of them.
     text: Option<String>,
 }
 
-impl Object for View {
+impl Object for ListedView {
     const KIND: Kind = Kind::TABLE;
 
     fn header(&self) -> &Header {
@@ -74,7 +74,7 @@ pub async fn refresh(
                     let text = wanted
                         .contains(&header.name)
                         .then(|| row.text(text).unwrap_or_default().to_owned());
-                    Some(View { header, text })
+                    Some(ListedView { header, text })
                 }
             },
         )
@@ -95,7 +95,7 @@ pub async fn refresh(
 /// Replaces the catalog's views by those that `roots` lead to. Gives the ones among them whose text was not kept.
 fn follow(
     roots: &BTreeSet<ObjectName>,
-    listed: &Listing<View>,
+    listed: &Listing<ListedView>,
     catalog: &mut Catalog,
 ) -> Vec<ObjectName> {
     let (mut views, mut texts) = (BTreeMap::new(), BTreeMap::new());

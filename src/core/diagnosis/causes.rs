@@ -37,7 +37,7 @@ pub fn direct_causes(
     context: &Context<'_>,
     causes: Causes,
 ) -> Vec<Option<usize>> {
-    let search = Search::new(findings, context, causes);
+    let search = CauseSearch::new(findings, context, causes);
     let (data_stoppers, refresh_stoppers) = (search.data_stoppers(), search.refresh_stoppers());
     let graph_stoppers = search.graph_stoppers();
     let direct_cause = |(index, symptom): (usize, &Finding)| {
@@ -121,7 +121,7 @@ pub fn escalate(findings: &mut [Finding]) {
 }
 
 /// Findings are known by their index.
-struct Search<'a> {
+struct CauseSearch<'a> {
     context: &'a Context<'a>,
     findings: &'a [Finding],
     causes: Causes,
@@ -145,7 +145,7 @@ fn is_abandoned(finding: &Finding) -> bool {
     finding.severity == Severity::Info
 }
 
-impl<'a> Search<'a> {
+impl<'a> CauseSearch<'a> {
     fn new(findings: &'a [Finding], context: &'a Context<'a>, causes: Causes) -> Self {
         Self {
             context,

@@ -114,7 +114,7 @@ pub fn subject(incident: &Incident, also_stopped: &[ObjectId], context: &Context
             .unwrap_or_default();
         return subject(name.clone(), owner, labels);
     }
-    let mut shared = Shared::default();
+    let mut shared = SharedLabels::default();
     incident
         .current_members()
         .for_each(|(id, member)| shared.narrow(&id.0.name, &member.owner, &member.labels));
@@ -130,9 +130,9 @@ pub fn subject(incident: &Incident, also_stopped: &[ObjectId], context: &Context
 
 /// The database and schema, the owner and the labels that some objects have in common.
 #[derive(Default)]
-struct Shared(Option<(ObjectName, Option<Text>, Labels)>);
+struct SharedLabels(Option<(ObjectName, Option<Text>, Labels)>);
 
-impl Shared {
+impl SharedLabels {
     fn narrow(&mut self, name: &ObjectName, owner: &Option<Text>, labels: &Labels) {
         let shared = self
             .0

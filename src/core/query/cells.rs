@@ -7,7 +7,7 @@ use serde::de;
 /// The longest that Frostwatch reads is a definition, and Snowflake keeps a statement to about 1 MB.
 pub(super) const LONGEST_CELL: usize = 16 << 20;
 
-pub(super) enum Place {
+pub(super) enum CellText {
     Null,
     Body(Range<usize>),
     Unescaped(Range<usize>),
@@ -16,7 +16,7 @@ pub(super) enum Place {
 /// The cells of the current row.
 pub(super) struct Cells<'a> {
     pub(super) body: &'a str,
-    pub(super) places: Vec<Place>,
+    pub(super) places: Vec<CellText>,
     /// The cells that had escapes, one after another.
     pub(super) unescaped: String,
     pub(super) oversized: bool,
@@ -25,9 +25,9 @@ pub(super) struct Cells<'a> {
 impl Cells<'_> {
     pub fn get(&self, index: usize) -> Option<&str> {
         match self.places.get(index)? {
-            Place::Null => None,
-            Place::Body(range) => self.body.get(range.clone()),
-            Place::Unescaped(range) => self.unescaped.get(range.clone()),
+            CellText::Null => None,
+            CellText::Body(range) => self.body.get(range.clone()),
+            CellText::Unescaped(range) => self.unescaped.get(range.clone()),
         }
     }
 

@@ -10,7 +10,7 @@ use ring::digest;
 
 use super::error::Error;
 use super::polled::Polled;
-use super::walk::{Record, TimeRange, Walk};
+use super::walk::{HistoryRow, TimeRange, Walk};
 use crate::base::{ObjectName, Span, Time};
 use crate::model::{Cursor, Log};
 
@@ -23,7 +23,7 @@ const FIRST_READ_ROWS: usize = 50_000;
 const MOST_REREADS: usize = 8;
 
 /// A row that folds into its object's summary.
-pub trait Fold: Record {
+pub trait Fold: HistoryRow {
     type Summary: Clone + Default;
 
     /// The same for the same run or refresh, in every release.
@@ -84,7 +84,7 @@ pub async fn read_history<R: Fold>(
         let open: HashSet<Time> = rows
             .iter()
             .filter(|row| !row.has_ended())
-            .map(Record::at)
+            .map(HistoryRow::at)
             .collect();
         let mut met = HashSet::default();
         for row in rows {

@@ -38,4 +38,4 @@ pub use show::{Show, is_suspended, statements_to_list};
 pub use source::{Interner, Source, clipped};
 pub use splits::Splits;
 pub use sql_api::{SqlApi, Statement};
-pub use walk::{Record, TimeRange, Walk, timestamp_literal};
+pub use walk::{HistoryRow, TimeRange, Walk, timestamp_literal};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::cells::{Cells, LONGEST_CELL, Place};
+use super::cells::{CellText, Cells, LONGEST_CELL};
 use super::error::Error;
 use super::row::{Heading, Row};
 
@@ -135,37 +135,37 @@ impl<'de> Visitor<'de> for OneRow<'_, '_> {
 }
 
 impl<'de> DeserializeSeed<'de> for OneCell<'_, '_> {
-    type Value = Place;
+    type Value = CellText;
 
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Place, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<CellText, D::Error> {
         json.deserialize_option(self)
     }
 }
 
 impl<'de> Visitor<'de> for OneCell<'_, '_> {
-    type Value = Place;
+    type Value = CellText;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str("text or null")
     }
 
-    fn visit_none<E>(self) -> Result<Place, E> {
-        Ok(Place::Null)
+    fn visit_none<E>(self) -> Result<CellText, E> {
+        Ok(CellText::Null)
     }
 
     // As bytes, so that half a surrogate pair in one cell does not fail the whole answer.
-    fn visit_some<D: Deserializer<'de>>(self, json: D) -> Result<Place, D::Error> {
+    fn visit_some<D: Deserializer<'de>>(self, json: D) -> Result<CellText, D::Error> {
         json.deserialize_bytes(self)
     }
 
-    fn visit_borrowed_bytes<E: de::Error>(self, cell: &'de [u8]) -> Result<Place, E> {
+    fn visit_borrowed_bytes<E: de::Error>(self, cell: &'de [u8]) -> Result<CellText, E> {
         self.0.admit(cell)?;
         // These bytes lie within the body, which is known to be UTF-8, so their position saves checking them again.
         let start = cell.as_ptr().addr() - self.0.body.as_ptr().addr();
-        Ok(Place::Body(start..start + cell.len()))
+        Ok(CellText::Body(start..start + cell.len()))
     }
 
-    fn visit_bytes<E: de::Error>(self, cell: &[u8]) -> Result<Place, E> {
+    fn visit_bytes<E: de::Error>(self, cell: &[u8]) -> Result<CellText, E> {
         self.0.admit(cell)?;
         let unescaped = &mut self.0.unescaped;
         let start = unescaped.len();
@@ -173,7 +173,7 @@ impl<'de> Visitor<'de> for OneCell<'_, '_> {
             Ok(text) => unescaped.push_str(text),
             Err(_) => unescaped.push_str(&String::from_utf8_lossy(cell)),
         }
-        Ok(Place::Unescaped(start..unescaped.len()))
+        Ok(CellText::Unescaped(start..unescaped.len()))
     }
 }
 

@@ -95,7 +95,7 @@ pub async fn list<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Se
         _ => Scope::Account,
     };
     let before = splits.begin();
-    let mut progress = Progress {
+    let mut progress = PartialListing {
         source,
         show,
         before: &before,
@@ -149,7 +149,7 @@ impl<T> Visit<T> {
 }
 
 /// One listing, while it is being put together.
-struct Progress<'a, T> {
+struct PartialListing<'a, T> {
     source: &'a Source,
     show: &'a Show,
     before: &'a Splits,
@@ -166,7 +166,7 @@ struct Progress<'a, T> {
     has_been_refused: bool,
 }
 
-impl<T: Object> Progress<'_, T> {
+impl<T: Object> PartialListing<'_, T> {
     async fn take(&mut self, scope: Scope, visit: Result<Visit<T>, Error>, previous: &Listing<T>) {
         self.has_been_refused |= visit
             .as_ref()

@@ -15,7 +15,7 @@ const MARGIN: Span = Span(2);
 const SLAB: Span = Span(3);
 
 /// A row of a history function.
-pub trait Record: Sized + Send {
+pub trait HistoryRow: Sized + Send {
     const FUNCTION: &str;
     /// The arguments for the start and end of the range.
     const RANGE: [&str; 2];
@@ -64,7 +64,7 @@ struct Page<R> {
 
 impl Walk<'_> {
     /// Gives `sink` each row once, newest batch first. All the rows of one instant come in one batch.
-    pub async fn run<R: Record>(
+    pub async fn run<R: HistoryRow>(
         &self,
         range: TimeRange,
         cap: usize,
@@ -110,7 +110,7 @@ impl Walk<'_> {
     }
 
     /// Reads one instant by database, and by schema where that is still too much.
-    async fn crowded<R: Record>(
+    async fn crowded<R: HistoryRow>(
         &self,
         range: TimeRange,
         walked: &mut Walked,
@@ -150,7 +150,7 @@ impl Walk<'_> {
         Ok(rows)
     }
 
-    async fn page<R: Record>(
+    async fn page<R: HistoryRow>(
         &self,
         TimeRange(start, end): TimeRange,
         scope: &Scope,

@@ -64,19 +64,19 @@ struct Finder<'a> {
     home: &'a ObjectName,
     target: Option<&'a TableFactor>,
     /// One for each query that encloses the place being visited.
-    scopes: Vec<Scope>,
+    scopes: Vec<VisibleCtes>,
     found: Vec<Input>,
 }
 
 /// A CTE hides a table of its name only after its own definition, unless it is recursive.
 #[derive(Default)]
-struct Scope {
+struct VisibleCtes {
     visible: HashSet<String>,
     /// The CTEs yet to be visited, last first.
     pending: Vec<(String, *const Query)>,
 }
 
-impl Scope {
+impl VisibleCtes {
     fn reveal(&mut self, query: &Query) {
         self.visible.extend(
             self.pending
@@ -99,9 +99,9 @@ impl Visitor for Finder<'_> {
         let pending = ctes
             .map(|cte| (fold(&cte.alias.name), &raw const *cte.query))
             .collect();
-        self.scopes.push(Scope {
+        self.scopes.push(VisibleCtes {
             pending,
-            ..Scope::default()
+            ..VisibleCtes::default()
         });
         ControlFlow::Continue(())
     }

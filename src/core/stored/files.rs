@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::parts::Parts;
 use crate::budget::Planner;
-use crate::catalog::{Catalog, Changes};
+use crate::catalog::{Catalog, ChangedSchemas};
 use crate::diagnosis::Tracker;
 use crate::incidents::{Incidents, Record};
 use crate::kinds::table::columns::Columns;
@@ -170,6 +170,6 @@ impl StateFile for Catalog {
     const NAME: &str = "catalog";
 }
 
-impl StateFile for Changes {
+impl StateFile for ChangedSchemas {
     const NAME: &str = "changes";
 }

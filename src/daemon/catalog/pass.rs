@@ -5,7 +5,7 @@ use std::sync::Arc;
 use frostwatch_core::audit::files::{Deployment, read_what_files_use};
 use frostwatch_core::audit::{self, Counts};
 use frostwatch_core::base::Time;
-use frostwatch_core::catalog::{Catalog, Changes};
+use frostwatch_core::catalog::{Catalog, ChangedSchemas};
 use frostwatch_core::kinds::task::model::Task;
 use frostwatch_core::model::{Collector, Definitions, Lineage, Report, Snapshot};
 
@@ -20,7 +20,7 @@ pub struct CatalogPass {
     /// As of the latest whole pass.
     pub audit_counts: Arc<Counts>,
     reader: Reader,
-    changes: Changes,
+    changes: ChangedSchemas,
     job: Job<StageEnded>,
     started: Time,
     due: Option<Time>,
@@ -222,7 +222,7 @@ impl CatalogPass {
         &self,
         warehouse: &str,
         now: Time,
-    ) -> impl Future<Output = Option<Changes>> + use<> {
+    ) -> impl Future<Output = Option<ChangedSchemas>> + use<> {
         let has_entries = !self.catalog.schemas.is_empty() || !self.catalog.procedures.is_empty();
         let poll = self.reader.poller.account.poll;
         let is_due = has_entries
@@ -258,7 +258,7 @@ impl CatalogPass {
         (catalog, read.err())
     }
 
-    pub fn take_changes(&mut self, changes: Option<Changes>) {
+    pub fn take_changes(&mut self, changes: Option<ChangedSchemas>) {
         if let Some(changes) = changes {
             self.changes = changes;
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use frostwatch_core::base::Time;
 use frostwatch_core::catalog::{
-    Catalog, Changes, Pass, read_changes, read_definitions, read_task_parameters,
+    Catalog, ChangedSchemas, Pass, read_changes, read_definitions, read_task_parameters,
 };
 use frostwatch_core::model::Snapshot;
 use frostwatch_core::stored::{StateFile, StateSubject};
@@ -53,7 +53,7 @@ impl Reader {
             .save(&self.poller.account.label, &self.subject(), file);
     }
 
-    pub fn pass<'a>(&'a self, snapshot: &'a Snapshot, changes: &'a Changes) -> Pass<'a> {
+    pub fn pass<'a>(&'a self, snapshot: &'a Snapshot, changes: &'a ChangedSchemas) -> Pass<'a> {
         let statements_a_second = if self.purpose == Purpose::Watch {
             BACKGROUND_RATE
         } else {
@@ -69,7 +69,12 @@ impl Reader {
     }
 
     /// `warehouse` must be awake for other work.
-    pub async fn changes(&self, warehouse: &str, changes: Changes, now: Time) -> Changes {
+    pub async fn changes(
+        &self,
+        warehouse: &str,
+        changes: ChangedSchemas,
+        now: Time,
+    ) -> ChangedSchemas {
         let changes = read_changes(&self.poller.source, warehouse, changes, now).await;
         self.save(&changes);
         changes
@@ -79,7 +84,7 @@ impl Reader {
         &self,
         snapshot: &Snapshot,
         catalog: &mut Catalog,
-        changes: &Changes,
+        changes: &ChangedSchemas,
     ) -> Option<String> {
         let checked = self
             .poller
@@ -97,7 +102,7 @@ impl Reader {
         &self,
         snapshot: &Snapshot,
         catalog: &mut Catalog,
-        changes: &Changes,
+        changes: &ChangedSchemas,
     ) -> Option<String> {
         let mut saved_at = 0;
         let checkpoint = |catalog: &Catalog, done: usize, total: usize| {

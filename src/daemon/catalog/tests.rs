@@ -1,5 +1,5 @@
 use frostwatch_core::base::{ObjectName, Span, Time};
-use frostwatch_core::catalog::{Catalog, Changes, Pass};
+use frostwatch_core::catalog::{Catalog, ChangedSchemas, Pass};
 use frostwatch_core::catalog::{read_changes, read_definitions, read_task_parameters};
 use frostwatch_core::kinds::stream::model::Stream;
 use frostwatch_core::kinds::task::model::Task;
@@ -23,7 +23,7 @@ struct Bench {
     client: Client,
     source: Source,
     snapshot: Snapshot,
-    changes: Changes,
+    changes: ChangedSchemas,
 }
 
 impl Bench {
@@ -68,7 +68,7 @@ impl Bench {
             client,
             source,
             snapshot: Snapshot::default(),
-            changes: Changes::default(),
+            changes: ChangedSchemas::default(),
         }
     }
 

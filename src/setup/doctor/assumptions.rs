@@ -18,14 +18,14 @@ use crate::export::View;
 
 /// How many of the account's objects bear an assumption out, and how many contradict it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct Evidence {
+struct Tally {
     agree: usize,
     contradict: usize,
 }
 
 /// `true` agrees, and `false` contradicts.
-fn tally(observations: impl IntoIterator<Item = bool>) -> Evidence {
-    let mut evidence = Evidence::default();
+fn tally(observations: impl IntoIterator<Item = bool>) -> Tally {
+    let mut evidence = Tally::default();
     for agrees in observations {
         evidence.agree += usize::from(agrees);
         evidence.contradict += usize::from(!agrees);
@@ -100,7 +100,7 @@ pub async fn examine(exam: &mut Exam<'_>, source: &Source, view: &View) -> Strin
         ),
     ];
     let mut report = String::new();
-    for (assumption, Evidence { agree, contradict }) in all {
+    for (assumption, Tally { agree, contradict }) in all {
         let outcome = match (agree, contradict) {
             (0, 0) => "untested, as nothing here shows it".to_owned(),
             (_, 0) => format!("holds for {agree}"),
@@ -170,7 +170,7 @@ fn started_roots(snapshot: &Snapshot) -> impl Iterator<Item = &Task> {
     tasks.filter(|task| task.is_started() && task.parents().next().is_none())
 }
 
-fn slots_are_skipped(snapshot: &Snapshot) -> Evidence {
+fn slots_are_skipped(snapshot: &Snapshot) -> Tally {
     tally(started_roots(snapshot).filter_map(|task| {
         let gap = task.schedule.as_ref()?.shortest_gap();
         let runs = &snapshot.part::<Log<Runs>>().get(task.name())?.recent;
@@ -186,7 +186,7 @@ fn slots_are_skipped(snapshot: &Snapshot) -> Evidence {
 }
 
 /// SHOW gives the time of a table's last refresh, so history should have that refresh.
-fn history_is_prompt(snapshot: &Snapshot) -> Evidence {
+fn history_is_prompt(snapshot: &Snapshot) -> Tally {
     let log = snapshot.part::<Log<Refreshes>>();
     let tables = snapshot
         .objects::<DynamicTable>()
@@ -201,14 +201,14 @@ fn history_is_prompt(snapshot: &Snapshot) -> Evidence {
     }))
 }
 
-fn resume_commits(snapshot: &Snapshot) -> Evidence {
+fn resume_commits(snapshot: &Snapshot) -> Tally {
     tally(
         started_roots(snapshot)
             .filter_map(|task| Some(task.last_committed_on? >= task.last_suspended_on?)),
     )
 }
 
-fn run_does_not_commit(snapshot: &Snapshot) -> Evidence {
+fn run_does_not_commit(snapshot: &Snapshot) -> Tally {
     tally(started_roots(snapshot).filter_map(|task| {
         let committed = task.last_committed_on?;
         let runs = &snapshot.part::<Log<Runs>>().get(task.name())?.recent;
@@ -221,7 +221,7 @@ fn run_does_not_commit(snapshot: &Snapshot) -> Evidence {
 }
 
 /// Dynamic tables say for themselves whether they are replicas.
-fn origin_means_replica(snapshot: &Snapshot) -> Evidence {
+fn origin_means_replica(snapshot: &Snapshot) -> Tally {
     let databases = snapshot.part::<Databases>().all.iter();
     tally(databases.filter_map(|database| {
         let table = snapshot
@@ -260,7 +260,7 @@ async fn prefix_takes_quotes(source: &Source, view: &View) -> Option<bool> {
     }
 }
 
-fn unscheduled_is_not_suspended(snapshot: &Snapshot) -> Evidence {
+fn unscheduled_is_not_suspended(snapshot: &Snapshot) -> Tally {
     // One with a time of suspension may really have been suspended.
     let tables = snapshot.objects::<DynamicTable>().iter();
     let unscheduled = tables
@@ -268,7 +268,7 @@ fn unscheduled_is_not_suspended(snapshot: &Snapshot) -> Evidence {
     tally(unscheduled.filter_map(|table| Some(!table.suspended?)))
 }
 
-fn token_exchange_works(view: &View) -> Evidence {
+fn token_exchange_works(view: &View) -> Tally {
     let channels = view.snapshot.objects::<Channel>();
     let works = channels.iter().any(|channel| channel.status.is_some());
     let fails = channels.is_whole() && view.health.is(Channel::COLLECTOR, Status::Failed);
@@ -301,7 +301,7 @@ mod tests {
         let snapshot = Snapshot::default().with_objects(Listing::whole(tasks.map(task).into()));
         assert_eq!(
             resume_commits(&snapshot),
-            Evidence {
+            Tally {
                 agree: 1,
                 contradict: 1
             }

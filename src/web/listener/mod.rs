@@ -13,7 +13,7 @@ use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
-use progress::{Phase, Progress, Watched};
+use progress::{Phase, Progress, TrackedStream};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::{AbortHandle, Id, JoinSet};
@@ -149,7 +149,7 @@ async fn connect(stream: TcpStream, tls: Option<TlsAcceptor>, routes: Router, pr
 }
 
 async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router, progress: Progress) {
-    let stream = TokioIo::new(Watched {
+    let stream = TokioIo::new(TrackedStream {
         stream,
         progress: progress.clone(),
     });

@@ -11,11 +11,11 @@ const VERBS: [&str; 12] = [
 #[derive(Template)]
 #[template(path = "fix.html")]
 pub struct Fix {
-    parts: Vec<Part>,
+    parts: Vec<Paragraph>,
 }
 
 #[derive(Debug, PartialEq)]
-enum Part {
+enum Paragraph {
     Prose(String),
     Sql(String),
 }
@@ -32,7 +32,7 @@ impl Fix {
             };
             if !prose.is_empty() {
                 fix.add_script(&std::mem::take(&mut script));
-                fix.parts.push(Part::Prose(prose.to_owned()));
+                fix.parts.push(Paragraph::Prose(prose.to_owned()));
             }
             if !sql.is_empty() {
                 script.push(sql);
@@ -54,8 +54,8 @@ impl Fix {
             .map(|line| Some(line.strip_prefix("--")?.trim()));
         match comments.collect::<Option<Vec<_>>>() {
             Some(comments) if comments.is_empty() => {}
-            Some(comments) => self.parts.push(Part::Prose(comments.join(" "))),
-            None => self.parts.push(Part::Sql(lines.join("\n"))),
+            Some(comments) => self.parts.push(Paragraph::Prose(comments.join(" "))),
+            None => self.parts.push(Paragraph::Sql(lines.join("\n"))),
         }
     }
 }
@@ -80,8 +80,8 @@ mod tests {
     #[test]
     fn only_statements_and_their_comments_are_code() {
         let (prose, sql) = (
-            |text: &str| Part::Prose(text.into()),
-            |text: &str| Part::Sql(text.into()),
+            |text: &str| Paragraph::Prose(text.into()),
+            |text: &str| Paragraph::Sql(text.into()),
         );
         let script = "-- First:\nALTER TASK \"A\nb\" RESUME;\nSELECT 1\nFROM T;";
         for (text, parts) in [

@@ -33,19 +33,19 @@ const OTHER_RUNBOOKS: [(&str, &str); 3] = [
 struct RunbookPage<'a> {
     root: &'static str,
     title: &'a str,
-    origin: Origin,
+    origin: Referrer,
     body: String,
 }
 
 /// The incident or object from which a runbook was opened.
 #[derive(Default)]
-struct Origin {
+struct Referrer {
     /// The way back, and its words.
     back: Option<(String, String)>,
     placeholders: Placeholders,
 }
 
-impl Origin {
+impl Referrer {
     /// `None` for one that is no longer known, which leaves the plain runbook.
     fn of(published: &Published, parameters: &Parameters) -> Option<Self> {
         let view = named_view(published, parameters)?;
@@ -92,7 +92,7 @@ pub fn render(
         ..missing()
     })?;
     let title = if name == INDEX { "Runbooks" } else { name };
-    let origin = Origin::of(published, parameters).unwrap_or_default();
+    let origin = Referrer::of(published, parameters).unwrap_or_default();
     Ok(html(&RunbookPage {
         root: "../",
         title,

@@ -46,7 +46,7 @@ impl<'a> Deployment<'a> {
             .nodes()
             .map(|node| lineage.id(node))
             .filter(|id| id.kind.is_read_by_sql());
-        let mut run = Run {
+        let mut run = Deployer {
             objects: Objects::of(snapshot, catalog),
             in_use: in_use.map(|id| (id.name.clone(), ())).collect(),
             traces: HashMap::default(),
@@ -84,7 +84,7 @@ impl<'a> Deployment<'a> {
     }
 }
 
-struct Run<'a> {
+struct Deployer<'a> {
     objects: Objects,
     /// The tables, views and streams in the live account's lineage.
     in_use: BTreeMap<ObjectName, ()>,
@@ -100,7 +100,7 @@ fn holds_rows(noun: Noun) -> bool {
     )
 }
 
-impl<'a> Run<'a> {
+impl<'a> Deployer<'a> {
     fn apply(&mut self, ddl: &'a Ddl, origin: Origin<'a>) {
         self.turn += 1;
         let Ddl {

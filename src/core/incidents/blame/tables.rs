@@ -18,7 +18,7 @@ use crate::model::{Changed, Definitions, Kind, Named, Object, ObjectId, RunError
 use crate::registry;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Loss {
+enum LostPart {
     Table,
     Column(String),
     ChangeTracking,
@@ -27,7 +27,7 @@ enum Loss {
 
 #[derive(Default)]
 struct Suspect {
-    losses: Vec<Loss>,
+    losses: Vec<LostPart>,
     roots: Vec<usize>,
     /// An error or a recorded change names it. Otherwise it takes two trees to blame it.
     is_sure: bool,
@@ -35,7 +35,7 @@ struct Suspect {
 
 pub fn blame(scene: &Scene<'_>, verdicts: &mut Verdicts) {
     let mut suspects = BTreeMap::<ObjectName, Suspect>::new();
-    let mut add = |table: ObjectName, loss: Loss, root: usize, is_sure: bool| {
+    let mut add = |table: ObjectName, loss: LostPart, root: usize, is_sure: bool| {
         let suspect = suspects.entry(table).or_default();
         if !suspect.losses.contains(&loss) {
             suspect.losses.push(loss);
@@ -56,21 +56,23 @@ pub fn blame(scene: &Scene<'_>, verdicts: &mut Verdicts) {
         };
         let found = match &scene.errors[root] {
             _ if finding.signal == DYNAMIC_TABLE_REINITIALIZED => {
-                replaced_input(scene, finding).map(|table| (table, Loss::Replaced, false))
+                replaced_input(scene, finding).map(|table| (table, LostPart::Replaced, false))
             }
             _ if [STREAM_STALE, STREAM_INVALID].contains(&finding.signal) => {
                 lost_source(scene, finding)
                     .or_else(|| sources_in_errors.get(&root).cloned())
-                    .map(|table| (table, Loss::Table, false))
+                    .map(|table| (table, LostPart::Table, false))
             }
             Some(RunError::Missing(missing)) if is_relation(missing) => {
-                named(&missing.name, Loss::Table)
+                named(&missing.name, LostPart::Table)
             }
-            Some(RunError::StreamSourceMissing(table)) => named(table, Loss::Table),
-            Some(RunError::NoChangeTracking(table)) => named(table, Loss::ChangeTracking),
-            Some(RunError::MissingColumn(column)) if finding.signal == FRESHNESS_UNKNOWN => {
-                Some((finding.id.name.clone(), Loss::Column(column.clone()), false))
-            }
+            Some(RunError::StreamSourceMissing(table)) => named(table, LostPart::Table),
+            Some(RunError::NoChangeTracking(table)) => named(table, LostPart::ChangeTracking),
+            Some(RunError::MissingColumn(column)) if finding.signal == FRESHNESS_UNKNOWN => Some((
+                finding.id.name.clone(),
+                LostPart::Column(column.clone()),
+                false,
+            )),
             Some(RunError::MissingColumn(column)) => {
                 lack_column.entry(column).or_default().push(root);
                 None
@@ -83,7 +85,7 @@ pub fn blame(scene: &Scene<'_>, verdicts: &mut Verdicts) {
     }
     for (column, roots) in lack_column {
         for (root, table, is_sure) in tables_without(scene, column, &roots) {
-            add(table, Loss::Column(column.to_owned()), root, is_sure);
+            add(table, LostPart::Column(column.to_owned()), root, is_sure);
         }
     }
     for (table, suspect) in suspects
@@ -230,17 +232,17 @@ fn worded(scene: &Scene<'_>, table: &ObjectName, suspect: &Suspect) -> Blame {
     let is_listed = registry::header(scene.context.snapshot, &ObjectId::new(kind, table)).is_some();
     let mut losses = suspect.losses.clone();
     losses.sort();
-    let word = |loss: &Loss| match loss {
-        Loss::Table if is_listed => (
+    let word = |loss: &LostPart| match loss {
+        LostPart::Table if is_listed => (
             "was dropped or replaced".to_owned(),
             "-- It exists now. Check that it has its grants.".to_owned()
                 + &recreate_streams(scene, suspect),
         ),
-        Loss::Table => (
+        LostPart::Table => (
             "is gone, or its readers may no longer see it".to_owned(),
             restore(scene, table, suspect),
         ),
-        Loss::Column(column) => {
+        LostPart::Column(column) => {
             let column = quote_if_needed(column);
             (
                 format!("has no column {column}"),
@@ -250,14 +252,14 @@ fn worded(scene: &Scene<'_>, table: &ObjectName, suspect: &Suspect) -> Blame {
                 ),
             )
         }
-        Loss::ChangeTracking => (
+        LostPart::ChangeTracking => (
             "has lost its change tracking".to_owned(),
             format!(
                 "-- If it was replaced, create its readers again as well.\n\
                  ALTER TABLE {table} SET CHANGE_TRACKING = TRUE;"
             ),
         ),
-        Loss::Replaced => (
+        LostPart::Replaced => (
             "was replaced, so its readers were rebuilt".to_owned(),
             "-- Change it in place from now on, as with INSERT OVERWRITE.".to_owned(),
         ),

@@ -23,7 +23,7 @@ const SEEN_LATE_BY: Span = Span::minutes(5);
 
 /// What keeps a warehouse from running, and since when.
 #[derive(Clone)]
-struct Block {
+struct Stoppage {
     by: ObjectId,
     since: Time,
 }
@@ -100,8 +100,8 @@ fn in_account<T: Object>(name: &str) -> ObjectId {
 }
 
 /// Few roles can see a monitor, and a spent one can stop Frostwatch from reading any other object's error.
-fn blocks_in_errors<'a>(scene: &'a Scene<'_>) -> BTreeMap<&'a str, Option<Block>> {
-    let mut blocks = BTreeMap::<&str, Option<Block>>::new();
+fn blocks_in_errors<'a>(scene: &'a Scene<'_>) -> BTreeMap<&'a str, Option<Stoppage>> {
+    let mut blocks = BTreeMap::<&str, Option<Stoppage>>::new();
     for (finding, error) in scene.findings.iter().zip(&scene.errors) {
         let Some(RunError::QuotaSpent {
             monitor,
@@ -118,10 +118,13 @@ fn blocks_in_errors<'a>(scene: &'a Scene<'_>) -> BTreeMap<&'a str, Option<Block>
             .get::<ResourceMonitor>(&by.name)
             .is_some_and(|monitor| !monitor.is_stopped());
         if !is_over && !finding.signal.is_suspension() {
-            let block = blocks.entry(warehouse).or_default().get_or_insert(Block {
-                by,
-                since: finding.started_at(),
-            });
+            let block = blocks
+                .entry(warehouse)
+                .or_default()
+                .get_or_insert(Stoppage {
+                    by,
+                    since: finding.started_at(),
+                });
             block.since = block.since.min(finding.started_at());
         }
     }
@@ -132,7 +135,7 @@ fn block_in_listings(
     scene: &Scene<'_>,
     own_finding: &BTreeMap<&ObjectId, &Finding>,
     warehouse: &str,
-) -> Option<Block> {
+) -> Option<Stoppage> {
     let (snapshot, id) = (scene.context.snapshot, in_account::<Warehouse>(warehouse));
     let listed = snapshot.get::<Warehouse>(&id.name);
     let stops_it = |finding: &&&Finding| match snapshot.get::<ResourceMonitor>(&finding.id.name) {
@@ -143,13 +146,13 @@ fn block_in_listings(
     };
     let Some(finding) = own_finding.values().find(stops_it) else {
         let since = scene.was_dropped(&id).filter(|_| listed.is_none())?.after;
-        return Some(Block { by: id, since });
+        return Some(Stoppage { by: id, since });
     };
     let since = finding
         .evidence
         .began
         .or(listed.and_then(Warehouse::idle_since));
-    Some(Block {
+    Some(Stoppage {
         by: finding.id.clone(),
         since: since.unwrap_or(finding.since - OLDEST_UNSEEN_BLOCK),
     })

@@ -6,7 +6,7 @@ use crate::base::ident::{literal, quote_if_needed};
 use crate::base::{ObjectName, Scope, Span, Time};
 use crate::model::{Collector, Failure, Log, Object, Snapshot};
 use crate::query::{
-    Answer, Error, Fold, Polled, Record, Row, Source, Walk, clipped, read_history, row_identity,
+    Answer, Error, Fold, HistoryRow, Polled, Row, Source, Walk, clipped, read_history, row_identity,
 };
 use crate::watch::HistoryReader;
 
@@ -62,7 +62,7 @@ pub async fn read(
     Ok(polled)
 }
 
-impl Record for RefreshRow {
+impl HistoryRow for RefreshRow {
     const FUNCTION: &str = "DYNAMIC_TABLE_REFRESH_HISTORY";
     const RANGE: [&str; 2] = ["DATA_TIMESTAMP_START", "DATA_TIMESTAMP_END"];
     const COLUMNS: &str = "NAME, DATABASE_NAME, SCHEMA_NAME, STATE, DATA_TIMESTAMP, REFRESH_START_TIME, REFRESH_END_TIME, \

@@ -25,7 +25,7 @@ pub fn explain(context: &Context<'_>, findings: &mut [Finding]) {
     if !findings.iter().any(has_stopped) {
         return;
     }
-    let mut walk = Walk {
+    let mut walk = UpstreamSearch {
         context,
         late: findings
             .iter()
@@ -47,13 +47,13 @@ pub fn explain(context: &Context<'_>, findings: &mut [Finding]) {
     }
 }
 
-struct Walk<'a> {
+struct UpstreamSearch<'a> {
     context: &'a Context<'a>,
     late: HashSet<ObjectName>,
     newest_rows: HashMap<&'a ObjectName, Time>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> UpstreamSearch<'a> {
     fn explain(&self, finding: &mut Finding) {
         let Some(node) = self.context.lineage.node(&finding.id) else {
             return;

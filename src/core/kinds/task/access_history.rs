@@ -9,7 +9,7 @@ use super::model::{Accesses, Task};
 use crate::base::ident::{literal, quote};
 use crate::base::{ObjectName, Scope, Span, Time};
 use crate::model::{Collector, Object, Snapshot};
-use crate::query::{Error, Polled, Record, Row, Source, timestamp_literal};
+use crate::query::{Error, HistoryRow, Polled, Row, Source, timestamp_literal};
 use crate::watch::{HistoryReader, Poll};
 
 /// How late a statement can appear in the view.
@@ -90,7 +90,7 @@ async fn read(poll: &Poll<'_>, warehouse: &str) -> Polled<Accesses> {
         let access = accesses.by_task.entry(task.name().clone()).or_default();
         access.asked_at = now;
         // What was learned stays while the task does not run.
-        if let Some(Tables { reads, writes }) = found.remove(task.name()) {
+        if let Some(TablesUsed { reads, writes }) = found.remove(task.name()) {
             (access.reads, access.writes) = (
                 reads.difference(&writes).cloned().collect(),
                 writes.into_iter().collect(),
@@ -101,7 +101,7 @@ async fn read(poll: &Poll<'_>, warehouse: &str) -> Polled<Accesses> {
 }
 
 #[derive(Default)]
-struct Tables {
+struct TablesUsed {
     reads: BTreeSet<ObjectName>,
     writes: BTreeSet<ObjectName>,
 }
@@ -111,8 +111,8 @@ async fn observe(
     warehouse: &str,
     tasks: &[&Task],
     now: Time,
-) -> Result<BTreeMap<ObjectName, Tables>, Error> {
-    let mut found = BTreeMap::<_, Tables>::new();
+) -> Result<BTreeMap<ObjectName, TablesUsed>, Error> {
+    let mut found = BTreeMap::<_, TablesUsed>::new();
     let runs = good_runs(source, warehouse, tasks, now).await?;
     if runs.is_empty() {
         return Ok(found);

@@ -8,7 +8,7 @@ use crate::base::ident::{literal, quote};
 use crate::base::{ObjectName, Scope, Span, Time};
 use crate::model::{Collector, Failure, Lineage, Log, Object, Snapshot};
 use crate::query::{
-    Answer, Error, Fold, Polled, Record, Row, Source, TimeRange, Walk, clipped, fold_uncounted,
+    Answer, Error, Fold, HistoryRow, Polled, Row, Source, TimeRange, Walk, clipped, fold_uncounted,
     read_history, row_identity, summary_mut,
 };
 use crate::watch::HistoryReader;
@@ -140,7 +140,7 @@ async fn confirm_old_failures(
     Ok(())
 }
 
-impl Record for RunRow {
+impl HistoryRow for RunRow {
     const FUNCTION: &str = "TASK_HISTORY";
     const RANGE: [&str; 2] = ["SCHEDULED_TIME_RANGE_START", "SCHEDULED_TIME_RANGE_END"];
     const COLUMNS: &str = "NAME, DATABASE_NAME, SCHEMA_NAME, STATE, SCHEDULED_TIME, QUERY_START_TIME, COMPLETED_TIME, \

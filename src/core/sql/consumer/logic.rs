@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::term::{ACTION, Constant, IS_UPDATE, Term};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Change {
+pub enum StreamAction {
     Insert,
     /// The insert half of an update.
     AfterImage,
@@ -19,7 +19,7 @@ pub enum Change {
 pub struct Probe {
     /// The stream's number among the statement's tables.
     pub table: usize,
-    pub change: Change,
+    pub change: StreamAction,
     /// It is older than the row of the target that it matches.
     pub is_late: bool,
 }
@@ -40,7 +40,7 @@ pub enum Possible {
     Yes,
 }
 
-impl Change {
+impl StreamAction {
     pub const ALL: [Self; 4] = [
         Self::Insert,
         Self::AfterImage,
@@ -50,7 +50,7 @@ impl Change {
 }
 
 impl Probe {
-    pub fn new(table: usize, change: Change) -> Self {
+    pub fn new(table: usize, change: StreamAction) -> Self {
         Self {
             table,
             change,
@@ -75,7 +75,7 @@ impl Probe {
     }
 
     pub fn value(self, term: &Term) -> Value {
-        let inserts = matches!(self.change, Change::Insert | Change::AfterImage);
+        let inserts = matches!(self.change, StreamAction::Insert | StreamAction::AfterImage);
         match term {
             Term::Constant(constant) => Value::Known(constant.clone()),
             Term::Unresolved => Value::Unclear,
@@ -85,7 +85,7 @@ impl Probe {
                 )),
                 IS_UPDATE => boolean(Some(matches!(
                     self.change,
-                    Change::AfterImage | Change::BeforeImage
+                    StreamAction::AfterImage | StreamAction::BeforeImage
                 ))),
                 _ => Value::Any,
             },

@@ -11,7 +11,7 @@ use sqlparser::ast::{
 use super::flow::rows::{Flow, Rows, Shape};
 use super::flow::tracer::{Tracer, alias_of};
 use super::logic::{Possible, Probe};
-use super::scope::{Scope, chain};
+use super::scope::{VisibleColumns, chain};
 use super::term::{TARGET, Term};
 use crate::sql::step::target_of;
 
@@ -100,7 +100,7 @@ pub fn paths(statement: &Statement, tracer: &mut Tracer<'_>) -> Option<Vec<Path>
             );
         }
         Statement::Merge(merge) => {
-            let scopes = tracer.join(&[Scope::default()], &merge.source)?;
+            let scopes = tracer.join(&[VisibleColumns::default()], &merge.source)?;
             return scopes
                 .into_iter()
                 .map(|scope| merging(merge, with_target(scope, statement)?))
@@ -154,7 +154,7 @@ fn sources(
     tables: Option<&Vec<TableWithJoins>>,
     selection: Option<&Expr>,
     tracer: &mut Tracer<'_>,
-) -> Option<Vec<Scope>> {
+) -> Option<Vec<VisibleColumns>> {
     if let Some(tables) = tables {
         return tracer.from(tables);
     }
@@ -174,22 +174,22 @@ fn sources(
     Some(
         flows
             .into_iter()
-            .map(|flow| Scope {
+            .map(|flow| VisibleColumns {
                 rows: flow.rows,
-                ..Scope::default()
+                ..VisibleColumns::default()
             })
             .collect(),
     )
 }
 
-fn with_target(mut scope: Scope, statement: &Statement) -> Option<Scope> {
+fn with_target(mut scope: VisibleColumns, statement: &Statement) -> Option<VisibleColumns> {
     scope
         .tables
         .push((alias_of(target_of(statement)?), Shape::of_table(TARGET)));
     Some(scope)
 }
 
-pub fn condition(scope: &Scope, expr: Option<&Expr>) -> Term {
+pub fn condition(scope: &VisibleColumns, expr: Option<&Expr>) -> Term {
     expr.map_or(Term::boolean(true), |expr| scope.term(expr))
 }
 
@@ -200,10 +200,10 @@ fn insertion(insert: &Insert, flow: Flow) -> Path {
         .iter()
         .map(|(_, term)| term.clone())
         .collect();
-    let scope = Scope {
+    let scope = VisibleColumns {
         tables: vec![(String::new(), flow.shape)],
         rows: flow.rows,
-        ..Scope::default()
+        ..VisibleColumns::default()
     };
     let mut conditions: Vec<_> = insert
         .multi_table_when_clauses
@@ -226,7 +226,7 @@ fn insertion(insert: &Insert, flow: Flow) -> Path {
     }
 }
 
-fn merging(merge: &Merge, mut scope: Scope) -> Option<Path> {
+fn merging(merge: &Merge, mut scope: VisibleColumns) -> Option<Path> {
     let mut on = &*merge.on;
     while let Expr::Nested(inner) = on {
         on = inner;
@@ -270,7 +270,7 @@ fn merging(merge: &Merge, mut scope: Scope) -> Option<Path> {
     })
 }
 
-fn merge_clause(clause: &MergeClause, scope: &Scope) -> Option<Clause> {
+fn merge_clause(clause: &MergeClause, scope: &VisibleColumns) -> Option<Clause> {
     let (effect, values): (_, Vec<&Expr>) = match (&clause.clause_kind, &clause.action) {
         (MergeClauseKind::Matched, MergeAction::Delete { .. }) => (Effect::Delete, Vec::new()),
         (MergeClauseKind::Matched, MergeAction::Update(update)) => match &update.kind {

@@ -15,7 +15,7 @@ use crate::sql::tables::{dotted, parts};
 const DEEPEST_EXPRESSION: usize = 40;
 
 #[derive(Clone, Default)]
-pub struct Scope {
+pub struct VisibleColumns {
     /// Each with its alias.
     pub tables: Vec<(String, Shape)>,
     /// The items of the SELECT so far: Snowflake lets later ones and every clause use them.
@@ -24,7 +24,7 @@ pub struct Scope {
     pub select: usize,
 }
 
-impl Scope {
+impl VisibleColumns {
     pub fn term(&self, expr: &Expr) -> Term {
         self.lower(expr, 0)
     }

@@ -6,10 +6,10 @@ use sqlparser::ast::Statement;
 
 use super::flow::rows::Flow;
 use super::flow::tracer::{Tracer, alias_of};
-use super::logic::{Change, Possible, Probe};
+use super::logic::{Possible, Probe, StreamAction};
 use super::lookups::Lookups;
 use super::path::{Path, condition, paths};
-use super::scope::Scope;
+use super::scope::VisibleColumns;
 use super::term::{ACTION, Term};
 use crate::base::ObjectName;
 use crate::sql::step::{Action, Step, target_of};
@@ -142,10 +142,10 @@ fn prune_staged(step: &Step, tracer: &mut Tracer<'_>) -> Option<()> {
     };
     let alias = alias_of(target_of(statement)?);
     for Flow { shape, rows } in tracer.staged.get_mut(step.writes.first()?)? {
-        let scope = Scope {
+        let scope = VisibleColumns {
             tables: vec![(alias.clone(), shape.clone())],
             rows: rows.clone(),
-            ..Scope::default()
+            ..VisibleColumns::default()
         };
         rows.keep(&condition(&scope, delete.selection.as_ref()).negated_if(true));
     }
@@ -170,9 +170,9 @@ impl Write<'_> {
         self.paths().iter().any(|path| {
             let takes_only_deletes = path.rows.standard_streams().any(|stream| {
                 let acts_on = |change| path.acts_on(Probe::new(stream.table, change));
-                acts_on(Change::BeforeImage) != Possible::No
-                    && acts_on(Change::Insert) == Possible::No
-                    && acts_on(Change::AfterImage) == Possible::No
+                acts_on(StreamAction::BeforeImage) != Possible::No
+                    && acts_on(StreamAction::Insert) == Possible::No
+                    && acts_on(StreamAction::AfterImage) == Possible::No
             });
             let mut values = path.clauses.iter().flat_map(|clause| &clause.values);
             values.any(|value| {

@@ -2,7 +2,7 @@
 
 use sqlparser::tokenizer::Token;
 
-use super::lexer::{Kind, Lexer, Piece};
+use super::lexer::{Lexer, Piece, TokenKind};
 use super::properties;
 use super::statement::{Ddl, Mode, Noun, Property, Verb};
 use super::template::UNSTATED;
@@ -37,12 +37,12 @@ const OTHER_NOUNS: &str = "ACCESS ACCOUNT AGENT AGGREGATION ALERT API APPLICATIO
 const BAD_BODY: &str = "A statement in its body cannot be parsed";
 
 #[derive(Default)]
-pub struct Reading {
+pub struct ParsedDdl {
     pub ddl: Vec<Ddl>,
     pub problem: Option<&'static str>,
 }
 
-impl Reading {
+impl ParsedDdl {
     pub fn unreadable(problem: &'static str) -> Self {
         Self {
             ddl: Vec::new(),
@@ -58,7 +58,7 @@ struct Body<'a> {
 }
 
 /// `line` is that of the statement's start. `home` is where the session resolves short names.
-pub fn read(sql: &str, line: usize, home: &mut ObjectName) -> Reading {
+pub fn read(sql: &str, line: usize, home: &mut ObjectName) -> ParsedDdl {
     let (header, body) = match defining_as(sql) {
         Some((keyword, first)) => {
             let line = line + sql[..first.start].matches('\n').count();
@@ -73,9 +73,9 @@ pub fn read(sql: &str, line: usize, home: &mut ObjectName) -> Reading {
         None => (sql, None),
     };
     let Some(header) = tokenize(header) else {
-        return Reading::unreadable("It is too long, or is not valid SQL");
+        return ParsedDdl::unreadable("It is too long, or is not valid SQL");
     };
-    read_header(&header, sql, body, home).unwrap_or_else(Reading::unreadable)
+    read_header(&header, sql, body, home).unwrap_or_else(ParsedDdl::unreadable)
 }
 
 /// The `AS` that ends the header, and the first piece after it.
@@ -100,13 +100,13 @@ fn read_header(
     sql: &str,
     body: Option<Body<'_>>,
     home: &mut ObjectName,
-) -> Result<Reading, &'static str> {
+) -> Result<ParsedDdl, &'static str> {
     const BAD_NAME: &str = "The name of its object cannot be read";
     let rest = header.get(1..).unwrap_or_default();
     let (mut verb, rest) = match first_word(header).as_str() {
         "USE" => {
             *home = used_schema(rest, home).ok_or(BAD_NAME)?;
-            return Ok(Reading::default());
+            return Ok(ParsedDdl::default());
         }
         "ALTER" => (Verb::Alter, rest),
         "DROP" => (Verb::Drop, rest),
@@ -121,7 +121,7 @@ fn read_header(
         },
     };
     let Some((noun, rest)) = noun(rest)? else {
-        return Ok(Reading::default());
+        return Ok(ParsedDdl::default());
     };
     if after(rest, &["IF", "NOT", "EXISTS"]).is_some() {
         verb = Verb::Create(Mode::IfNotExists);
@@ -163,7 +163,7 @@ fn read_header(
         }
         Verb::Create(_) => add_definition(&mut ddl, rest, sql, body, home)?,
     };
-    Ok(Reading {
+    Ok(ParsedDdl {
         ddl: vec![ddl],
         problem,
     })
@@ -295,7 +295,7 @@ fn add_definition(
 
 /// `ON DIRECTORY(@stage)`, which is read from the text because tokens do not keep a stage's name.
 fn directory(sql: &str, home: &ObjectName) -> Option<Property> {
-    let stage = Lexer::new(sql, 0).find(|piece| piece.kind == Kind::Path)?;
+    let stage = Lexer::new(sql, 0).find(|piece| piece.kind == TokenKind::Path)?;
     let name = home.resolve(&ident::split_prefix(sql.get(stage.start + 1..)?)?.0)?;
     Some(Property::Source {
         name,
@@ -304,7 +304,7 @@ fn directory(sql: &str, home: &ObjectName) -> Option<Property> {
 }
 
 fn add_task_body(ddl: &mut Ddl, body: &Body<'_>) -> Option<&'static str> {
-    let is_quoted = Lexer::new(body.sql, 0).all(|piece| piece.kind == Kind::Text);
+    let is_quoted = Lexer::new(body.sql, 0).all(|piece| piece.kind == TokenKind::Text);
     let sql = is_quoted
         .then(|| tokens::literal(body.sql))
         .flatten()
@@ -318,14 +318,14 @@ fn add_task_body(ddl: &mut Ddl, body: &Body<'_>) -> Option<&'static str> {
 }
 
 /// A statement that calls SYSTEM$TASK_DEPENDENTS_ENABLE.
-pub fn graph_resumption(sql: &str, home: &ObjectName) -> Reading {
+pub fn graph_resumption(sql: &str, home: &ObjectName) -> ParsedDdl {
     let start: Vec<_> = Lexer::new(sql, 0).take(4).collect();
     let root = match start.as_slice() {
         [_, function, _, root] if function.is_any(&["SYSTEM$TASK_DEPENDENTS_ENABLE"]) => root,
-        _ => return Reading::default(),
+        _ => return ParsedDdl::default(),
     };
     match tokens::literal(root.text).and_then(|root| home.resolve(&ident::split(&root)?)) {
-        Some(name) => Reading {
+        Some(name) => ParsedDdl {
             ddl: vec![Ddl {
                 verb: Verb::Alter,
                 noun: Noun::Task,
@@ -334,6 +334,6 @@ pub fn graph_resumption(sql: &str, home: &ObjectName) -> Reading {
             }],
             problem: None,
         },
-        None => Reading::unreadable("The name of the task that it resumes cannot be read"),
+        None => ParsedDdl::unreadable("The name of the task that it resumes cannot be read"),
     }
 }

@@ -1,7 +1,7 @@
 //! Cuts text into the pieces that splitting needs. Unlike the parser's tokenizer, it takes any text.
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum TokenKind {
     Word,
     /// In single quotes or `$$`.
     Text,
@@ -15,7 +15,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Piece<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: &'a str,
     pub start: usize,
 }
@@ -60,22 +60,25 @@ impl<'a> Iterator for Lexer<'a> {
                     (None, Some(up_to("\n").unwrap_or(rest.len())))
                 }
                 [b'/', b'*', ..] => (None, up_to("*/")),
-                [b'$', b'$', ..] => (Some(Kind::Text), up_to("$$")),
-                [b'\'', ..] => (Some(Kind::Text), quoted_length(rest.as_bytes())),
-                [b'"', ..] => (Some(Kind::QuotedName), quoted_length(rest.as_bytes())),
+                [b'$', b'$', ..] => (Some(TokenKind::Text), up_to("$$")),
+                [b'\'', ..] => (Some(TokenKind::Text), quoted_length(rest.as_bytes())),
+                [b'"', ..] => (Some(TokenKind::QuotedName), quoted_length(rest.as_bytes())),
                 [b'@', ..] | [b':', b'/', b'/', ..] => {
                     let ends_path =
                         |letter: char| letter.is_whitespace() || ";,()'\"".contains(letter);
                     (
-                        Some(Kind::Path),
+                        Some(TokenKind::Path),
                         Some(rest.find(ends_path).unwrap_or(rest.len())),
                     )
                 }
-                [first, ..] if is_in_word(*first) => (Some(Kind::Word), Some(word_length(rest))),
-                _ => (Some(Kind::Symbol), Some(1)),
+                [first, ..] if is_in_word(*first) => {
+                    (Some(TokenKind::Word), Some(word_length(rest)))
+                }
+                _ => (Some(TokenKind::Symbol), Some(1)),
             };
-            let (kind, length) =
-                length.map_or((Some(Kind::Unclosed), rest.len()), |length| (kind, length));
+            let (kind, length) = length.map_or((Some(TokenKind::Unclosed), rest.len()), |length| {
+                (kind, length)
+            });
             self.at = start + length;
             if let Some(kind) = kind {
                 return Some(Piece {

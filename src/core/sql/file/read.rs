@@ -1,7 +1,7 @@
 //! Goes through a file's statements in order, as a session would.
 
-use super::ddl::{self, Reading};
-use super::lexer::{Kind, Lexer};
+use super::ddl::{self, ParsedDdl};
+use super::lexer::{Lexer, TokenKind};
 use super::split::split;
 use super::statement::Statement;
 use super::template::{self, UNSTATED, Values};
@@ -76,7 +76,7 @@ impl Reader<'_> {
             counted = slice.bytes.start;
             let sql = template::with_variables(&text[slice.bytes], self.values);
             let reading = match slice.problem {
-                Some(problem) => Reading::unreadable(problem),
+                Some(problem) => ParsedDdl::unreadable(problem),
                 None => self.statement(&sql, line, depth),
             };
             if reading.problem.is_some() || !reading.ddl.is_empty() {
@@ -90,15 +90,15 @@ impl Reader<'_> {
         }
     }
 
-    fn statement(&mut self, sql: &str, line: usize, depth: usize) -> Reading {
+    fn statement(&mut self, sql: &str, line: usize, depth: usize) -> ParsedDdl {
         let start: Vec<_> = Lexer::new(sql, 0).take(4).collect();
         // The part of this statement from `at` on is a script of its own.
         let mut inner = |script: &str, at: usize| {
             if depth == DEEPEST_BLOCK {
-                return Reading::unreadable("Its blocks are nested too deeply");
+                return ParsedDdl::unreadable("Its blocks are nested too deeply");
             }
             self.script(script, line + line_breaks(&sql[..at]), depth + 1);
-            Reading::default()
+            ParsedDdl::default()
         };
         let word = |words: &[&str]| Lexer::new(sql, 0).find(|piece| piece.is_any(words));
         match start.as_slice() {
@@ -106,19 +106,19 @@ impl Reader<'_> {
                 if first.is_any(&["EXECUTE"]) && second.is_any(&["IMMEDIATE"]) =>
             {
                 match tokens::literal(source.text)
-                    .filter(|_| source.kind == Kind::Text && start.len() == 3)
+                    .filter(|_| source.kind == TokenKind::Text && start.len() == 3)
                 {
                     Some(script) => inner(&script, source.start),
                     // That file is read by itself.
-                    None if source.is_any(&["FROM"]) => Reading::default(),
-                    None => Reading::unreadable("It runs SQL that is built as text"),
+                    None if source.is_any(&["FROM"]) => ParsedDdl::default(),
+                    None => ParsedDdl::unreadable("It runs SQL that is built as text"),
                 }
             }
             [first, second, ..]
                 if first.is_any(&["DECLARE", "BEGIN"])
                     && !second.is_any(&["TRANSACTION", "WORK", "NAME"]) =>
             {
-                word(&["BEGIN"]).map_or_else(Reading::default, |begin| {
+                word(&["BEGIN"]).map_or_else(ParsedDdl::default, |begin| {
                     inner(&sql[begin.end()..], begin.end())
                 })
             }
@@ -137,9 +137,9 @@ impl Reader<'_> {
             [first, ..] if first.is_any(&ddl::VERBS) => ddl::read(sql, line, &mut self.home),
             [first, ..] if first.is_any(&OTHER_VERBS) => ddl::graph_resumption(sql, &self.home),
             [first, ..] if template::is_unknown(first.text) => {
-                Reading::unreadable("A template gives this statement")
+                ParsedDdl::unreadable("A template gives this statement")
             }
-            _ => Reading::unreadable("It starts like no statement that Frostwatch knows"),
+            _ => ParsedDdl::unreadable("It starts like no statement that Frostwatch knows"),
         }
     }
 }

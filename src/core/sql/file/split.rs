@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::{Kind, Lexer, Piece};
+use super::lexer::{Lexer, Piece, TokenKind};
 
 /// Each one can cost a read of the rest of the file.
 const MOST_RECOVERIES: usize = 50;
@@ -93,19 +93,19 @@ fn statement_end(text: &str, start: usize) -> Result<usize, &'static str> {
                 ])
         };
         match piece.kind {
-            Kind::Unclosed => return Err("A quote or a comment is never closed"),
+            TokenKind::Unclosed => return Err("A quote or a comment is never closed"),
             // Its quote has found the one that opens a text in some later statement.
-            Kind::Text | Kind::QuotedName
+            TokenKind::Text | TokenKind::QuotedName
                 if open.is_empty()
                     && !follows(&["AS", "IMMEDIATE"])
                     && spans_statements(piece.text) =>
             {
                 return Err("A quote is never closed");
             }
-            Kind::Symbol if piece.text == ";" && open.is_empty() => return Ok(piece.start),
-            Kind::Word if follows(&[".", ":"]) => {}
+            TokenKind::Symbol if piece.text == ";" && open.is_empty() => return Ok(piece.start),
+            TokenKind::Word if follows(&[".", ":"]) => {}
             // The semicolon before it was left out.
-            Kind::Word
+            TokenKind::Word
                 if piece.is_any(&DEFINING)
                     && open.is_empty()
                     && text[..piece.start].ends_with('\n') =>
@@ -117,10 +117,10 @@ fn statement_end(text: &str, start: usize) -> Result<usize, &'static str> {
                     return Ok(last.end());
                 }
             }
-            Kind::Word if piece.is_any(&["DECLARE"]) && can_start_block() => {
+            TokenKind::Word if piece.is_any(&["DECLARE"]) && can_start_block() => {
                 open.push(Opener::Declare)
             }
-            Kind::Word
+            TokenKind::Word
                 if piece.is_any(&["BEGIN"])
                     && can_start_block()
                     && !precedes(&[";", ",", "FROM", "TRANSACTION", "WORK", "NAME"]) =>
@@ -128,10 +128,12 @@ fn statement_end(text: &str, start: usize) -> Result<usize, &'static str> {
                 open.pop_if(|opener| *opener == Opener::Declare);
                 open.push(Opener::Begin);
             }
-            Kind::Word if piece.is_any(&["CASE"]) && !open.is_empty() && !follows(&["END"]) => {
+            TokenKind::Word
+                if piece.is_any(&["CASE"]) && !open.is_empty() && !follows(&["END"]) =>
+            {
                 open.push(Opener::Case)
             }
-            Kind::Word if piece.is_any(&["END"]) && !follows(&["AS"]) => {
+            TokenKind::Word if piece.is_any(&["END"]) && !follows(&["AS"]) => {
                 let ends_statement = follows(&[";", "BEGIN"]);
                 let is_uncounted = ends_statement
                     && next.is_some()

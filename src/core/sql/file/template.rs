@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::lexer::{Kind, Lexer};
+use super::lexer::{Lexer, TokenKind};
 use crate::base::ObjectName;
 
 const OPEN: &str = "TPL_";
@@ -226,7 +226,7 @@ pub fn with_variables<'a>(statement: &'a str, values: &Values) -> Cow<'a, str> {
     let (mut replaced, mut copied) = (String::new(), 0);
     for (at, piece) in pieces.iter().enumerate() {
         let session_variable = |at: usize| {
-            let word = pieces.get(at).filter(|word| word.kind == Kind::Word)?;
+            let word = pieces.get(at).filter(|word| word.kind == TokenKind::Word)?;
             word.text.strip_prefix('$').filter(|name| is_variable(name))
         };
         let (name, last) = match &pieces[at..] {

@@ -3,13 +3,13 @@
 use tree_sitter::Node;
 
 use super::code::{Call, Code, Function};
-use super::syntax::{self, Source, children, lines, unescaped};
+use super::syntax::{self, ProgramText, children, lines, unescaped};
 
 pub fn read(body: &str) -> Option<Code> {
     syntax::read(body, &tree_sitter_javascript::LANGUAGE.into(), reduce)
 }
 
-fn reduce(source: &Source<'_>, node: Node<'_>) -> Code {
+fn reduce(source: &ProgramText<'_>, node: Node<'_>) -> Code {
     let field = |name| source.field(node, name);
     match node.kind() {
         "string" | "template_string" => Code::Concat(source.all(node)),
@@ -95,7 +95,7 @@ fn pattern(regex: &str) -> Code {
     }
 }
 
-fn record_entry(source: &Source<'_>, entry: Node<'_>) -> (String, Code) {
+fn record_entry(source: &ProgramText<'_>, entry: Node<'_>) -> (String, Code) {
     if entry.kind() == "pair" {
         let key = source.field_text(entry, "key").trim_matches(['"', '\'']);
         (key.to_owned(), source.field(entry, "value"))
@@ -104,7 +104,7 @@ fn record_entry(source: &Source<'_>, entry: Node<'_>) -> (String, Code) {
     }
 }
 
-fn assignment(source: &Source<'_>, node: Node<'_>) -> Code {
+fn assignment(source: &ProgramText<'_>, node: Node<'_>) -> Code {
     let child = |either: [&str; 2]| {
         either
             .into_iter()
@@ -126,7 +126,7 @@ fn is_function(node: Node<'_>) -> bool {
     matches!(node.kind(), "function_expression" | "arrow_function")
 }
 
-fn parameters(source: &Source<'_>, function: Node<'_>) -> Vec<String> {
+fn parameters(source: &ProgramText<'_>, function: Node<'_>) -> Vec<String> {
     let listed = function
         .child_by_field_name("parameters")
         .map(children)
@@ -142,7 +142,7 @@ fn parameters(source: &Source<'_>, function: Node<'_>) -> Vec<String> {
     .collect()
 }
 
-fn function(source: &Source<'_>, node: Node<'_>, name: Option<&str>) -> Code {
+fn function(source: &ProgramText<'_>, node: Node<'_>, name: Option<&str>) -> Code {
     let body = source.field(node, "body");
     let is_block = source.field_text(node, "body").starts_with('{');
     Code::Function(Box::new(Function {
@@ -156,7 +156,7 @@ fn function(source: &Source<'_>, node: Node<'_>, name: Option<&str>) -> Code {
     }))
 }
 
-fn call(source: &Source<'_>, node: Node<'_>) -> Code {
+fn call(source: &ProgramText<'_>, node: Node<'_>) -> Code {
     let arguments = node
         .child_by_field_name("arguments")
         .map(children)

@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::code::{Call, Code, Function};
-use super::syntax::{self, Source, children, lines, unescaped};
+use super::syntax::{self, ProgramText, children, lines, unescaped};
 
 /// Of one comprehension. Each nests the code one level deeper.
 const MOST_CLAUSES: usize = 4;
@@ -12,7 +12,7 @@ pub fn read(body: &str) -> Option<Code> {
     syntax::read(body, &tree_sitter_python::LANGUAGE.into(), reduce)
 }
 
-fn reduce(source: &Source<'_>, node: Node<'_>) -> Code {
+fn reduce(source: &ProgramText<'_>, node: Node<'_>) -> Code {
     let field = |name| source.field(node, name);
     let operator = source.field_text(node, "operator");
     match node.kind() {
@@ -83,7 +83,7 @@ fn reduce(source: &Source<'_>, node: Node<'_>) -> Code {
     }
 }
 
-fn string(source: &Source<'_>, node: Node<'_>) -> Code {
+fn string(source: &ProgramText<'_>, node: Node<'_>) -> Code {
     let prefix = node
         .child(0)
         .map_or("", |start| source.text(start))
@@ -110,7 +110,7 @@ fn string(source: &Source<'_>, node: Node<'_>) -> Code {
     Code::Concat(children(node).into_iter().filter_map(piece).collect())
 }
 
-fn choice(source: &Source<'_>, node: Node<'_>) -> Code {
+fn choice(source: &ProgramText<'_>, node: Node<'_>) -> Code {
     let mut cursor = node.walk();
     let others: Vec<_> = node
         .children_by_field_name("alternative", &mut cursor)
@@ -123,7 +123,7 @@ fn choice(source: &Source<'_>, node: Node<'_>) -> Code {
     Code::Sequence(vec![source.field(node, "condition"), Code::Choice(arms)])
 }
 
-fn function(source: &Source<'_>, node: Node<'_>) -> Code {
+fn function(source: &ProgramText<'_>, node: Node<'_>) -> Code {
     let listed = node
         .child_by_field_name("parameters")
         .map(children)
@@ -144,7 +144,7 @@ fn function(source: &Source<'_>, node: Node<'_>) -> Code {
     }))
 }
 
-fn call(source: &Source<'_>, node: Node<'_>) -> Code {
+fn call(source: &ProgramText<'_>, node: Node<'_>) -> Code {
     let (receiver, name) = match node.child_by_field_name("function") {
         Some(callee) if callee.kind() == "identifier" => (None, source.text(callee)),
         Some(callee) if callee.kind() == "attribute" => {

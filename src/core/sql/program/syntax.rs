@@ -14,9 +14,9 @@ const MOST_REPORTS: usize = 20_000;
 const DEEPEST_TREE: usize = 120;
 
 /// Reduces a node of one language.
-type Reduce = fn(&Source<'_>, Node<'_>) -> Code;
+type Reduce = fn(&ProgramText<'_>, Node<'_>) -> Code;
 
-pub struct Source<'a> {
+pub struct ProgramText<'a> {
     text: &'a str,
     reduce: Reduce,
     depth: Cell<usize>,
@@ -43,7 +43,7 @@ pub fn read(text: &str, language: &Language, reduce: Reduce) -> Option<Code> {
         None,
         Some(options),
     )?;
-    let source = Source {
+    let source = ProgramText {
         text,
         reduce,
         depth: Cell::new(0),
@@ -57,7 +57,7 @@ pub fn read(text: &str, language: &Language, reduce: Reduce) -> Option<Code> {
     ))
 }
 
-impl Source<'_> {
+impl ProgramText<'_> {
     pub fn code(&self, node: Node<'_>) -> Code {
         if self.depth.get() == DEEPEST_TREE {
             return Code::Unreadable;

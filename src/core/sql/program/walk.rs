@@ -14,7 +14,7 @@ const DEEPEST_CODE: usize = 200;
 
 /// `has_handler` is true where Snowflake calls a function of the body, and gives it the session.
 pub fn events(code: &Code, has_handler: bool) -> Vec<Event> {
-    let mut walk = Walk::default();
+    let mut walk = Interpreter::default();
     walk.declare(code);
     walk.variables.set("snowflake", Value::Session);
     walk.value(code);
@@ -37,7 +37,7 @@ pub fn events(code: &Code, has_handler: bool) -> Vec<Event> {
 }
 
 #[derive(Default)]
-struct Walk<'a> {
+struct Interpreter<'a> {
     events: Vec<Event>,
     variables: Variables<Value>,
     functions: Vec<(&'a str, &'a Function)>,
@@ -51,7 +51,7 @@ struct Walk<'a> {
     is_cut: bool,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> Interpreter<'a> {
     /// A function can be called above its definition.
     fn declare(&mut self, code: &'a Code) {
         let mut pending = vec![code];

@@ -2,7 +2,7 @@
 
 use super::consumer::target;
 use crate::sql::consumer::fix;
-use crate::sql::consumer::logic::{Change, Possible, Probe, Value};
+use crate::sql::consumer::logic::{Possible, Probe, StreamAction, Value};
 use crate::sql::consumer::path::Path;
 use crate::sql::consumer::term::Term;
 use crate::sql::consumer::verdict::{Verdict, fail, unknown};
@@ -60,7 +60,7 @@ pub fn check(write: &Write<'_>) -> Verdict {
     let has_before_image = write.paths().iter().any(|path| {
         path.rows.standard_streams().any(|stream| {
             path.rows
-                .can_hold(Probe::new(stream.table, Change::BeforeImage))
+                .can_hold(Probe::new(stream.table, StreamAction::BeforeImage))
                 != Possible::No
         })
     });

@@ -3,7 +3,7 @@
 use super::consumer::{Consumer, target};
 use crate::sql::consumer::fix;
 use crate::sql::consumer::flow::rows::StreamRead;
-use crate::sql::consumer::logic::{Change, Possible, Probe};
+use crate::sql::consumer::logic::{Possible, Probe, StreamAction};
 use crate::sql::consumer::path::{Effect, Path};
 use crate::sql::consumer::term::BeforeImage;
 use crate::sql::consumer::verdict::{Verdict, fail, unknown};
@@ -83,7 +83,7 @@ fn is_kept(
         BeforeImage::Competes => Possible::Yes,
         BeforeImage::Unclear => Possible::Unclear,
         BeforeImage::Untouched | BeforeImage::Loses => {
-            path.acts_on(Probe::new(stream.table, Change::BeforeImage))
+            path.acts_on(Probe::new(stream.table, StreamAction::BeforeImage))
         }
     }
 }
@@ -94,7 +94,7 @@ fn reinserts(other: &Write<'_>, deletion: &Write<'_>) -> bool {
             .rows
             .streams
             .iter()
-            .map(|stream| Probe::new(stream.table, Change::AfterImage));
+            .map(|stream| Probe::new(stream.table, StreamAction::AfterImage));
         probes
             .flat_map(|probe| path.reach(probe))
             .any(|(clause, reached)| clause.effect == Effect::Insert && reached != Possible::No)

@@ -2,7 +2,7 @@
 
 use super::consumer::target;
 use crate::sql::consumer::fix;
-use crate::sql::consumer::logic::{Change, Possible, Probe};
+use crate::sql::consumer::logic::{Possible, Probe, StreamAction};
 use crate::sql::consumer::path::{Clause, Effect};
 use crate::sql::consumer::term::{TARGET, Term};
 use crate::sql::consumer::verdict::{Verdict, fail, unknown};
@@ -20,7 +20,7 @@ pub fn check(write: &Write<'_>) -> Verdict {
             .first()
             .map_or(TARGET, |stream| stream.table);
         // An update that only deletes reach marks its row as deleted, and needs a guard no more than DELETE does.
-        for change in [Change::Insert, Change::AfterImage] {
+        for change in [StreamAction::Insert, StreamAction::AfterImage] {
             for (number, (clause, reached)) in path
                 .reach(Probe {
                     table,

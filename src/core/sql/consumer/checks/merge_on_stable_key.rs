@@ -2,7 +2,7 @@
 
 use super::consumer::{Consumer, target};
 use crate::sql::consumer::fix;
-use crate::sql::consumer::logic::{Change, Possible, Probe};
+use crate::sql::consumer::logic::{Possible, Probe, StreamAction};
 use crate::sql::consumer::path::Path;
 use crate::sql::consumer::term::Term;
 use crate::sql::consumer::verdict::{Verdict, fail, unknown, worst};
@@ -43,9 +43,9 @@ pub fn check(consumer: &Consumer<'_>, write: &Write<'_>) -> Verdict {
         return Verdict::Pass;
     }
     let copied = write.paths().iter().find_map(|path| {
-        path.rows
-            .standard_streams()
-            .find(|stream| path.acts_on(Probe::new(stream.table, Change::Insert)) != Possible::No)
+        path.rows.standard_streams().find(|stream| {
+            path.acts_on(Probe::new(stream.table, StreamAction::Insert)) != Possible::No
+        })
     });
     copied.map_or(Verdict::Pass, |stream| fail(
         format!(

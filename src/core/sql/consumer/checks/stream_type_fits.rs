@@ -2,7 +2,7 @@
 
 use super::consumer::Consumer;
 use crate::base::ObjectName;
-use crate::sql::consumer::logic::{Change, Possible, Probe};
+use crate::sql::consumer::logic::{Possible, Probe, StreamAction};
 use crate::sql::consumer::path::{Clause, Effect, Path};
 use crate::sql::consumer::verdict::{Verdict, fail};
 use crate::sql::consumer::write::Write;
@@ -71,37 +71,41 @@ fn reads<'a>(
 
 /// Some clause is there for updates or deletes alone, or works out a value from which of them a row is.
 fn handles_changes(path: &Path, table: usize) -> bool {
-    let insert = Probe::new(table, Change::Insert);
-    [Change::AfterImage, Change::BeforeImage, Change::Delete]
-        .into_iter()
-        .any(|change| {
-            let probe = Probe::new(table, change);
-            let tells_apart = |clause: &Clause| {
-                let mut computed = clause
-                    .values
-                    .iter()
-                    .filter(|value| value.as_call().is_some());
-                computed.any(|value| {
-                    probe.value(value).known().is_some()
-                        && probe.value(value) != insert.value(value)
-                })
-            };
-            path.reach(probe)
-                .zip(path.reach(insert))
-                .any(|((clause, reached), (_, by_insert))| {
-                    reached == Possible::Yes && (by_insert == Possible::No || tells_apart(clause))
-                })
-        })
+    let insert = Probe::new(table, StreamAction::Insert);
+    [
+        StreamAction::AfterImage,
+        StreamAction::BeforeImage,
+        StreamAction::Delete,
+    ]
+    .into_iter()
+    .any(|change| {
+        let probe = Probe::new(table, change);
+        let tells_apart = |clause: &Clause| {
+            let mut computed = clause
+                .values
+                .iter()
+                .filter(|value| value.as_call().is_some());
+            computed.any(|value| {
+                probe.value(value).known().is_some() && probe.value(value) != insert.value(value)
+            })
+        };
+        path.reach(probe)
+            .zip(path.reach(insert))
+            .any(|((clause, reached), (_, by_insert))| {
+                reached == Possible::Yes && (by_insert == Possible::No || tells_apart(clause))
+            })
+    })
 }
 
 fn only_inserts(write: &Write<'_>, stream: &ObjectName) -> bool {
     let mut paths = reads(write, stream).peekable();
     let ignores_changes = |(path, table): (&Path, usize)| {
-        let changes = [Change::AfterImage, Change::Delete].map(|change| Probe::new(table, change));
+        let changes = [StreamAction::AfterImage, StreamAction::Delete]
+            .map(|change| Probe::new(table, change));
         let is_idle = |(clause, reached): (&Clause, Possible)| {
             reached == Possible::No || clause.effect == Effect::Insert && !write.logs_changes()
         };
-        path.acts_on(Probe::new(table, Change::Insert)) == Possible::Yes
+        path.acts_on(Probe::new(table, StreamAction::Insert)) == Possible::Yes
             && changes
                 .into_iter()
                 .flat_map(|probe| path.reach(probe))

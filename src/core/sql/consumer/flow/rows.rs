@@ -1,7 +1,7 @@
 //! What is known about the rows and columns that a query gives.
 
 use crate::base::ObjectName;
-use crate::sql::consumer::logic::{Change, Possible, Probe, compare};
+use crate::sql::consumer::logic::{Possible, Probe, StreamAction, compare};
 use crate::sql::consumer::term::{ACTION, BeforeImage, Call, Constant, Term};
 use crate::sql::stream_mode::StreamMode;
 
@@ -68,11 +68,11 @@ impl Shape {
 }
 
 impl StreamRead {
-    pub fn changes(&self) -> &'static [Change] {
+    pub fn changes(&self) -> &'static [StreamAction] {
         if self.mode == StreamMode::Standard {
-            &Change::ALL
+            &StreamAction::ALL
         } else {
-            &[Change::Insert]
+            &[StreamAction::Insert]
         }
     }
 }
@@ -85,7 +85,7 @@ impl Rows {
     }
 
     pub fn can_hold(&self, probe: Probe) -> Possible {
-        if probe.change == Change::BeforeImage && self.before_image == BeforeImage::Loses {
+        if probe.change == StreamAction::BeforeImage && self.before_image == BeforeImage::Loses {
             return Possible::No;
         }
         self.filters
@@ -154,7 +154,7 @@ impl Rows {
     /// it is descending.
     pub fn before_image_among(&self, partition: &[Term], order: &[(Term, bool)]) -> BeforeImage {
         let effects = self.standard_streams().map(|stream| {
-            let [before, after] = [Change::BeforeImage, Change::AfterImage]
+            let [before, after] = [StreamAction::BeforeImage, StreamAction::AfterImage]
                 .map(|change| Probe::new(stream.table, change));
             let rank = |key| {
                 compare(before.value(key).known()?, after.value(key).known()?)

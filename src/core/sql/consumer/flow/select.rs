@@ -6,7 +6,7 @@ use sqlparser::ast::{
 };
 
 use super::rows::{Flow, MOST_TERMS, Shape};
-use crate::sql::consumer::scope::Scope;
+use crate::sql::consumer::scope::VisibleColumns;
 use crate::sql::consumer::term::{Constant, Term};
 use crate::sql::tables::{dotted, fold, parts};
 
@@ -24,7 +24,7 @@ const AGGREGATES: [&str; 11] = [
     "LISTAGG",
 ];
 
-pub fn project(select: &Select, mut scope: Scope) -> Option<Flow> {
+pub fn project(select: &Select, mut scope: VisibleColumns) -> Option<Flow> {
     // Windows in the items see only the rows that WHERE leaves, while WHERE can use the items' aliases.
     if let Some(condition) = &select.selection {
         items(select, &mut scope)?;
@@ -82,7 +82,7 @@ fn by_position(key: Term, outputs: &[Term]) -> Term {
         .unwrap_or(Term::Unresolved)
 }
 
-fn items(select: &Select, scope: &mut Scope) -> Option<Shape> {
+fn items(select: &Select, scope: &mut VisibleColumns) -> Option<Shape> {
     let mut shape = Shape::default();
     for item in &select.projection {
         match item {
@@ -115,7 +115,7 @@ fn items(select: &Select, scope: &mut Scope) -> Option<Shape> {
 
 fn expand(
     shape: &mut Shape,
-    scope: &Scope,
+    scope: &VisibleColumns,
     table: Option<&String>,
     options: &WildcardAdditionalOptions,
 ) {

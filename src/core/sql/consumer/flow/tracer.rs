@@ -12,7 +12,7 @@ use super::rows::{Flow, MOST_TERMS, Rows, Shape, StreamRead};
 use super::select;
 use crate::base::ObjectName;
 use crate::sql::consumer::lookups::Lookups;
-use crate::sql::consumer::scope::Scope;
+use crate::sql::consumer::scope::VisibleColumns;
 use crate::sql::consumer::term::TARGET;
 use crate::sql::definition::defining_query;
 use crate::sql::tables::{fold, parts};
@@ -115,7 +115,7 @@ impl<'a> Tracer<'a> {
             .map(|scope| {
                 select::project(
                     select,
-                    Scope {
+                    VisibleColumns {
                         select: number,
                         ..scope
                     },
@@ -124,8 +124,8 @@ impl<'a> Tracer<'a> {
             .collect()
     }
 
-    pub fn from(&mut self, tables: &[TableWithJoins]) -> Option<Vec<Scope>> {
-        let mut scopes = vec![Scope::default()];
+    pub fn from(&mut self, tables: &[TableWithJoins]) -> Option<Vec<VisibleColumns>> {
+        let mut scopes = vec![VisibleColumns::default()];
         for table in tables {
             scopes = self.join(&scopes, &table.relation)?;
             for join in &table.joins {
@@ -142,7 +142,11 @@ impl<'a> Tracer<'a> {
         Some(scopes)
     }
 
-    pub fn join(&mut self, scopes: &[Scope], factor: &TableFactor) -> Option<Vec<Scope>> {
+    pub fn join(
+        &mut self,
+        scopes: &[VisibleColumns],
+        factor: &TableFactor,
+    ) -> Option<Vec<VisibleColumns>> {
         let flows = self.table(factor)?;
         let mut joined = Vec::new();
         for (scope, flow) in scopes
