@@ -107,8 +107,14 @@ impl Hours {
         else {
             return;
         };
-        let doubled = counts.iter().filter(|rows| **rows > usual * 1.6).count();
-        if (0.6..=1.6).contains(&(doubled as f64 / gaps.len() as f64)) {
+        // Twice the rows are one step up or two, as they are rounded.
+        let matches_gaps = |steps: f64| {
+            let doubled = counts
+                .iter()
+                .filter(|rows| **rows > usual * STEP.powf(steps - 0.5));
+            (0.6..=1.6).contains(&(doubled.count() as f64 / gaps.len() as f64))
+        };
+        if matches_gaps(1.0) || matches_gaps(2.0) {
             for hour in gaps {
                 self.set(hour, Hour::new([false, true], None));
             }

@@ -353,22 +353,25 @@ fn backfill_teaches_at_once_and_its_unseen_hours_raise_nothing() {
 
 #[test]
 fn backfill_tells_a_load_at_the_turn_of_the_hour_from_one_that_is_skipped() {
-    for is_skipped in [false, true] {
-        let (mut past, mut random) = (Hours::default(), 1_u32);
-        for hour in 1..28 * 24 - 7 {
+    for (is_skipped, rows) in [(false, 1000), (false, 3000), (true, 3000)] {
+        let (mut by_hour, mut random) = (vec![0; 28 * 24 - 6], 1_u32);
+        for hour in 1..by_hour.len() - 1 {
             random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
             let is_off = random >> 30 == 0;
             if !(is_off && is_skipped) {
-                let at = JUNE - Span::days(28) + Span::hours(hour + i64::from(is_off));
-                past.add_load_in_hour(at, Some(3000.0));
+                by_hour[hour + usize::from(is_off)] += rows;
             }
+        }
+        let mut past = Hours::default();
+        for (hour, rows) in (0..).zip(by_hour).filter(|(_, rows)| *rows > 0) {
+            past.add_load_in_hour(JUNE - Span::days(28) + Span::hours(hour), Some(rows as f64));
         }
         let mut watch = Watch::from(JUNE);
         let covered = JUNE - Span::days(28)..JUNE - Span::hours(6);
         watch.learner.backfill(past, covered, &allowances(&[]));
         let hours = if is_skipped { 4..=12 } else { 2..=3 };
         watch
-            .load(DAY, 3000, |minute| minute % HOUR == 0)
+            .load(DAY, rows, |minute| minute % HOUR == 0)
             .idle(2 * DAY)
             .raised_only(
                 "late",
