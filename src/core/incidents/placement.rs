@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::blame::Verdicts;
 use super::cause::Cause;
@@ -162,6 +162,7 @@ pub fn place(scene: &Scene<'_>, verdicts: &Verdicts, open: &[Incident]) -> Place
         placed.lead = group.lead;
         placed.findings.extend(group.findings);
     }
+    placement.merges.extend(emptied(scene, &placement, open));
     for (merged, home) in placement.merges.clone() {
         let stayed = placement.continued.remove(&merged).unwrap_or_default();
         placement
@@ -172,6 +173,29 @@ pub fn place(scene: &Scene<'_>, verdicts: &Verdicts, open: &[Incident]) -> Place
             .extend(stayed.findings);
     }
     placement
+}
+
+/// The incidents whose findings have all gone to one other, each with that one. Nothing was mended, so they merge.
+fn emptied(scene: &Scene<'_>, placement: &Placement, open: &[Incident]) -> Vec<(usize, usize)> {
+    let mut homes = HashMap::default();
+    for (home, placed) in &placement.continued {
+        let ids = placed
+            .findings
+            .iter()
+            .map(|(index, _)| MemberId::of(&scene.findings[*index]));
+        homes.extend(ids.map(|id| (id, *home)));
+    }
+    let merged: HashSet<usize> = placement.merges.iter().map(|(merged, _)| *merged).collect();
+    let successor = |(index, incident): (usize, &Incident)| {
+        let mut went_to = incident.current_members().map(|(id, _)| homes.get(id));
+        let home = went_to.next()??;
+        let is_emptied = !placement.continued.contains_key(&index)
+            && !merged.contains(&index)
+            && !merged.contains(home)
+            && incident.mended_at.is_none();
+        (is_emptied && went_to.all(|other| other == Some(home))).then_some((index, *home))
+    };
+    open.iter().enumerate().filter_map(successor).collect()
 }
 
 fn next_move(

@@ -84,6 +84,28 @@ fn incidents_that_turn_out_to_be_one_keep_their_alerts() {
 }
 
 #[test]
+fn incident_whose_findings_all_go_to_another_does_not_resolve() {
+    let mut world = World::new();
+    for (task, function) in [
+        ("A", "TIDY"),
+        ("B", "TIDY"),
+        ("C", "TIDY"),
+        ("X", "TRIM2"),
+        ("Y", "TRIM2"),
+        ("Z", "TRIM2"),
+    ] {
+        fails(&mut world, task, &format!("Unknown function {function}"));
+    }
+    let mut incidents = incidents_of(&world);
+    for task in ["X", "Y", "Z"] {
+        fails(&mut world, task, "Unknown function TIDY");
+    }
+    poll(&mut incidents, &world);
+    assert_eq!(groups(&incidents), ["error TIDY: A B C X Y Z"]);
+    assert_eq!(alerts(&incidents), ["TIDY critical", "TRIM2 critical"]);
+}
+
+#[test]
 fn fault_of_its_own_leaves_a_large_incident_and_an_earlier_one_never_joins() {
     let mut world = World::new();
     fails(&mut world, "EARLIER", DIVISION);
