@@ -40,7 +40,7 @@ impl Fleet {
         setup.account.keep_history(minutes(150));
         // Release 0.1 lists no tables, so this gives it and a later one the same work.
         if std::env::var_os("WITHOUT_TABLES").is_some() {
-            setup.account.faults().refuse("SHOW TABLES");
+            setup.account.unlist_tables();
         }
         Self::of(setup, objects, intervals).await
     }

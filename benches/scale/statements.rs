@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use frostwatch_sim::{Account, DynamicTable, Pipe, Setup, Size, Speed, Stream, Table, Task};
+use futures_util::future::join_all;
 
 use crate::fleet::Fleet;
 use crate::rig::{Rig, minutes, monday};
@@ -129,17 +130,26 @@ async fn group_mass_failure(figures: &mut Figures) {
     );
 }
 
-/// By the real clock, with polls a minute apart.
+/// By the real clock, with polls a minute apart. The wait depends on where in that minute they fail.
 async fn see_mass_failure(figures: &mut Figures) {
+    let waits = join_all([3, 13, 23, 43].map(wait_for_first_finding)).await;
+    figures.add(
+        MASS_FAILURE,
+        "Until the first finding, when all suspend themselves",
+        seconds(waits.iter().copied().max().unwrap_or_default()),
+        Target::None,
+        &format!("0.3 to 2 s a statement; the longest of {waits:.0?}"),
+    );
+}
+
+async fn wait_for_first_finding(second_of_minute: i64) -> Duration {
     let mut rig = Rig::of(account(MASS_FAILURE, 0, 0), Speed::Times(1.0)).await;
     rig.sim.faults(|faults| faults.slow("", 300..=2000));
     rig.start().await;
     rig.daemon().wait_until_ready().await;
-    // Just after a poll has begun is the worst time.
-    tokio::time::sleep(Duration::from_secs(
-        63 - jiff::Timestamp::now().as_second().unsigned_abs() % 60,
-    ))
-    .await;
+    let pause = (second_of_minute - rig.sim.now().as_second()).rem_euclid(60);
+    tokio::time::sleep(Duration::from_secs(pause.unsigned_abs())).await;
+    assert_eq!(rig.daemon().sum("frostwatch_findings").await, 0.0);
     rig.sim.with(|account| {
         (0..MASS_FAILURE).for_each(|number| {
             _ = account.suspend_task_because(&name("TASK", number), "SUSPENDED_DUE_TO_ERRORS")
@@ -149,11 +159,5 @@ async fn see_mass_failure(figures: &mut Figures) {
     while rig.daemon().sum("frostwatch_findings").await == 0.0 {
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
-    figures.add(
-        MASS_FAILURE,
-        "Until the first finding, when all suspend themselves",
-        seconds(failed.elapsed()),
-        Target::None,
-        "0.3 to 2 s a statement",
-    );
+    failed.elapsed()
 }

@@ -227,7 +227,7 @@ impl Listing<'_> {
                 |_| true,
             ),
             "TABLES" => self.objects(listings::TABLES, tables, Kind::Table, scope, |table| {
-                !matches!(table.kind, TableKind::View(_))
+                !self.account.are_tables_unlisted && !matches!(table.kind, TableKind::View(_))
             }),
             "COLUMNS" => {
                 let seen = tables
