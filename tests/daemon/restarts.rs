@@ -80,10 +80,10 @@ async fn restart_during_an_outage_keeps_the_start_of_its_incident() {
 async fn started_on_fixture(folder: &str) -> Rig {
     let mut rig = with_open_findings(false).await;
     let state = rig.folder.path().join("state");
-    fs::create_dir(&state).unwrap();
+    fs::create_dir(&state).expect("a new folder");
     let fixture = format!("{}/tests/fixtures/{folder}", env!("CARGO_MANIFEST_DIR"));
-    for file in fs::read_dir(fixture).unwrap().flatten() {
-        fs::copy(file.path(), state.join(file.file_name())).unwrap();
+    for file in fs::read_dir(fixture).expect("a fixture").flatten() {
+        fs::copy(file.path(), state.join(file.file_name())).expect("a copy");
     }
     rig.start().await;
     assert!(
