@@ -123,9 +123,12 @@ fn read(metrics: &str) -> Scrape {
 /// The schema and the name. `object_missing` is about the account, and is named after what it misses.
 pub fn place(labels: &Labels) -> (String, String) {
     let label = |key: &str| labels.get(key).cloned().unwrap_or_default();
-    match label("name").split('.').collect::<Vec<_>>()[..] {
+    let spelt = label("name");
+    // What follows in brackets tells two incidents of one name apart.
+    let name = spelt.split_once(" (").map_or(&*spelt, |(name, _)| name);
+    match name.split('.').collect::<Vec<_>>()[..] {
         [_, schema, name] => (schema.to_owned(), name.to_owned()),
-        _ => (label("schema"), label("name")),
+        _ => (label("schema"), name.to_owned()),
     }
 }
 

@@ -108,6 +108,56 @@ async fn stop_becomes_normal_unless_the_table_is_read_or_expected_by_kind() {
 }
 
 #[tokio::test]
+async fn stop_alerts_and_resolves_by_itself_while_an_earlier_loss_of_rows_is_open() {
+    const TABLE: &str = "D.S.RAW";
+    let stated = "[[freshness]]\nmatch = \"D.S.RAW\"\nwarn_after = \"3h\"\n";
+    for checks in ["", stated] {
+        let mut account = Account::new(1, monday() - days(30));
+        account
+            .grant_dml_history()
+            .add_table(Table::new(TABLE).fed_every(minutes(60)))
+            .advance_to(monday());
+        let mut rig = started(account, &format!("[poll]\nstate = \"10m\"\n{checks}")).await;
+        let alerts_after = async |rig: &Rig, hours: i64| {
+            rig.run_for(minutes(hours * 60)).await;
+            let alerts = rig.daemon().series("frostwatch_incident").await;
+            let mut names = Vec::from_iter(alerts.iter().map(|(labels, _)| labels["name"].clone()));
+            names.sort();
+            names
+        };
+        assert_eq!(alerts_after(&rig, 1).await, [""; 0]);
+        rig.sim.with(|account| _ = account.truncate(TABLE));
+        assert_eq!(alerts_after(&rig, 4).await, ["RAW"]);
+        for _ in 0..2 {
+            rig.sim.with(|account| _ = account.stop_feed(TABLE));
+            assert_eq!(alerts_after(&rig, 5).await, ["RAW", "RAW (no new rows)"]);
+            rig.kill();
+            rig.start().await;
+            assert_eq!(alerts_after(&rig, 1).await, ["RAW", "RAW (no new rows)"]);
+            rig.sim.with(|account| _ = account.resume_feed(TABLE));
+            assert_eq!(alerts_after(&rig, 4).await, ["RAW"]);
+        }
+    }
+}
+
+#[tokio::test]
+async fn table_that_is_emptied_and_not_loaded_again_is_one_incident() {
+    let mut account = Account::new(1, monday() - days(30));
+    account
+        .grant_dml_history()
+        .add_table(Table::new("D.S.RAW").fed_every(minutes(60)))
+        .advance_to(monday());
+    let rig = started(account, "[poll]\nstate = \"10m\"\n").await;
+    rig.run_for(minutes(60)).await;
+    rig.sim
+        .with(|account| _ = account.stop_feed("D.S.RAW").truncate("D.S.RAW"));
+    rig.run_for(minutes(6 * 60)).await;
+    let text = text_about(&rig.daemon().status().await, "RAW");
+    assert!(text.contains("Also table_late"), "{text}");
+    assert_eq!(rig.daemon().sum("frostwatch_incident").await, 1.0);
+}
+
+#[tokio::test]
 async fn listed_table_satisfies_only_an_entry_for_tables() {
     let mut rig = Rig::of(pipeline(days(0)), Speed::Manual).await;
     for (kind, is_missing) in [("", true), ("kind = \"table\"", false)] {

@@ -16,6 +16,8 @@ pub struct Evidence {
     pub failed_task: Option<ObjectName>,
     /// The first table upstream that gets no rows, whether or not that has a finding.
     pub quiet_source: Option<ObjectName>,
+    /// Its data has stopped while the mark of an earlier, unrelated fault still shows.
+    pub is_second_fault: bool,
 }
 
 impl Evidence {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::evidence::Evidence;
 use super::signal::Signal;
-use crate::base::{ObjectName, Time, keywords};
+use crate::base::{ObjectName, Span, Time, keywords};
 use crate::model::{Failure, Kind, ObjectId, Text};
 
 keywords! {
@@ -134,8 +134,22 @@ impl Finding {
         self.message.push_str(sentence);
     }
 
+    /// All that hold for the object.
+    pub fn signals(&self) -> impl Iterator<Item = Signal> {
+        std::iter::once(self.signal).chain(self.also.iter().copied())
+    }
+
     pub fn any_signal(&self, test: impl Fn(Signal) -> bool) -> bool {
-        test(self.signal) || self.also.iter().copied().any(test)
+        self.signals().any(test)
+    }
+
+    /// Data that went on arriving after the earlier event did not stop because of it.
+    fn stopped_long_after(&self, earlier: &Self) -> bool {
+        let flowed_again = |last_data| last_data - earlier.since > Span::HOUR;
+        earlier.signal.outlasts_its_cause
+            && self.signal.stops_data()
+            && self.severity.min(earlier.severity) > Severity::Info
+            && self.evidence.last_data.is_some_and(flowed_again)
     }
 
     /// Whether it reaches a person.
@@ -150,6 +164,7 @@ pub fn holding<const N: usize>(signals: [Option<Finding>; N]) -> Vec<Finding> {
 }
 
 /// Makes one finding an object: the first that holds, at the highest severity of them all.
+/// A stop comes before the mark of an older event, which would otherwise hide it.
 /// Findings about the account as a whole stay apart. The result is in the order of its ids.
 pub fn one_finding_an_object(findings: impl IntoIterator<Item = Finding>) -> Vec<Finding> {
     let mut findings: Vec<Finding> = findings
@@ -160,11 +175,18 @@ pub fn one_finding_an_object(findings: impl IntoIterator<Item = Finding>) -> Vec
     findings.dedup_by(|other, first| {
         let same_object = other.id == first.id && first.id.kind != Kind::ACCOUNT;
         if same_object && !first.signal.is_suspension() {
+            if other.stopped_long_after(first) {
+                std::mem::swap(first, other);
+            }
             // The rules of release 0.1 must go on alerting as they did.
             if other.signal.is_in_first_rules || !first.signal.is_in_first_rules {
                 first.severity = first.severity.max(other.severity);
             }
-            first.since = first.since.min(other.since);
+            if first.stopped_long_after(other) {
+                first.evidence.is_second_fault = true;
+            } else {
+                first.since = first.since.min(other.since);
+            }
             first.also.push(other.signal);
             first.add_sentence(&format!("Also {}: {}", other.signal, other.message));
         }

@@ -32,6 +32,8 @@ pub struct SignalDeclaration {
     pub is_blindness: bool,
     /// Once critical, it stays so for as long as it holds.
     pub never_eases: bool,
+    /// It is the mark of one event, and can hold for days while data flows again.
+    pub outlasts_its_cause: bool,
     /// Rules files of release 0.1 alert for it. Only such a signal may be another finding's `cause`, or those
     /// files would go silent.
     pub is_in_first_rules: bool,
@@ -63,6 +65,7 @@ impl SignalDeclaration {
         is_suspension: false,
         is_blindness: false,
         never_eases: false,
+        outlasts_its_cause: false,
         is_in_first_rules: false,
     };
 }

@@ -65,6 +65,10 @@ impl Cause {
         match (kind, name.name()) {
             (Kind::ACCOUNT, "") => Self::named(CauseKind::Object(kind), signal, signal),
             (Kind::ACCOUNT, name) => Self::named(CauseKind::Object(kind), name, signal),
+            _ if finding.evidence.is_second_fault => Self {
+                detail: "no new rows".to_owned(),
+                ..Self::object(kind, name)
+            },
             _ => Self::object(kind, name),
         }
     }

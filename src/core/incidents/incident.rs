@@ -63,16 +63,21 @@ impl std::ops::DerefMut for Members {
     }
 }
 
-/// An object, with its signal if it is the account, which can have several findings.
+/// An object, with what tells its findings apart if it can be in several incidents.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct MemberId(pub ObjectId, pub Option<Signal>);
 
 impl MemberId {
     pub fn of(finding: &Finding) -> Self {
-        Self(
-            finding.id.clone(),
-            (finding.id.kind == Kind::ACCOUNT).then_some(finding.signal),
-        )
+        let signal = match finding.id.kind {
+            Kind::ACCOUNT => Some(finding.signal),
+            // The earlier signal stays the same when a late table turns stale.
+            _ if finding.evidence.is_second_fault => {
+                finding.signals().find(|signal| signal.outlasts_its_cause)
+            }
+            _ => None,
+        };
+        Self(finding.id.clone(), signal)
     }
 }
 
@@ -151,6 +156,11 @@ impl Incident {
 
     pub fn has_id(&self, id: &str) -> bool {
         self.id == id || self.merged_ids.iter().any(|merged| merged == id)
+    }
+
+    pub fn has_held(&self, id: &ObjectId) -> bool {
+        let mut from_there = self.members.range(MemberId(id.clone(), None)..);
+        from_there.next().is_some_and(|(member, _)| member.0 == *id)
     }
 
     pub fn current_members(&self) -> impl Iterator<Item = (&MemberId, &Member)> + Clone {

@@ -87,6 +87,11 @@ impl Incidents {
                 .in_incidents()
                 .map(|index| MemberId::of(&findings[index]))
                 .collect(),
+            signals: scene
+                .in_incidents()
+                .map(|index| &findings[index])
+                .flat_map(|finding| finding.signals().map(|signal| (&finding.id, signal)))
+                .collect(),
             waiting: waiting.collect(),
             now,
         };

@@ -19,6 +19,8 @@ const A_FEW_POLLS: Span = Span::minutes(5);
 pub struct Roll<'a> {
     /// Every finding that is in an incident.
     pub placed: HashSet<MemberId>,
+    /// Every signal of those findings. One that a second fault outranks has not ended.
+    pub signals: HashSet<(&'a ObjectId, Signal)>,
     /// The objects whose trouble is not shown yet.
     pub waiting: HashSet<&'a ObjectId>,
     pub now: Time,
@@ -92,7 +94,9 @@ pub fn update(
     {
         let what = if roll.placed.contains(id) {
             "has moved to another incident"
-        } else if is_between_signals(scene, roll, &id.0) {
+        } else if roll.signals.contains(&(&id.0, member.signal))
+            || is_between_signals(scene, roll, &id.0)
+        {
             continue;
         } else if is_gone(scene, &id.0) {
             "was dropped, or is no longer visible"

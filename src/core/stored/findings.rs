@@ -45,6 +45,7 @@ stored_as! {
         "code" => code: Option<String>,
         "failed_task" => failed_task: Option<ObjectName>,
         "quiet_source" => quiet_source: Option<ObjectName>,
+        #[serde(default)] "is_second_fault" => is_second_fault: bool,
     }
 }
 

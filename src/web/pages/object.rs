@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use askama::Template;
 use axum::response::{IntoResponse, Redirect, Response};
 use frostwatch_core::base::Time;
-use frostwatch_core::incidents::{Incident, MemberId};
+use frostwatch_core::incidents::Incident;
 use frostwatch_core::model::{Failure, Kind, ObjectId};
 use frostwatch_core::registry;
 
@@ -153,16 +153,10 @@ fn incidents_of<'a>(view: &'a View, id: &ObjectId) -> Vec<&'a Incident> {
         .kind
         .is_read_by_sql()
         .then(|| ObjectId::new(Kind::TABLE, &id.name));
-    let members = Vec::from_iter(
-        twin.into_iter()
-            .chain([id.clone()])
-            .map(|id| MemberId(id, None)),
-    );
+    let objects = Vec::from_iter(twin.into_iter().chain([id.clone()]));
     let concerns_it = |incident: &&Incident| {
         incident.cause.name == id.name && incident.cause.id().as_ref() == Some(id)
-            || members
-                .iter()
-                .any(|member| incident.members.contains_key(member))
+            || objects.iter().any(|object| incident.has_held(object))
     };
     view.incidents.all().filter(concerns_it).collect()
 }

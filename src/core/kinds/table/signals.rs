@@ -20,6 +20,7 @@ signals! {
     TABLE_SHRANK = "table_shrank" {
         summary: "has lost half of its rows",
         remedy: "Find the statement that deleted or replaced its rows. Time Travel can bring them back while its retention lasts.",
+        outlasts_its_cause: true,
     }
     TABLE_LATE = "table_late" {
         summary: "has not been loaded when it usually is",
