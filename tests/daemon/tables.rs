@@ -107,50 +107,86 @@ async fn stop_becomes_normal_unless_the_table_is_read_or_expected_by_kind() {
     }
 }
 
+const RAW: &str = "D.S.RAW";
+const STATED: &str = "[[freshness]]\nmatch = \"D.S.RAW\"\nwarn_after = \"3h\"\n";
+
+/// `RAW` has been loaded every hour for a month.
+fn fed_hourly() -> Account {
+    let mut account = Account::new(1, monday() - days(30));
+    account
+        .grant_dml_history()
+        .add_table(Table::new(RAW).fed_every(minutes(60)))
+        .advance_to(monday());
+    account
+}
+
+async fn alerts_after(rig: &Rig, hours: i64) -> Vec<String> {
+    rig.run_for(minutes(hours * 60)).await;
+    let alerts = rig.daemon().series("frostwatch_incident").await;
+    let mut names = Vec::from_iter(alerts.iter().map(|(labels, _)| labels["name"].clone()));
+    names.sort();
+    names
+}
+
 #[tokio::test]
 async fn stop_alerts_and_resolves_by_itself_while_an_earlier_loss_of_rows_is_open() {
-    const TABLE: &str = "D.S.RAW";
-    let stated = "[[freshness]]\nmatch = \"D.S.RAW\"\nwarn_after = \"3h\"\n";
-    for checks in ["", stated] {
-        let mut account = Account::new(1, monday() - days(30));
-        account
-            .grant_dml_history()
-            .add_table(Table::new(TABLE).fed_every(minutes(60)))
-            .advance_to(monday());
-        let mut rig = started(account, &format!("[poll]\nstate = \"10m\"\n{checks}")).await;
-        let alerts_after = async |rig: &Rig, hours: i64| {
-            rig.run_for(minutes(hours * 60)).await;
-            let alerts = rig.daemon().series("frostwatch_incident").await;
-            let mut names = Vec::from_iter(alerts.iter().map(|(labels, _)| labels["name"].clone()));
-            names.sort();
-            names
-        };
+    for checks in ["", STATED] {
+        let config = format!("[poll]\nstate = \"10m\"\n{checks}");
+        let mut rig = started(fed_hourly(), &config).await;
         assert_eq!(alerts_after(&rig, 1).await, [""; 0]);
-        rig.sim.with(|account| _ = account.truncate(TABLE));
+        rig.sim.with(|account| _ = account.truncate(RAW));
         assert_eq!(alerts_after(&rig, 4).await, ["RAW"]);
         for _ in 0..2 {
-            rig.sim.with(|account| _ = account.stop_feed(TABLE));
+            rig.sim.with(|account| _ = account.stop_feed(RAW));
             assert_eq!(alerts_after(&rig, 5).await, ["RAW", "RAW (no new rows)"]);
             rig.kill();
             rig.start().await;
             assert_eq!(alerts_after(&rig, 1).await, ["RAW", "RAW (no new rows)"]);
-            rig.sim.with(|account| _ = account.resume_feed(TABLE));
+            rig.sim.with(|account| _ = account.resume_feed(RAW));
             assert_eq!(alerts_after(&rig, 4).await, ["RAW"]);
         }
     }
 }
 
 #[tokio::test]
+async fn stop_keeps_its_one_alert_when_the_earlier_loss_of_rows_ends() {
+    for checks in ["", STATED] {
+        let config =
+            format!("[poll]\nstate = \"10m\"\n[thresholds]\nabandoned_after = \"12h\"\n{checks}");
+        let mut rig = started(fed_hourly(), &config).await;
+        rig.run_for(minutes(60)).await;
+        rig.sim.with(|account| _ = account.truncate(RAW));
+        rig.run_for(minutes(4 * 60)).await;
+        rig.sim.with(|account| _ = account.stop_feed(RAW));
+        assert_eq!(alerts_after(&rig, 5).await, ["RAW", "RAW (no new rows)"]);
+        assert_eq!(alerts_after(&rig, 4).await, ["RAW (no new rows)"]);
+        rig.kill();
+        rig.start().await;
+        assert_eq!(alerts_after(&rig, 1).await, ["RAW (no new rows)"]);
+        rig.sim.with(|account| _ = account.resume_feed(RAW));
+        assert_eq!(alerts_after(&rig, 4).await, [""; 0]);
+    }
+}
+
+#[tokio::test]
+async fn stop_keeps_its_one_alert_when_a_young_tables_loss_of_rows_becomes_certain() {
+    let mut account = Account::new(1, monday());
+    account.add_table(Table::new(RAW).fed_every(minutes(60)));
+    let rig = started(account, &format!("{HOURLY_POLLS}{STATED}")).await;
+    rig.run_for(days(7)).await;
+    rig.sim.with(|account| _ = account.truncate(RAW));
+    assert_eq!(alerts_after(&rig, 4).await, [""; 0]);
+    rig.sim.with(|account| _ = account.stop_feed(RAW));
+    assert_eq!(alerts_after(&rig, 5).await, ["RAW"]);
+    assert_eq!(alerts_after(&rig, 24).await, ["RAW"]);
+}
+
+#[tokio::test]
 async fn table_that_is_emptied_and_not_loaded_again_is_one_incident() {
-    let mut account = Account::new(1, monday() - days(30));
-    account
-        .grant_dml_history()
-        .add_table(Table::new("D.S.RAW").fed_every(minutes(60)))
-        .advance_to(monday());
-    let rig = started(account, "[poll]\nstate = \"10m\"\n").await;
+    let rig = started(fed_hourly(), "[poll]\nstate = \"10m\"\n").await;
     rig.run_for(minutes(60)).await;
     rig.sim
-        .with(|account| _ = account.stop_feed("D.S.RAW").truncate("D.S.RAW"));
+        .with(|account| _ = account.stop_feed(RAW).truncate(RAW));
     rig.run_for(minutes(6 * 60)).await;
     let text = text_about(&rig.daemon().status().await, "RAW");
     assert!(text.contains("Also table_late"), "{text}");

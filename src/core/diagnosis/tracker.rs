@@ -166,8 +166,27 @@ impl Tracker {
                 .filter(|open| open.is_shown)
                 .map(|open| open.finding.clone()),
         );
+        self.keep_second_faults(&mut findings);
         causes::attribute(&mut findings, context);
         findings
+    }
+
+    /// Whether a stop is a second fault is settled when it first alerts. A later change would page again.
+    fn keep_second_faults(&self, findings: &mut [Finding]) {
+        let can_be_one = |finding: &Finding| {
+            finding.id.kind == Kind::TABLE && !finding.signal.outlasts_its_cause
+        };
+        let settled: HashMap<&ObjectId, bool> = self
+            .published
+            .iter()
+            .filter(|old| can_be_one(old) && old.severity > Severity::Info)
+            .map(|old| (&old.id, old.evidence.is_second_fault))
+            .collect();
+        for finding in findings.iter_mut().filter(|finding| can_be_one(finding)) {
+            if let Some(is_second_fault) = settled.get(&finding.id) {
+                finding.evidence.is_second_fault = *is_second_fault;
+            }
+        }
     }
 
     /// A cause does not wait out its hold while its symptom pages.

@@ -16,7 +16,7 @@ pub struct Evidence {
     pub failed_task: Option<ObjectName>,
     /// The first table upstream that gets no rows, whether or not that has a finding.
     pub quiet_source: Option<ObjectName>,
-    /// Its data has stopped while the mark of an earlier, unrelated fault still shows.
+    /// Its data stopped while the mark of an earlier, unrelated fault still alerted.
     pub is_second_fault: bool,
 }
 

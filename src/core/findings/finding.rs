@@ -148,7 +148,7 @@ impl Finding {
         let flowed_again = |last_data| last_data - earlier.since > Span::HOUR;
         earlier.signal.outlasts_its_cause
             && self.signal.stops_data()
-            && self.severity.min(earlier.severity) > Severity::Info
+            && self.severity > Severity::Info
             && self.evidence.last_data.is_some_and(flowed_again)
     }
 
@@ -183,7 +183,7 @@ pub fn one_finding_an_object(findings: impl IntoIterator<Item = Finding>) -> Vec
                 first.severity = first.severity.max(other.severity);
             }
             if first.stopped_long_after(other) {
-                first.evidence.is_second_fault = true;
+                first.evidence.is_second_fault = other.severity > Severity::Info;
             } else {
                 first.since = first.since.min(other.since);
             }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::cause::{Cause, CauseKind};
 use crate::base::{ObjectName, Time, keywords};
 use crate::findings::{Finding, Severity, Signal};
+use crate::kinds::table::signals::TABLE_LATE;
 use crate::model::{Change, Kind, ObjectId, Text};
 
 /// The user's labels.
@@ -71,10 +72,8 @@ impl MemberId {
     pub fn of(finding: &Finding) -> Self {
         let signal = match finding.id.kind {
             Kind::ACCOUNT => Some(finding.signal),
-            // The earlier signal stays the same when a late table turns stale.
-            _ if finding.evidence.is_second_fault => {
-                finding.signals().find(|signal| signal.outlasts_its_cause)
-            }
+            // It stands for any stop, so that a late table can turn stale in its incident.
+            _ if finding.evidence.is_second_fault => Some(TABLE_LATE),
             _ => None,
         };
         Self(finding.id.clone(), signal)
