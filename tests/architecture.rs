@@ -166,7 +166,7 @@ fn in_circles(mut imports: Imports) -> Vec<String> {
 
 #[test]
 fn no_files_import_each_other_in_a_circle() {
-    let circles = ["src", "src/core"]
+    let circles = ["src", "src/base", "src/core", "src/sql"]
         .map(|folder| in_circles(imports(folder)))
         .concat();
     assert!(circles.is_empty(), "{}", circles.join("\n"));

@@ -5,8 +5,11 @@
 //!
 //! Each module imports only from those listed before it in `docs/architecture.md`.
 
+pub use frostwatch_base as base;
+pub use frostwatch_base::keywords;
+pub use frostwatch_sql as sql;
+
 pub mod audit;
-pub mod base;
 pub mod budget;
 pub mod catalog;
 pub mod diagnosis;
@@ -17,7 +20,6 @@ pub mod model;
 pub mod polling;
 pub mod query;
 pub mod registry;
-pub mod sql;
 pub mod stored;
 #[cfg(test)]
 mod testing;

@@ -1,5 +1,6 @@
 //! What the tests of the core share.
 
+#[path = "../../base/testing.rs"]
 mod properties;
 mod rows;
 mod world;
@@ -7,9 +8,3 @@ mod world;
 pub use properties::{noise, seeded};
 pub use rows::cell;
 pub use world::*;
-
-/// With the stack of an ordinary thread, whatever the tests are run with.
-pub fn on_a_small_stack(work: impl FnOnce() + Send + 'static) {
-    let thread = std::thread::Builder::new().stack_size(2 << 20).spawn(work);
-    thread.expect("a thread").join().expect("no panic");
-}

@@ -1,0 +1,21 @@
+//! Names, times and words. It knows nothing of what is watched.
+
+pub mod ident;
+mod keywords;
+mod lists;
+mod name;
+mod pool;
+mod schedule;
+mod scope;
+mod stored_as;
+#[cfg(test)]
+mod testing;
+mod time;
+mod words;
+
+pub use lists::{keep_latest, without_spare_room};
+pub use name::{ObjectName, table_of_default_pipe};
+pub use schedule::Schedule;
+pub use scope::Scope;
+pub use time::{Span, Time, median};
+pub use words::{counted, grouped, how_it_ended, how_long_ago, line_of_at_most};
