@@ -11,6 +11,8 @@ use super::tokens;
 const DEEPEST_TREE: usize = 4000;
 const DEEPEST_NESTING: usize = 100;
 
+pub const MATCH_RECOGNIZE: &str = "MATCH_RECOGNIZE";
+
 pub fn statement(tokens: &[Token]) -> Option<Statement> {
     if depth_bound(tokens)? > DEEPEST_TREE
         || (0..tokens.len()).any(|at| tokens::is_variable_name(&tokens[at..]))
@@ -18,7 +20,9 @@ pub fn statement(tokens: &[Token]) -> Option<Statement> {
         return None;
     }
     let parser = Parser::new(&SnowflakeDialect).with_recursion_limit(DEEPEST_NESTING);
-    let mut parser = parser.with_tokens(with_wildcards(without_into(tokens)));
+    let mut parser = parser.with_tokens(with_wildcards(with_patterns_as_joins(&without_into(
+        tokens,
+    ))));
     let statement = parser.parse_statement().ok()?;
     (parser.peek_token_ref().token == Token::EOF).then_some(statement)
 }
@@ -55,6 +59,32 @@ fn with_wildcards(tokens: Vec<Token>) -> Vec<Token> {
                     .into_iter()
                     .chain([Token::Mul]),
             );
+        }
+    }
+    respelled
+}
+
+/// The parser knows only some of MATCH_RECOGNIZE. As a join to a table function of every name in the clause, the
+/// statement still gives its tables and the columns that it may use.
+fn with_patterns_as_joins(mut tokens: &[Token]) -> Vec<Token> {
+    let mut respelled = Vec::with_capacity(tokens.len());
+    while let [first, rest @ ..] = tokens {
+        tokens = rest;
+        if tokens::is_any(first, &[MATCH_RECOGNIZE])
+            && let Some((clause, later)) = tokens::parenthesized(rest)
+        {
+            respelled.extend(["CROSS", "JOIN", MATCH_RECOGNIZE].map(Token::make_keyword));
+            respelled.push(Token::LParen);
+            for token in clause {
+                if let Token::Word(word) = token {
+                    let name = tokens::fold(&word.value, word.quote_style).replace('"', "\"\"");
+                    respelled.extend([Token::make_word(&name, Some('"')), Token::Comma]);
+                }
+            }
+            respelled.extend([Token::make_keyword("NULL"), Token::RParen]);
+            tokens = later;
+        } else {
+            respelled.push(first.clone());
         }
     }
     respelled

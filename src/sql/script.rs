@@ -57,6 +57,8 @@ struct Script {
     lines: Range<usize>,
     choices: usize,
     declaring: bool,
+    /// The next BEGIN opens a `Block::Definition`.
+    defining: Option<Block>,
     depth: usize,
     built: usize,
     is_malformed: bool,
@@ -65,6 +67,9 @@ struct Script {
 enum Block {
     Plain,
     Handler,
+    /// The code of a task, procedure or alert that this body creates, which does not run now. With the schema and
+    /// the variables as they were before it.
+    Definition(ObjectName, Known),
     /// With the variables as they were before it.
     Loop(Known),
     Choice {
@@ -91,7 +96,7 @@ impl Script {
             self.is_malformed |= self.depth == 0;
             return self.unreadable();
         };
-        let mut end = 0;
+        let (mut end, outer) = (0, self.blocks.len());
         for mut piece in tokens.split(|token| *token == Token::SemiColon) {
             end += piece.len();
             while !piece.is_empty() {
@@ -105,6 +110,13 @@ impl Script {
                 });
             }
             end += 1;
+        }
+        // A definition that never ends has hidden all that follows it.
+        let is_definition = |block: &Block| matches!(block, Block::Definition(..));
+        if self.defining.take().is_some() || self.blocks.iter().skip(outer).any(is_definition) {
+            self.blocks.truncate(outer);
+            self.is_malformed |= self.depth == 0;
+            self.unreadable();
         }
     }
 
@@ -189,7 +201,8 @@ impl Script {
             "DECLARE" => self.declaring = true,
             "BEGIN" if !is_transaction(rest) => {
                 self.declaring = false;
-                self.open(Block::Plain)?;
+                let block = self.defining.take().unwrap_or(Block::Plain);
+                self.open(block)?;
             }
             _ if self.declaring || rest.first() == Some(&Token::Assignment) => {
                 self.variables.assign(tokens);
@@ -203,7 +216,13 @@ impl Script {
                 self.variables.assign_into(tokens);
                 return self.expression(rest);
             }
+            "EXCEPTION" if matches!(self.blocks.last(), Some(Block::Definition(..))) => {}
             "EXCEPTION" => *self.blocks.last_mut()? = Block::Handler,
+            "CREATE" | "ALTER" if let Some(block) = defined_block(tokens) => {
+                self.push(Step::new(Action::Define, &self.home));
+                self.defining = Some(Block::Definition(self.home.clone(), self.variables.clone()));
+                return Some(block);
+            }
             "IF" | "CASE" => {
                 let choice = self.next_choice();
                 let body = self.header(rest, &["THEN"]);
@@ -287,6 +306,7 @@ impl Script {
                 others.for_each(|other| self.variables.meet(&other));
             }
             Block::Loop(before) => self.variables.meet(&before),
+            Block::Definition(home, variables) => (self.home, self.variables) = (home, variables),
             Block::Plain | Block::Handler => {}
         }
         Some(())
@@ -356,6 +376,9 @@ impl Script {
     }
 
     fn push(&mut self, mut step: Step) {
+        if self.defining.is_some() {
+            return;
+        }
         if step.drop_unknown_names() {
             step.action = Action::Unreadable;
         }
@@ -364,6 +387,7 @@ impl Script {
             match block {
                 Block::Choice { arm, .. } => step.arms.push(*arm),
                 Block::Handler => step.in_handler = true,
+                Block::Definition(..) => return,
                 Block::Plain | Block::Loop(_) => {}
             }
         }
@@ -380,6 +404,18 @@ fn is_transaction(rest: &[Token]) -> bool {
     rest.is_empty()
         || starts_with_any(rest, &["TRANSACTION", "WORK", "NAME"])
             && rest.get(1) != Some(&Token::Assignment)
+}
+
+/// The block without quotes that a CREATE or ALTER gives its object, from its BEGIN or DECLARE on.
+fn defined_block(tokens: &[Token]) -> Option<&[Token]> {
+    let (header, _) = tokens.split_at(tokens.len().min(6));
+    split_at_any(header, &["TASK", "PROCEDURE", "FUNCTION", "ALERT"])?;
+    let start = tokens::top_level(tokens).find(|&at| {
+        starts_with_any(&tokens[at..], &["AS", "THEN", "ACTION"])
+            && starts_with_any(&tokens[at + 1..], &["BEGIN", "DECLARE"])
+            && tokens.len() > at + 2
+    })?;
+    Some(&tokens[start + 1..])
 }
 
 /// As EXECUTE NOTEBOOK, EXECUTE DBT PROJECT and an anonymous procedure do.

@@ -24,6 +24,8 @@ pub struct Step {
     pub in_handler: bool,
     /// What it writes is a temporary table that it makes.
     pub creates_temporary: bool,
+    /// It leaves none of the earlier rows of what it writes.
+    pub empties: bool,
     pub place: Place,
 }
 
@@ -73,6 +75,7 @@ impl Step {
             arms: Vec::new(),
             in_handler: false,
             creates_temporary: false,
+            empties: false,
             place: Place::default(),
         }
     }
@@ -134,6 +137,7 @@ impl Step {
                 let table = skip_if_exists(after(rest, &["TABLE"]).unwrap_or(rest));
                 return Some(Self {
                     writes: vec![name(table, home)?.0],
+                    empties: true,
                     ..Self::new(Action::Truncate, home)
                 });
             }
@@ -199,9 +203,15 @@ impl Step {
             .map(|name| home.resolve(&tables::parts(name)))
             .collect::<Option<_>>()?;
         let reads = reads(&statement, home, target);
+        let empties = match &statement {
+            Statement::Insert(insert) => insert.overwrite,
+            Statement::Delete(delete) => delete.selection.is_none(),
+            _ => false,
+        };
         Some(Self {
             reads,
             writes,
+            empties,
             ..Self::new(Action::Change(Box::new(statement)), home)
         })
     }
@@ -210,6 +220,8 @@ impl Step {
         let Some((creates_temporary, rest)) = created_table(tokens) else {
             return Some(Self::new(Action::Define, home));
         };
+        let header = &tokens[..tokens.len() - rest.len()];
+        let may_exist = split_at_any(header, &["EXISTS", "ALTER"]).is_some();
         let (table, rest) = name(rest, home)?;
         let query = match split_definition(rest).1 {
             Some(query) => Some(parse::query(query)?),
@@ -223,6 +235,7 @@ impl Step {
             reads,
             writes: vec![table],
             creates_temporary,
+            empties: creates_temporary || !may_exist,
             ..Self::new(Action::CreateTable { query }, home)
         })
     }

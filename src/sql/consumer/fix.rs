@@ -84,7 +84,8 @@ pub fn merge_instead(target: &ObjectName, stream: &ObjectName) -> String {
 /// Printed and parsed again, because cloning a deep tree can overflow the stack.
 fn copy_of(write: &Write<'_>) -> Option<Statement> {
     let text = parse::print(write.step.statement()?);
-    if text.len() > LONGEST_STATEMENT {
+    // That clause does not print as it was written.
+    if text.len() > LONGEST_STATEMENT || text.contains(parse::MATCH_RECOGNIZE) {
         None
     } else {
         parsed(&text)

@@ -4,6 +4,7 @@
 //! a statement does with them. A check then asks `logic` whether a row of some kind can reach some clause.
 
 mod checks;
+mod destination;
 mod fix;
 mod flow;
 mod logic;

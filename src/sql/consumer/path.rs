@@ -36,6 +36,26 @@ pub enum Effect {
     Delete,
 }
 
+impl Clause {
+    /// As in `SET total = t.total + s.amount`. Every row counts then, so none may be held back or dropped.
+    pub fn adds_to_totals(&self) -> bool {
+        self.values
+            .iter()
+            .any(|value| value.has(|part| accumulates(part) && part.reads_source()))
+    }
+}
+
+fn accumulates(value: &Term) -> bool {
+    let is_kept = |term: &Term| term.reads_target() && !term.reads_source() || accumulates(term);
+    match value.parts() {
+        ("+", [left, right]) => {
+            is_kept(left) && !right.reads_target() || is_kept(right) && !left.reads_target()
+        }
+        ("-", [left, right]) => is_kept(left) && !right.reads_target(),
+        _ => false,
+    }
+}
+
 impl Path {
     /// Each clause, and whether the row can get there. A row takes the first clause whose condition it meets.
     pub fn reach(&self, probe: Probe) -> impl Iterator<Item = (&Clause, Possible)> {
@@ -61,6 +81,36 @@ impl Path {
             .map(|(_, reached)| reached)
             .max()
             .unwrap_or(Possible::No)
+    }
+
+    /// Whether the stream only says which keys to work out again, and all else comes from other tables. The result is
+    /// then the same in any order, and the old key of an updated row is wanted too.
+    pub fn recomputes(&self) -> bool {
+        let is_of_stream = |term: &Term| matches!(term, Term::Column { table, .. } if self.rows.streams.iter().any(|stream| stream.table == *table));
+        let is_of_other = |term: &Term| {
+            matches!(term, Term::Column { .. }) && term.reads_source() && !is_of_stream(term)
+        };
+        let mut keys = self.keys();
+        let mut joins = Vec::new();
+        for filter in self
+            .rows
+            .filters
+            .iter()
+            .filter(|filter| filter.has(is_of_stream) && filter.has(is_of_other))
+        {
+            match filter.parts() {
+                ("=", [left, right]) if keys.contains(&left) || keys.contains(&right) => {
+                    keys.extend([left, right])
+                }
+                _ => joins.push(filter),
+            }
+        }
+        let values = || self.clauses.iter().flat_map(|clause| &clause.values);
+        self.rows.streams.is_empty()
+            || !keys.is_empty()
+                && joins.is_empty()
+                && values().any(|value| value.has(is_of_other))
+                && values().all(|value| keys.contains(&value) || !value.has(is_of_stream))
     }
 
     /// What ON requires the target to equal.

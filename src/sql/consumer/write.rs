@@ -1,27 +1,30 @@
-//! The statements that take rows from streams, with staging tables seen through.
+//! The statements that take rows from streams, with work tables seen through.
 
 use std::collections::HashMap;
 
 use sqlparser::ast::Statement;
 
+use super::destination::{Destination, destination, starts_empty};
 use super::flow::rows::Flow;
 use super::flow::tracer::{Tracer, alias_of};
 use super::logic::{Possible, Probe, StreamAction};
 use super::lookups::Lookups;
-use super::path::{Path, condition, paths};
+use super::path::{Clause, Path, condition, paths};
 use super::scope::VisibleColumns;
-use super::term::{ACTION, Term};
+use super::term::{ACTION, BeforeImage, Term};
 use crate::step::{Action, Step, target_of};
 use crate::tables::parts;
 use frostwatch_base::ObjectName;
 
 pub struct Write<'a> {
     pub step: &'a Step,
-    /// The streams that it reads, directly or through a staging table.
+    /// The streams that it reads, directly or through a work table.
     pub streams: Vec<ObjectName>,
-    /// One for each side of a UNION in its source. Nothing when the source is too intricate to follow.
-    pub paths: Option<Vec<Path>>,
+    /// One for each side of a UNION in its source, or else why its rows cannot be followed.
+    pub paths: Result<Vec<Path>, String>,
 }
+
+const TOO_INTRICATE: &str = "A query on its stream is too intricate to follow";
 
 /// The statements that take rows from streams to where they stay.
 pub fn trace<'a>(steps: &'a [Step], lookups: &Lookups<'_>) -> Vec<Write<'a>> {
@@ -34,88 +37,102 @@ pub fn trace<'a>(steps: &'a [Step], lookups: &Lookups<'_>) -> Vec<Write<'a>> {
             .reads
             .iter()
             .filter(|name| (lookups.stream_mode)(name).is_some());
-        let mut streams: Vec<_> = direct
-            .chain(
-                step.reads
-                    .iter()
-                    .filter_map(|name| staged_streams.get(name))
-                    .flatten(),
-            )
-            .cloned()
-            .collect();
+        let staged = step
+            .reads
+            .iter()
+            .filter_map(|name| staged_streams.get(name))
+            .flatten();
+        let mut streams: Vec<_> = direct.chain(staged).cloned().collect();
         streams.sort();
         streams.dedup();
         if streams.is_empty() {
             prune_staged(step, &mut tracer);
-        } else if !step
-            .writes
-            .iter()
-            .any(|table| is_staging(table, steps, index))
-        {
-            let paths = step
-                .statement()
-                .map_or(Some(Vec::new()), |statement| paths(statement, &mut tracer));
-            writes.push(Write {
-                step,
-                streams,
-                paths,
-            });
-        } else if let ([table], Some(flows)) = (step.writes.as_slice(), filling(step, &mut tracer))
-        {
-            let staged = tracer.staged.entry(table.clone()).or_default();
-            if starts_empty(table, &steps[..=index]) {
-                staged.clear();
-            }
-            staged.extend(flows);
-            staged_streams.entry(table).or_default().extend(streams);
-        } else {
-            writes.push(Write {
-                step,
-                streams,
-                paths: None,
-            });
+            continue;
         }
+        let written = |wanted| {
+            step.writes
+                .iter()
+                .find(|table| destination(table, steps, index) == wanted)
+        };
+        let paths = if let Some(table) = written(Destination::WorkTable) {
+            if stage(table, steps, index, &mut tracer).is_some() {
+                staged_streams.entry(table).or_default().extend(streams);
+                continue;
+            }
+            Err(TOO_INTRICATE.to_owned())
+        } else if let Some(table) = written(Destination::Queue) {
+            // What was known of its rows no longer holds.
+            tracer.staged.remove(table);
+            Err(format!(
+                "It keeps rows of its stream in {table} for a while, and what becomes of them cannot be followed"
+            ))
+        } else {
+            step.statement()
+                .map_or(Some(Vec::new()), |statement| paths(statement, &mut tracer))
+                .ok_or_else(|| TOO_INTRICATE.to_owned())
+        };
+        let paths = paths.and_then(|paths| match (step.statement(), step.writes.first()) {
+            (Some(Statement::Insert(_)), Some(table)) if lists_keys(&paths, step, steps) => Err(format!(
+                "It lists the keys of changed rows in {table}, and what is done with those cannot be followed"
+            )),
+            _ => Ok(paths),
+        });
+        writes.push(Write {
+            step,
+            streams,
+            paths,
+        });
     }
     writes
 }
 
-/// A table that only carries rows to a later statement.
-fn is_staging(table: &ObjectName, steps: &[Step], index: usize) -> bool {
-    // What a MERGE, UPDATE or DELETE changes is kept, even if it also feeds a later statement.
-    if steps[index]
-        .statement()
-        .is_some_and(|statement| !matches!(statement, Statement::Insert(_)))
-    {
-        return false;
-    }
-    let creates = |step: &Step| {
-        matches!(step.action, Action::CreateTable { .. }) && step.writes.contains(table)
+/// Whether an INSERT only notes which rows changed, as `SELECT DISTINCT id` does, in a table that is not kept in step.
+fn lists_keys(paths: &[Path], insert: &Step, steps: &[Step]) -> bool {
+    let is_list = |path: &Path| {
+        let values = || {
+            let all = path.clauses.iter().flat_map(|clause| &clause.values);
+            all.filter(|value| value.reads_source())
+        };
+        path.rows.standard_streams().next().is_some()
+            && values().next().is_some()
+            && path
+                .rows
+                .unique
+                .iter()
+                .any(|unique| values().all(|value| unique.keys.contains(value)))
     };
-    let is_scratch = steps[..=index].iter().any(creates);
-    let takes_over = |later: &Step| {
-        is_scratch && later.consumes() || matches!(later.statement(), Some(Statement::Merge(_)))
-    };
-    steps[index + 1..].iter().any(|later| {
-        later.reads.contains(table) && !later.writes.contains(table) && takes_over(later)
-    })
+    let writers = steps.iter().filter(|step| step.writes == insert.writes);
+    !paths.is_empty() && paths.iter().all(is_list) && writers.count() == 1
 }
 
-/// Whether the last of `steps`, or the one that wrote to `table` before it, left none of its earlier rows.
-fn starts_empty(table: &ObjectName, steps: &[Step]) -> bool {
-    let mut latest = steps
-        .iter()
-        .rev()
-        .filter(|step| step.writes.contains(table));
-    let is_new = latest
-        .next()
-        .is_some_and(|step| matches!(step.action, Action::CreateTable { .. }));
-    is_new
-        || latest.next().is_some_and(|step| {
-            matches!(
-                step.action,
-                Action::Truncate | Action::CreateTable { query: None }
-            )
-        })
+/// Notes the rows that the statement at `index` puts in a work table.
+fn stage(table: &ObjectName, steps: &[Step], index: usize, tracer: &mut Tracer<'_>) -> Option<()> {
+    let step = &steps[index];
+    let mut flows = filling(step, tracer).filter(|_| step.writes.len() == 1)?;
+    // An INSERT by position gives the stream's columns the table's names, which are not known.
+    let is_by_position =
+        matches!(step.statement(), Some(Statement::Insert(insert)) if insert.columns.is_empty());
+    let names_action = |later: &Step| {
+        later
+            .statement()
+            .is_some_and(|sql| sql.to_string().to_uppercase().contains(ACTION))
+    };
+    if is_by_position && !steps[index + 1..].iter().any(names_action) {
+        for Flow { rows, .. } in &mut flows {
+            let has_before_image = rows.standard_streams().any(|stream| {
+                rows.can_hold(Probe::new(stream.table, StreamAction::BeforeImage)) != Possible::No
+            });
+            if has_before_image {
+                rows.before_image = rows.before_image.max(BeforeImage::Unclear);
+            }
+        }
+    }
+    let staged = tracer.staged.entry(table.clone()).or_default();
+    if starts_empty(table, &steps[..=index]) {
+        staged.clear();
+    }
+    staged.extend(flows);
+    Some(())
 }
 
 fn filling(step: &Step, tracer: &mut Tracer<'_>) -> Option<Vec<Flow>> {
@@ -135,7 +152,7 @@ fn filling(step: &Step, tracer: &mut Tracer<'_>) -> Option<Vec<Flow>> {
     }
 }
 
-/// A DELETE on a staging table filters the rows in it.
+/// A DELETE on a work table filters the rows in it.
 fn prune_staged(step: &Step, tracer: &mut Tracer<'_>) -> Option<()> {
     let statement @ Statement::Delete(delete) = step.statement()? else {
         return None;
@@ -163,6 +180,13 @@ impl Write<'_> {
 
     pub fn paths(&self) -> &[Path] {
         self.paths.as_deref().unwrap_or_default()
+    }
+
+    pub fn adds_to_totals(&self) -> bool {
+        self.paths()
+            .iter()
+            .flat_map(|path| &path.clauses)
+            .any(Clause::adds_to_totals)
     }
 
     /// It takes a deleted row's amounts back by writing them with the opposite sign, as a ledger does.

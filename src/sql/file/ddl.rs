@@ -12,7 +12,8 @@ use crate::{Language, columns, copy_target, query_inputs, routine};
 use frostwatch_base::{ObjectName, ident};
 
 pub const VERBS: [&str; 5] = ["USE", "CREATE", "DEFINE", "ALTER", "DROP"];
-const MODIFIERS: [&str; 12] = [
+const MODIFIERS: [&str; 13] = [
+    "VERSIONED",
     "LOCAL",
     "GLOBAL",
     "TRANSIENT",

@@ -1,7 +1,9 @@
 //! Reads a file of SQL as people keep it, with templates, into the definitions that it makes, changes and drops.
 //!
-//! `template` puts names in place of template values, `split` finds the statements, and `ddl` reads each by itself.
+//! `template` puts names in place of template values, `batches` and `split` find the statements, and `ddl` reads
+//! each by itself.
 
+mod batches;
 mod ddl;
 mod lexer;
 mod properties;

@@ -1,5 +1,6 @@
 //! Goes through a file's statements in order, as a session would.
 
+use super::batches::batches;
 use super::ddl::{self, ParsedDdl};
 use super::lexer::{Lexer, TokenKind};
 use super::split::split;
@@ -58,7 +59,13 @@ pub fn read(text: &str, session: &Session) -> Vec<Statement> {
         values: &session.values,
         statements: Vec::new(),
     };
-    reader.script(&template::render(text, &session.values), 0, 0);
+    let text = template::render(text, &session.values);
+    let (mut line, mut counted) = (0, 0);
+    for batch in batches(&text) {
+        line += line_breaks(&text[counted..batch.start]);
+        counted = batch.start;
+        reader.script(&text[batch], line, 0);
+    }
     reader.statements
 }
 

@@ -89,7 +89,7 @@ fn statement_end(text: &str, start: usize) -> Result<usize, &'static str> {
         let can_start_block = || {
             previous.is_none()
                 || follows(&[
-                    "AS", ";", "THEN", "ELSE", "DO", "LOOP", "REPEAT", "BEGIN", "DECLARE",
+                    "AS", "ACTION", ";", "THEN", "ELSE", "DO", "LOOP", "REPEAT", "BEGIN", "DECLARE",
                 ])
         };
         match piece.kind {

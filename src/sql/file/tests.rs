@@ -246,3 +246,92 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn statement_ends_where_its_tool_ends_it() {
+    let task = "create task a as call p()";
+    let block = "create task a as begin select 4 / 2, '/\n'; end";
+    for text in [
+        format!("!set sql_delimiter=/\n{task}/\nalter task a resume /\n"),
+        format!("!SET SQL_DELIMITER = \"$$\"\n{task} $$ -- done\nalter task a resume$$"),
+        format!("!set sql_delimiter=//\n{task} /* why */ //\nalter task a resume"),
+        format!("--liquibase formatted sql\n{task}\n-- changeset a:2\nalter task a resume"),
+    ] {
+        let sketch = sketch(&text);
+        assert!(
+            ["2:A 3:A", "2:A 4:A"].contains(&sketch.as_str()),
+            "{text}: {sketch}"
+        );
+    }
+    for (setting, end) in [
+        ("/", ";\n/"),
+        ("\\nGO", "\ngo"),
+        ("\"//\"", "\n//"),
+        ("^/$", "\n/"),
+    ] {
+        let text = format!(
+            "--liquibase formatted sql\n--changeset a:1 endDelimiter:{setting}\n{block}{end}\nalter task a resume"
+        );
+        assert_eq!(sketch(&text), "3:A 6:A", "{text}");
+    }
+}
+
+#[test]
+fn division_and_ordinary_comment_end_nothing() {
+    let task = "create task a as select 4 /\n-- changeset of rows\n2";
+    assert_eq!(sketch(task), "1:A");
+    let changeset = "--liquibase formatted sql\n--changeset a:1 endDelimiter:/\ncreate task a as select 4 /\n2\n/";
+    assert_eq!(sketch(changeset), "3:A");
+}
+
+#[test]
+fn valid_sql_that_the_parser_lacks_still_gives_its_tables() {
+    assert_eq!(
+        sketch("use database d; create or alter versioned schema code; create table t (a int)")
+            .split(' ')
+            .next_back(),
+        Some("1:D.CODE.T")
+    );
+    let pattern = "match_recognize (partition by id order by at measures final last(x) as x all rows per match \
+                   pattern (a {- b+? -}) define a as x > lag(x))";
+    for source in ["events", "(select * from events)", "events e"] {
+        let found = properties(&format!(
+            "create view v as select * from {source} {pattern} m join shops using (id)"
+        ));
+        let Property::Query {
+            inputs: Some(inputs),
+            ..
+        } = &found[0]
+        else {
+            panic!("{source}: {found:?}")
+        };
+        assert_eq!(
+            Vec::from_iter(inputs.iter().map(|input| input.name.name())),
+            ["EVENTS", "SHOPS"]
+        );
+    }
+}
+
+#[test]
+fn block_that_a_procedure_defines_is_not_run_by_it() {
+    for definition in [
+        "create or replace task t schedule = '5 minute' as begin insert into inner_table select 1; end",
+        "alter task t modify as declare n int; begin use schema other; if (n) then delete from inner_table; end if; end",
+        "create procedure q() returns int as begin delete from inner_table; exception when other then raise; end",
+    ] {
+        let body = format!("begin {definition}; insert into outer_table select 1; end");
+        assert_eq!(
+            sketch(&format!("create procedure p() returns text as {body};")),
+            "1:P"
+        );
+        let references = crate::references(&body, &name("P"));
+        assert_eq!(
+            (references.writes, references.complete),
+            (vec![name("OUTER_TABLE")], true),
+            "{body}"
+        );
+    }
+    assert!(
+        !crate::references("create task t as begin select 1; delete from a", &name("P")).complete
+    );
+}

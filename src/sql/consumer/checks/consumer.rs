@@ -7,7 +7,7 @@ use crate::consumer::path::Effect;
 use crate::consumer::plan::Plan;
 use crate::consumer::verdict::{Verdict, unknown, worst};
 use crate::consumer::write::Write;
-use crate::step::Action;
+use crate::step::{Action, Step};
 use crate::stream_mode::StreamMode;
 use frostwatch_base::ObjectName;
 
@@ -22,7 +22,7 @@ pub struct Consumer<'a> {
 impl Consumer<'_> {
     /// A fault in what can be read stands, whatever the rest hides.
     pub fn each_write(&self, check: impl Fn(&Write<'_>) -> Verdict) -> Verdict {
-        let followed = self.writes.iter().filter(|write| write.paths.is_some());
+        let followed = self.writes.iter().filter(|write| write.paths.is_ok());
         worst(
             followed
                 .map(|write| check(write).at(write.step))
@@ -53,8 +53,12 @@ impl Consumer<'_> {
             .any(|stream| (self.lookups.stream_mode)(stream) == Some(StreamMode::Unknown))
         {
             unknown("Its stream has a mode that Frostwatch does not know")
-        } else if self.writes.iter().any(|write| write.paths.is_none()) {
-            unknown("A query on its stream is too intricate to follow")
+        } else if let Some(why) = self
+            .writes
+            .iter()
+            .find_map(|write| write.paths.as_ref().err())
+        {
+            unknown(why)
         } else if merges && self.writes.is_empty() {
             unknown(
                 "Its MERGE names no stream, though it may read one through a hidden view or a cursor",
@@ -75,6 +79,18 @@ impl Consumer<'_> {
         };
         self.writes.iter().any(|other| {
             other.step.writes == insert.step.writes && (removes(other) || other.reverses_deletes())
+        })
+    }
+
+    /// Whether a statement whose rows are not followed also changes the table of `write`.
+    pub fn shares_target(&self, write: &Write<'_>) -> bool {
+        let is_followed = |step: &Step| {
+            self.writes
+                .iter()
+                .any(|write| std::ptr::eq(write.step, step) && write.paths.is_ok())
+        };
+        self.plan.steps.iter().any(|step| {
+            step.statement().is_some() && step.writes == write.step.writes && !is_followed(step)
         })
     }
 

@@ -64,13 +64,24 @@ pub fn check(write: &Write<'_>) -> Verdict {
                 != Possible::No
         })
     });
+    let advice = if write.adds_to_totals() {
+        // Keeping the latest row would drop the amounts of the others.
+        Some("Add up the rows of each key in the MERGE's source: GROUP BY the key, with SUM of each amount.".to_owned())
+    } else if write.paths().iter().all(Path::recomputes) {
+        Some(
+            "Join to SELECT DISTINCT the key FROM the stream, so that each key is worked out once."
+                .to_owned(),
+        )
+    } else {
+        fix::deduplicated(write, has_before_image)
+    };
     fail(
         format!(
             "Its MERGE into {} can see two rows for one key. It then inserts both, or fails on every run until the \
              stream goes stale",
             target(write)
         ),
-fix::deduplicated(write, has_before_image).unwrap_or_else(|| {
+advice.unwrap_or_else(|| {
             "Keep one row for each key of the MERGE: QUALIFY ROW_NUMBER() OVER (PARTITION BY the key ORDER BY the \
              time of the change DESC) = 1."
                 .to_owned()

@@ -5,7 +5,7 @@ use crate::consumer::fix;
 use crate::consumer::flow::rows::StreamRead;
 use crate::consumer::logic::{Possible, Probe, StreamAction};
 use crate::consumer::path::{Effect, Path};
-use crate::consumer::term::BeforeImage;
+use crate::consumer::term::{BeforeImage, Term};
 use crate::consumer::verdict::{Verdict, fail, unknown};
 use crate::consumer::write::Write;
 
@@ -33,6 +33,14 @@ pub fn check(consumer: &Consumer<'_>, write: &Write<'_>) -> Verdict {
             "What it does with the delete half of an update in {} cannot be made out",
             stream.name
         )),
+        Possible::Yes if write.adds_to_totals() => fail(
+            format!(
+                "It adds the deleted rows of {} to the totals in {}, so an update or a delete counts twice",
+                stream.name,
+                target(write)
+            ),
+            "Take deleted rows off the totals: add SUM(IFF(METADATA$ACTION = 'DELETE', -amount, amount)).",
+        ),
         Possible::Yes => fail(
             format!(
                 "It keeps the delete half of each update in {}, so an updated row can be deleted from {} or get its \
@@ -57,10 +65,16 @@ fn is_kept(
     path: &Path,
     stream: &StreamRead,
 ) -> Possible {
-    let only_deletes = path
-        .clauses
-        .iter()
-        .all(|clause| clause.effect == Effect::Delete);
+    if path.recomputes() {
+        return Possible::No;
+    }
+    // A DELETE, or an UPDATE that only marks a row as no longer current.
+    let only_retires = path.clauses.iter().all(|clause| {
+        clause.effect == Effect::Delete
+            || !write.is_merge()
+                && clause.effect == Effect::Update
+                && !clause.values.iter().any(Term::reads_source)
+    });
     // The old version's key is in the target already, so a MERGE that only inserts does nothing with it.
     if write.is_merge()
         && path
@@ -70,8 +84,8 @@ fn is_kept(
     {
         return Possible::No;
     }
-    // Deleting the old version is right when another statement inserts the new one.
-    if only_deletes
+    // Retiring the old version is right when another statement inserts the new one.
+    if only_retires
         && consumer
             .writes
             .iter()
@@ -79,12 +93,17 @@ fn is_kept(
     {
         return Possible::No;
     }
-    match path.rows.before_image {
+    let kept = match path.rows.before_image {
         BeforeImage::Competes => Possible::Yes,
         BeforeImage::Unclear => Possible::Unclear,
         BeforeImage::Untouched | BeforeImage::Loses => {
             path.acts_on(Probe::new(stream.table, StreamAction::BeforeImage))
         }
+    };
+    if only_retires && consumer.shares_target(write) {
+        kept.min(Possible::Unclear)
+    } else {
+        kept
     }
 }
 
@@ -95,9 +114,14 @@ fn reinserts(other: &Write<'_>, deletion: &Write<'_>) -> bool {
             .streams
             .iter()
             .map(|stream| Probe::new(stream.table, StreamAction::AfterImage));
-        probes
-            .flat_map(|probe| path.reach(probe))
-            .any(|(clause, reached)| clause.effect == Effect::Insert && reached != Possible::No)
+        let inserts = path
+            .clauses
+            .iter()
+            .any(|clause| clause.effect == Effect::Insert);
+        inserts && path.recomputes()
+            || probes
+                .flat_map(|probe| path.reach(probe))
+                .any(|(clause, reached)| clause.effect == Effect::Insert && reached != Possible::No)
     };
     other.step.writes == deletion.step.writes && other.paths().iter().any(inserts_after_image)
 }

@@ -13,7 +13,7 @@ pub fn check(write: &Write<'_>) -> Verdict {
         return Verdict::Pass;
     }
     let (mut unguarded, mut unclear) = (Vec::new(), false);
-    for path in write.paths() {
+    for path in write.paths().iter().filter(|path| !path.recomputes()) {
         let table = path
             .rows
             .streams
@@ -75,17 +75,6 @@ fn needs_no_guard(clause: &Clause) -> bool {
         .iter()
         .filter(|value| value.reads_source())
         .peekable();
-    incoming.peek().is_some() && incoming.all(|value| value.has(compares) || accumulates(value))
-}
-
-/// As in `SET total = t.total + s.amount`, which gives the same in any order.
-fn accumulates(value: &Term) -> bool {
-    let is_kept = |term: &Term| term.reads_target() && !term.reads_source() || accumulates(term);
-    match value.parts() {
-        ("+", [left, right]) => {
-            is_kept(left) && !right.reads_target() || is_kept(right) && !left.reads_target()
-        }
-        ("-", [left, right]) => is_kept(left) && !right.reads_target(),
-        _ => false,
-    }
+    clause.adds_to_totals()
+        || incoming.peek().is_some() && incoming.all(|value| value.has(compares))
 }

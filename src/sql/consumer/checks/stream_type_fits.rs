@@ -23,7 +23,9 @@ pub fn check(consumer: &Consumer<'_>, stream: &ObjectName) -> Verdict {
     let blind_spot = consumer.blind_spot();
     let inserts_only = blind_spot == Verdict::Pass
         && !writes.is_empty()
-        && writes.iter().all(|write| only_inserts(write, stream));
+        && writes
+            .iter()
+            .all(|write| only_inserts(write, stream) && !consumer.shares_target(write));
     let (task, position) = (
         consumer.task,
         format!("{LOSES_ROWS} AT (STREAM => {}).", literal(stream)),
@@ -45,7 +47,10 @@ pub fn check(consumer: &Consumer<'_>, stream: &ObjectName) -> Verdict {
             format!(
                 "{task} only ever inserts, yet pays for a standard stream to work out updates and deletes"
             ),
-            format!("Create the stream again with APPEND_ONLY = TRUE. {position}"),
+            format!(
+                "If rows of its source are ever updated or deleted, keep this stream and apply those changes too. \
+                 Only if they never are, create it again with APPEND_ONLY = TRUE. {position}"
+            ),
         ),
         _ => blind_spot,
     }
@@ -103,7 +108,10 @@ fn only_inserts(write: &Write<'_>, stream: &ObjectName) -> bool {
         let changes = [StreamAction::AfterImage, StreamAction::Delete]
             .map(|change| Probe::new(table, change));
         let is_idle = |(clause, reached): (&Clause, Possible)| {
-            reached == Possible::No || clause.effect == Effect::Insert && !write.logs_changes()
+            reached == Possible::No
+                || clause.effect == Effect::Insert
+                    && !write.logs_changes()
+                    && !write.reverses_deletes()
         };
         path.acts_on(Probe::new(table, StreamAction::Insert)) == Possible::Yes
             && changes

@@ -14,6 +14,7 @@ use crate::consumer::lookups::Lookups;
 use crate::consumer::scope::VisibleColumns;
 use crate::consumer::term::TARGET;
 use crate::definition::defining_query;
+use crate::parse::MATCH_RECOGNIZE;
 use crate::tables::{fold, parts};
 use frostwatch_base::ObjectName;
 
@@ -200,6 +201,7 @@ impl<'a> Tracer<'a> {
             TableFactor::Derived {
                 subquery, alias, ..
             } => Some(renamed(self.query(subquery)?, alias.as_ref())),
+            TableFactor::Table { name, .. } if parts(name) == [MATCH_RECOGNIZE] => None,
             TableFactor::Table { .. }
             | TableFactor::Function { .. }
             | TableFactor::TableFunction { .. } => self.plain_table(None),

@@ -309,12 +309,19 @@ fn merge_that_only_adds_needs_no_order() {
         "n = t.n + s.n, seen = CURRENT_TIMESTAMP()",
         "n = s.n + COALESCE(t.n, 0), at = GREATEST(t.at, s.at)",
         "n = t.n + s.bought - s.sold",
+        "n = t.n + s.n, last_at = s.at",
+        "n = COALESCE(t.n + s.n, s.n)",
     ];
     assert_all(GUARDS_ORDER, "pass", sums.map(set));
     assert_all(
         GUARDS_ORDER,
         "fail",
-        ["n = t.n + s.n, x = s.x", "n = s.n - t.n", "n = s.a + s.b"].map(set),
+        [
+            "version = t.version + 1, x = s.x",
+            "n = s.n - t.n",
+            "n = s.a + s.b",
+        ]
+        .map(set),
     );
     let new_keys = merge(
         "changes",
@@ -350,4 +357,15 @@ fn reversal_rows_want_the_before_image() {
             format!("INSERT INTO gone {}", rows("x", "DELETE")),
         ],
     );
+}
+
+#[test]
+fn advice_for_totals_drops_no_amount() {
+    let totals = merge(
+        "changes",
+        "t.id = s.id",
+        "WHEN MATCHED THEN UPDATE SET n = t.n + s.n",
+    );
+    assert!(fix(DEDUPLICATES, &totals).contains("GROUP BY"));
+    assert!(fix(BEFORE_IMAGE, &totals).contains("-amount"));
 }

@@ -2,6 +2,7 @@
 
 mod merges;
 mod streams;
+mod work_tables;
 
 use proptest::prelude::*;
 

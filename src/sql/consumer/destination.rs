@@ -1,0 +1,53 @@
+//! Tells whether the table that a statement fills from a stream is where the rows stay.
+
+use sqlparser::ast::Statement;
+
+use crate::step::{Action, Step};
+use frostwatch_base::ObjectName;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Destination {
+    /// The rows stay there.
+    Target,
+    /// It carries them to a later statement of the same run.
+    WorkTable,
+    /// It holds them for a while, and what takes them from there cannot be followed.
+    Queue,
+}
+
+/// What `table` is to the statement at `index`, which writes it.
+pub fn destination(table: &ObjectName, steps: &[Step], index: usize) -> Destination {
+    let reads = |step: &Step| step.reads.contains(table) && !step.writes.contains(table);
+    let is_emptied = steps
+        .iter()
+        .any(|step| step.empties && step.writes.contains(table));
+    let mut later_readers = steps[index + 1..].iter().filter(|step| reads(step));
+    // What a MERGE, UPDATE or DELETE changes is kept, even if it also feeds a later statement.
+    let only_adds = matches!(steps[index].statement(), None | Some(Statement::Insert(_)));
+    let takes_over = |later: &Step| {
+        is_emptied && later.consumes() || matches!(later.statement(), Some(Statement::Merge(_)))
+    };
+    // As in a retry queue, whose rows are taken and then deleted.
+    let is_drained = steps.iter().skip_while(|step| !reads(step)).any(|step| {
+        matches!(step.statement(), Some(Statement::Delete(_))) && step.writes.contains(table)
+    });
+    if only_adds && later_readers.any(takes_over) {
+        Destination::WorkTable
+    } else if (is_emptied || is_drained) && matches!(steps[index].action, Action::Change(_)) {
+        Destination::Queue
+    } else {
+        Destination::Target
+    }
+}
+
+/// Whether the last of `steps`, or the one that wrote to `table` before it, left none of its earlier rows.
+pub fn starts_empty(table: &ObjectName, steps: &[Step]) -> bool {
+    let mut latest = steps
+        .iter()
+        .rev()
+        .filter(|step| step.writes.contains(table));
+    latest.next().is_some_and(|step| step.empties)
+        || latest
+            .next()
+            .is_some_and(|step| step.empties && step.reads.is_empty())
+}
