@@ -16,8 +16,7 @@ const QUOTA_OVER_BUDGET: f64 = 1.5;
 const ABOUT_DATABASES: &str = "\
 -- REFERENCES shows a table's name, parameters and loads, and none of its rows.
 -- If a schema has future grants of its own on a type of object, to any role, the database's future grants on that
--- type do not apply there. SHOW FUTURE GRANTS IN SCHEMA lists those types. Repeat the grants below with IN SCHEMA for
--- them alone: for any other type, that would switch off the database's future grants to every other role.
+-- type do not apply there. `frostwatch doctor` finds such schemas, and prints the grants for them.
 -- A stream on a share needs IMPORTED PRIVILEGES on the imported database, which also lets the role read it.
 ";
 /// A wake-up bills 60 s at the least, so suspending any sooner than this saves nothing. A warehouse of the second
@@ -44,38 +43,28 @@ pub fn script(account: &Account) -> String {
             .as_deref()
             .map(|name| warehouse(name, account.daily_credit_budget, &role)),
     );
-    if !account.ride_along.is_empty() {
-        let grants = account.ride_along.iter().map(|name| {
-            format!(
-                "GRANT USAGE ON WAREHOUSE {} TO ROLE {role};\n",
-                quote_if_needed(name)
-            )
-        });
-        sections.push(format!(
-            "-- Frostwatch only uses these while they run other queries.\n{}",
-            grants.collect::<String>()
-        ));
-    }
     sections.push(String::from(
         "-- For each warehouse that pipelines use and each resource monitor, to see a spent quota at once.\n\
          -- MONITOR on a warehouse also shows the role the queries that run there.\n\
          -- GRANT MONITOR ON WAREHOUSE <warehouse> TO ROLE <role>;\n\
          -- GRANT MONITOR ON RESOURCE MONITOR <monitor> TO ROLE <role>;\n"
     ));
-    sections.push(ABOUT_DATABASES.to_owned());
-    if account.databases.is_empty() {
-        let choice = "-- The configuration names no `databases`. Run this part once for each one that you want watched.\n\
-                      SET watched_database = 'MY_DATABASE';\n";
-        sections.push(format!(
-            "{choice}{}",
-            database("IDENTIFIER($watched_database)", &role, account.channels)
-        ));
-    }
-    sections.extend(
-        account
-            .databases
+    let databases: Vec<String> = match account.databases.as_slice() {
+        [] => {
+            let choice = "-- The configuration names no `databases`. Run the rest once for each one that you want watched.\n\
+                          SET watched_database = 'MY_DATABASE';\n";
+            sections.push(choice.to_owned());
+            vec!["IDENTIFIER($watched_database)".to_owned()]
+        }
+        names => names
             .iter()
-            .map(|name| database(&quote_if_needed(name), &role, account.channels)),
+            .map(|name| quote_if_needed(name).into_owned())
+            .collect(),
+    };
+    sections.extend(
+        databases
+            .iter()
+            .map(|name| left_to_the_user(name, &role, account.channels)),
     );
     if account.can_read_history() {
         sections.push(format!(
@@ -93,35 +82,87 @@ pub fn script(account: &Account) -> String {
                      -- `frostwatch doctor` prints the grants that are missing.\n";
         sections.push(about.to_owned());
     }
+    sections.push(ABOUT_DATABASES.to_owned() + &block(&steps(account, &databases, &role)));
+    sections.join("\n")
+}
+
+/// Statements that an account may refuse, without harm to the others.
+struct Step {
+    /// Completes "Skipped …".
+    what: String,
+    /// What to make of a refusal.
+    hint: &'static str,
+    sql: String,
+}
+
+fn steps(account: &Account, databases: &[String], role: &str) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for name in databases {
+        let needed = of_all_kinds().filter(|grant| grant.reach != Reach::WhereAvailable);
+        let grants = [Grant::new("USAGE", "SCHEMAS")].into_iter().chain(needed);
+        steps.push(Step {
+            what: format!("database {name}"),
+            hint: "A shared database takes only IMPORTED PRIVILEGES. That opens its rows, so it is left to you.",
+            sql: format!("GRANT USAGE ON DATABASE {name} TO ROLE {role};\n") + &statements(grants, name, role),
+        });
+        let optional = of_all_kinds().filter(|grant| grant.reach == Reach::WhereAvailable);
+        steps.extend(optional.map(|grant| Step {
+            what: format!("{} in {name}", grant.objects.to_lowercase()),
+            hint: "Not every account or database has these.",
+            sql: statements(std::iter::once(grant), name, role),
+        }));
+    }
+    steps.extend(
+        account
+            .ride_along
+            .iter()
+            .map(|name| quote_if_needed(name))
+            .map(|name| Step {
+                what: format!("warehouse {name}"),
+                hint: "It is in `ride_along`.",
+                sql: format!("GRANT USAGE ON WAREHOUSE {name} TO ROLE {role};\n"),
+            }),
+    );
     let scans = account.checks.iter().filter(|check| check.column.is_some());
     let tables: BTreeSet<&ObjectName> = scans.map(|check| &check.table).collect();
-    if !tables.is_empty() {
-        let mut lines: Vec<String> = tables
-            .into_iter()
-            .flat_map(|table| readable("TABLE", table, &role))
-            .collect();
-        let mut seen = BTreeSet::new();
-        lines.retain(|line| seen.insert(line.clone()));
-        sections.push(format!(
-            "-- Freshness checks read these. Where it is one, write VIEW, DYNAMIC TABLE or ICEBERG TABLE for TABLE.\n{}\n",
-            lines.join("\n")
-        ));
-    }
-    let databases: Vec<String> = match account.databases.as_slice() {
-        [] => vec!["IDENTIFIER($watched_database)".to_owned()],
-        names => names
-            .iter()
-            .map(|name| quote_if_needed(name).into_owned())
-            .collect(),
-    };
+    steps.extend(tables.into_iter().map(|table| Step {
+        what: format!("the freshness check on {table}"),
+        hint: "If it is a VIEW, DYNAMIC TABLE or ICEBERG TABLE, grant SELECT on it as one.",
+        sql: readable("TABLE", table, role).join("\n") + "\n",
+    }));
     if account.access_history {
-        sections.push(format!(
-            "-- For `access_history`. It needs Enterprise Edition, and also shows this role everyone's SQL text.\n\
-             GRANT DATABASE ROLE SNOWFLAKE.GOVERNANCE_VIEWER TO ROLE {role};\n"
-        ));
+        steps.push(Step {
+            what: "`access_history`".to_owned(),
+            hint: "It needs Enterprise Edition.",
+            sql: format!(
+                "-- For `access_history`. This also shows the role everyone's SQL text.\n\
+                 GRANT DATABASE ROLE SNOWFLAKE.GOVERNANCE_VIEWER TO ROLE {role};\n"
+            ),
+        });
     }
-    sections.extend(optional_features(&databases, &role));
-    sections.join("\n")
+    steps
+}
+
+/// A refusal ends a plain script. In a block it ends only its own step, and the block's result names it.
+fn block(steps: &[Step]) -> String {
+    let mut body = "\nDECLARE\n  skipped TEXT DEFAULT '';\nBEGIN\n".to_owned();
+    for Step { what, hint, sql } in steps {
+        let [before, after] =
+            [format!("Skipped {what}: "), format!(" {hint}")].map(|text| ident::literal(&text));
+        body += &format!(
+            "BEGIN\n{sql}EXCEPTION WHEN OTHER THEN\n  skipped := skipped || {before} || SQLERRM || {after} || '\\n';\nEND;\n"
+        );
+    }
+    body += "RETURN IFF(skipped = '', 'All is granted.', skipped);\nEND;\n";
+    // A quoted name can hold `$$`.
+    let quoted = if body.contains("$$") {
+        ident::literal(&body)
+    } else {
+        format!("$${body}$$")
+    };
+    format!(
+        "-- Read this statement's result: it names whatever your account refused.\nEXECUTE IMMEDIATE {quoted};\n"
+    )
 }
 
 /// What it takes to select from a table.
@@ -178,7 +219,7 @@ fn warehouse(name: &str, budget: f64, role: &str) -> String {
 }
 
 /// Each once, although two kinds can need the same.
-fn of_all_kinds() -> impl Iterator<Item = Grant> {
+pub fn of_all_kinds() -> impl Iterator<Item = Grant> {
     let mut seen = BTreeSet::new();
     let grants = KINDS.iter().flat_map(|watched| watched.grants()).copied();
     grants.filter(move |grant| seen.insert((grant.privilege, grant.objects)))
@@ -205,39 +246,13 @@ fn statements(grants: impl Iterator<Item = Grant>, database: &str, role: &str) -
     sql
 }
 
-/// These go last, as a statement that is refused can end a script.
-fn optional_features(databases: &[String], role: &str) -> Option<String> {
-    let optional = |grant: &Grant| grant.reach == Reach::WhereAvailable;
-    let of_database = |grant| {
-        databases
-            .iter()
-            .map(move |database| statements(std::iter::once(grant), database, role))
-    };
-    let sql: String = of_all_kinds()
-        .filter(optional)
-        .flat_map(of_database)
-        .collect();
-    let about =
-        "-- Not every account has these features. Leave out the statements that yours refuses.";
-    (!sql.is_empty()).then(|| format!("{about}\n{sql}"))
-}
-
-fn database(name: &str, role: &str, channels: bool) -> String {
-    let mut sql = format!("GRANT USAGE ON DATABASE {name} TO ROLE {role};\n");
-    let on_schemas = [Grant::new("USAGE", "SCHEMAS")];
-    sql += &statements(
-        on_schemas
-            .into_iter()
-            .chain(of_all_kinds().filter(|grant| grant.reach != Reach::WhereAvailable)),
-        name,
-        role,
-    );
+fn left_to_the_user(name: &str, role: &str, channels: bool) -> String {
     let template = ident::literal(&format!(" TO ROLE {role};"));
 
     // A line break in a quoted name would end a comment.
     let [name, role, template] =
         [name, role, &template].map(|text| text.replace(['\n', '\r'], " "));
-    sql += &format!(
+    let mut sql = format!(
         "-- Pipes that exist cannot be granted in bulk. Afterwards, with a warehouse selected, run this by itself, and\n\
          -- then the statements that it prints:\n\
          --   SHOW PIPES IN DATABASE {name} ->> SELECT 'GRANT MONITOR ON PIPE \"' || REPLACE(\"database_name\", '\"', '\"\"')\n\

@@ -163,3 +163,48 @@ async fn doctor_asks_for_no_write_grant_when_channels_fail_for_another_reason() 
         "{doctor}"
     );
 }
+
+#[tokio::test]
+async fn refused_grant_ends_only_its_own_part_of_the_script() {
+    let mut rig = Rig::of(pipeline(Timestamp::now(), "1 MINUTE"), Speed::default()).await;
+    rig.account_keys += "databases = ['vendor', 'raw']\naccess_history = true\n";
+    let script = String::from_utf8(rig.command(&["grants"]).await.stdout).unwrap();
+    let code = Vec::from_iter(script.lines().filter(|line| !line.starts_with("--"))).join("\n");
+    let (plain, block) = code.split_once("EXECUTE IMMEDIATE $$").unwrap();
+    assert!(
+        !plain.contains("DATABASE") && !code.contains("GRANT IMPORTED"),
+        "{plain}"
+    );
+    let parts = Vec::from_iter(
+        block
+            .split("BEGIN\n")
+            .filter(|part| part.contains("GRANT ")),
+    );
+    for part in &parts {
+        assert!(
+            part.contains("EXCEPTION WHEN OTHER")
+                && !(part.contains("VENDOR") && part.contains("RAW")),
+            "{part}"
+        );
+    }
+    assert!(
+        parts[0].contains("Skipped database VENDOR") && parts[0].contains("IMPORTED PRIVILEGES")
+    );
+}
+
+#[tokio::test]
+async fn doctor_finds_a_schema_whose_future_grants_leave_the_role_out() {
+    let mut account = pipeline(Timestamp::now(), "1 MINUTE");
+    account
+        .grant_future("D.S", "SELECT", "TABLE", "ANALYST")
+        .grant_future("D.S", "MONITOR", "DYNAMIC_TABLE", "ANALYST")
+        .grant_future("D.S", "MONITOR", "DYNAMIC_TABLE", "FROSTWATCH")
+        .grant_future("D.S", "USAGE", "FUNCTION", "ANALYST");
+    let rig = Rig::of(account, Speed::default()).await;
+    let doctor = String::from_utf8(rig.command(&["doctor"]).await.stdout).unwrap();
+    assert!(
+        doctor.contains("GRANT REFERENCES ON FUTURE TABLES IN SCHEMA D.S TO ROLE FROSTWATCH;"),
+        "{doctor}"
+    );
+    assert_eq!(doctor.matches("ON FUTURE").count(), 1, "{doctor}");
+}

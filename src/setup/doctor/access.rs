@@ -202,7 +202,7 @@ pub fn collectors(exam: &mut Exam<'_>, view: &View) {
         .iter()
         .filter_map(|(collector, health)| Some((collector, health.error.as_ref()?)))
     {
-        let fix = "Mend what the error names. `frostwatch grants` prints all that the role needs.";
+        let fix = "Fix what the error names. `frostwatch grants` prints all that the role needs.";
         exam.note(
             "collectors",
             Verdict::Fail,

@@ -4,6 +4,7 @@ mod access;
 mod assumptions;
 mod cost;
 mod exam;
+mod future_grants;
 mod login;
 mod tables;
 mod unknowns;
@@ -52,6 +53,7 @@ pub async fn examine(poller: &Poller, store: &Store) -> Vec<Step> {
             access::visibility(&mut exam, &view);
             tables::learning(&mut exam, &view, store);
             access::missing_grants(&mut exam, &view, &role);
+            future_grants::examine(&mut exam, &poller.source, &role).await;
             access::collectors(&mut exam, &view);
             cost::statements(&mut exam, &view);
             cost::warehouses(&mut exam, &view, &role);

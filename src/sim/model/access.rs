@@ -26,6 +26,14 @@ pub struct Database {
 
 pub struct Schema {
     pub created: Ms,
+    pub future_grants: Vec<FutureGrant>,
+}
+
+pub struct FutureGrant {
+    pub privilege: String,
+    /// As SHOW FUTURE GRANTS spells it, such as `DYNAMIC_TABLE`.
+    pub noun: String,
+    pub role: String,
 }
 
 impl Account {
@@ -84,6 +92,28 @@ impl Account {
         self
     }
 
+    /// Adds a row to the schema's SHOW FUTURE GRANTS. It hides nothing.
+    pub fn grant_future(
+        &mut self,
+        schema: &str,
+        privilege: &str,
+        noun: &str,
+        role: &str,
+    ) -> &mut Self {
+        let name = Name::scope(schema);
+        let found = self.database_of(&name).schemas.get_mut(name.schema());
+        let [privilege, noun, role] = [privilege, noun, role].map(str::to_owned);
+        found
+            .unwrap_or_else(|| panic!("there is no {name}"))
+            .future_grants
+            .push(FutureGrant {
+                privilege,
+                noun,
+                role,
+            });
+        self
+    }
+
     /// The qualified names of the objects of a kind, hidden ones too. A channel's name ends with its table's.
     pub fn names(&self, kind: Kind) -> Vec<String> {
         fn names<T>(catalog: &Catalog<T>) -> Vec<String> {
@@ -137,7 +167,10 @@ impl Account {
         self.database_of(&name)
             .schemas
             .entry(name.schema().to_owned())
-            .or_insert(Schema { created });
+            .or_insert(Schema {
+                created,
+                future_grants: Vec::new(),
+            });
         name
     }
 

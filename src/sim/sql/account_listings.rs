@@ -152,6 +152,17 @@ pub const GRANTS: &[Column<Grant>] = &[
     ("granted_by", Text, |_, _| "SECURITYADMIN".into()),
 ];
 
+/// Of the privilege, the kind of object, the name and the role.
+pub const FUTURE_GRANTS: &[Column<[String; 4]>] = &[
+    ("created_on", Ltz, |account, _| Value::Time(account.now)),
+    ("privilege", Text, |_, grant| grant[0].as_str().into()),
+    ("grant_on", Text, |_, grant| grant[1].as_str().into()),
+    ("name", Text, |_, grant| grant[2].as_str().into()),
+    ("grant_to", Text, |_, _| "ROLE".into()),
+    ("grantee_name", Text, |_, grant| grant[3].as_str().into()),
+    ("grant_option", Text, |_, _| "false".into()),
+];
+
 pub fn of_task(task: &TaskState) -> [Parameter; 3] {
     [
         (

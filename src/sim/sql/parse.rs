@@ -11,7 +11,7 @@ use super::value::Value;
 use crate::Offence;
 
 const DEEPEST_NESTING: u32 = 32;
-const SUBJECTS: [&str; 15] = [
+const SUBJECTS: [&str; 16] = [
     "RESOURCE MONITORS",
     "STREAMS",
     "TASKS",
@@ -27,6 +27,7 @@ const SUBJECTS: [&str; 15] = [
     "WAREHOUSES",
     "PARAMETERS",
     "GRANTS",
+    "FUTURE GRANTS",
 ];
 
 type Parsed<T> = Result<T, SqlError>;

@@ -78,6 +78,20 @@ pub fn run(account: &Account, show: &Show) -> Result<Output, SqlError> {
             |grant| &grant.2,
         ),
         ("GRANTS", Some((_, role))) => Err(SqlError::missing("Role", role)),
+        ("FUTURE GRANTS", Some(("SCHEMA", name))) if account.shows_scope(name) => {
+            let grants = &account.databases[name.database()].schemas[name.schema()].future_grants;
+            let rows = grants.iter().map(|grant| {
+                let objects = format!("{name}.<{}>", grant.noun);
+                [
+                    grant.privilege.clone(),
+                    grant.noun.clone(),
+                    objects,
+                    grant.role.clone(),
+                ]
+            });
+            listing.of(account_listings::FUTURE_GRANTS, rows, |grant| &grant[2])
+        }
+        ("FUTURE GRANTS", Some(("SCHEMA", _))) => Err(SqlError::missing_scope()),
         ("PARAMETERS", Some(("TASK", name))) => {
             let task = visible(account, &account.tasks, Kind::Task, name)?;
             listing.of(
