@@ -302,3 +302,70 @@ async fn access_history_gives_the_tables_of_a_task_whose_sql_does_not() {
     rig.account_keys = rig.account_keys.replace("access_history = true", "");
     assert_eq!(learned(&rig).await, (Some(0), false));
 }
+
+#[test]
+fn dbt_project_is_read_from_its_manifest_or_refused() {
+    let project = Project::with(
+        "sql/orders.sql",
+        "{{ config(materialized='dynamic_table') }} select 1",
+    );
+    project.write(
+        "dbt_project.yml",
+        "name: p\nmodel-paths: [sql]\ntarget-path: out/dbt\n",
+    );
+    for path in [".", "sql", "sql/orders.sql"] {
+        let (code, printed) = project.run(&format!("audit {path}"));
+        assert!(
+            code == 3 && printed.contains("out/dbt/manifest.json; run `dbt compile`"),
+            "{printed}"
+        );
+    }
+    let model = |name: &str, hook: &str| {
+        json!({
+            "name": name, "relation_name": format!("d.s.{name}"), "original_file_path": format!("sql/{name}.sql"),
+            "compiled_code": "", "depends_on": {"nodes": []},
+            "config": {"materialized": "dynamic_table", "target_lag": "downstream", "refresh_mode": "full", "post-hook": [{"sql": hook}]},
+        })
+    };
+    let nodes = json!({"a": model("orders", ""), "b": model("hooked", "alter dynamic table {{ this }} refresh")});
+    fs::create_dir_all(project.0.path().join("out/dbt")).unwrap();
+    project.write("out/dbt/manifest.json", json!({"nodes": nodes}).to_string());
+    project.write(
+        "tasks.sql",
+        "CREATE TASK d.s.t SCHEDULE = '5 MINUTE' AS SELECT 1;",
+    );
+    let files = |path: &str| {
+        let document = project.json(&format!("audit {path} --format json"));
+        Vec::from_iter(
+            failures(&document)
+                .iter()
+                .map(|result| result["file"].clone()),
+        )
+    };
+    assert_eq!(files("."), ["sql/orders.sql", "tasks.sql"]);
+    assert_eq!(files("sql"), ["sql/orders.sql"]);
+    assert_eq!(files("out/dbt/manifest.json"), ["sql/orders.sql"]);
+}
+
+#[test]
+fn task_that_refreshes_a_downstream_table_is_its_consumer() {
+    let sql = "USE SCHEMA d.s;
+        CREATE DYNAMIC TABLE t TARGET_LAG = DOWNSTREAM REFRESH_MODE = FULL AS SELECT * FROM raw;
+        CREATE TASK k SCHEDULE = '5 MINUTE' AS ALTER DYNAMIC TABLE t REFRESH;
+        ALTER TASK k RESUME;";
+    let (code, printed) = Project::with("sql/a.sql", sql).run("audit sql");
+    assert_eq!(code, 0, "{printed}");
+}
+
+#[tokio::test]
+async fn sarif_result_about_a_live_object_points_to_the_configuration() {
+    let rig = Rig::of(Account::new(1, monday()), Speed::default()).await;
+    let output = rig.command(&["audit", "--format", "sarif"]).await;
+    let document: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let results = document["runs"][0]["results"].as_array().unwrap();
+    assert!(!results.is_empty());
+    for result in results {
+        let file = &result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"];
+        assert!(file.as_str().unwrap().ends_with(".toml"), "{result}");
+    }
+}

@@ -1,7 +1,7 @@
 //! The flags of a command that takes SQL files, an account or both, and the reading of those files.
 
 use std::cmp::Ordering;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -10,14 +10,14 @@ use frostwatch_core::audit::files::{SourceFile, dbt_models};
 use frostwatch_core::sql::file::Session;
 use walkdir::WalkDir;
 
-use crate::config::read_text;
+use crate::config::{DbtProject, read_text};
 
 const LARGEST_SQL_FILE: u64 = 32 << 20;
 const LARGEST_MANIFEST: u64 = 512 << 20;
 
 #[derive(Args)]
 pub struct Inputs {
-    /// SQL files, folders of them, or a dbt manifest.json. Without any, the account is read
+    /// SQL files, folders of them, or a dbt project or its manifest.json. Without any, the account is read
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The configuration. With a PATH, the files are taken as a change to its account.
@@ -62,9 +62,19 @@ impl Inputs {
                 .map_err(|problem| anyhow!("--var: {problem}"))?;
         }
         let mut files = Vec::new();
+        let (mut projects, mut manifests) = (DbtProjects::default(), HashSet::new());
         for path in in_running_order(&self.paths)? {
-            if has_extension(&path, "json") {
-                files.extend(read_manifest(&path)?);
+            let manifest = if has_extension(&path, "json") {
+                Some((absolute(&path)?, None))
+            } else {
+                projects
+                    .manifest_for(&absolute(&path)?)?
+                    .map(|(manifest, project)| (manifest, Some(project)))
+            };
+            if let Some((manifest, project)) = manifest {
+                if manifests.insert(manifest.clone()) {
+                    files.extend(read_manifest(&manifest, project.as_deref())?);
+                }
             } else {
                 let text = read_text(&path, LARGEST_SQL_FILE)?;
                 files.push(
@@ -86,12 +96,50 @@ fn shown(path: &Path) -> String {
     path.strip_prefix(".").unwrap_or(path).display().to_string()
 }
 
-fn read_manifest(path: &Path) -> Result<Vec<SourceFile>> {
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let project = folder
+/// Without `..`, so that its ancestors are the folders that hold it.
+fn absolute(path: &Path) -> Result<PathBuf> {
+    let folder = path
         .parent()
-        .filter(|_| folder.ends_with("target"))
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
+    let folder = folder
+        .canonicalize()
+        .with_context(|| format!("cannot open {}", path.display()))?;
+    Ok(folder.join(path.file_name().unwrap_or_default()))
+}
+
+/// For each folder that was looked at, the project that it holds.
+#[derive(Default)]
+struct DbtProjects(HashMap<PathBuf, Option<DbtProject>>);
+
+impl DbtProjects {
+    /// The manifest that stands for a file of a dbt project, and the project's folder. The outermost project counts, as
+    /// an installed package is a project too.
+    fn manifest_for(&mut self, file: &Path) -> Result<Option<(PathBuf, PathBuf)>> {
+        for folder in Vec::from_iter(file.ancestors().skip(1)).into_iter().rev() {
+            if !self.0.contains_key(folder) {
+                self.0
+                    .insert(folder.to_owned(), DbtProject::in_folder(folder)?);
+            }
+            if let Some(project) = self.0[folder].as_ref().filter(|project| project.owns(file)) {
+                return Ok(Some((project.manifest()?, folder.to_owned())));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn read_manifest(path: &Path, project: Option<&Path>) -> Result<Vec<SourceFile>> {
+    let folder = path.parent().unwrap_or(path);
+    let project = project
+        .or_else(|| {
+            path.ancestors()
+                .find(|folder| folder.join(DbtProject::FILE).is_file())
+        })
+        .or_else(|| folder.parent().filter(|_| folder.ends_with("target")))
         .unwrap_or(folder);
+    let here = Path::new(".").canonicalize().unwrap_or_default();
+    let project = project.strip_prefix(here).unwrap_or(project);
     dbt_models(&read_text(path, LARGEST_MANIFEST)?, |model| {
         shown(&project.join(model))
     })
@@ -134,7 +182,7 @@ fn sql_files_in(folder: &Path) -> Result<Vec<PathBuf>> {
         let path = entry
             .with_context(|| format!("cannot list {}", folder.display()))?
             .into_path();
-        if has_extension(&path, "sql") && path.is_file() {
+        if (has_extension(&path, "sql") || path.ends_with(DbtProject::FILE)) && path.is_file() {
             paths.push(path);
         }
     }

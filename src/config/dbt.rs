@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use frostwatch_core::audit::files::unless_blank;
 use frostwatch_core::base::{ObjectName, Span, ident, line_of_at_most};
 use frostwatch_core::model::FreshnessCheck;
 use frostwatch_core::sql;
@@ -27,6 +28,7 @@ struct Manifest {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Model {
+    #[serde(deserialize_with = "unless_blank")]
     relation_name: Option<String>,
     meta: Value,
     config: Option<Box<Model>>,
@@ -44,12 +46,15 @@ pub struct Imported {
 #[serde(default)]
 struct Source {
     /// Quoted as the project's settings say.
+    #[serde(deserialize_with = "unless_blank")]
     relation_name: Option<String>,
     database: Option<String>,
     schema: Option<String>,
     identifier: Option<String>,
     enabled: Option<bool>,
+    #[serde(deserialize_with = "unless_blank")]
     loaded_at_field: Option<String>,
+    #[serde(deserialize_with = "unless_blank")]
     loaded_at_query: Option<String>,
     freshness: Option<Freshness>,
     meta: Value,
@@ -70,6 +75,7 @@ struct Freshness {
 #[serde(default)]
 struct Age {
     count: Option<u32>,
+    #[serde(deserialize_with = "unless_blank")]
     period: Option<String>,
 }
 
@@ -89,7 +95,7 @@ pub fn import(
         })?;
     let mut checks = Vec::new();
     for (id, source) in &manifest.sources {
-        // The manifest is not the user's to mend, so one odd source does not stop the others.
+        // The manifest is not the user's to correct, so one odd source does not stop the others.
         match check(source, project) {
             Ok(check) => checks.extend(check),
             Err(problem) => warnings.push(format!("dbt source {id:?} is not checked: {problem:#}")),
@@ -152,29 +158,37 @@ fn check(source: &Source, project: &raw::Dbt) -> Result<Option<FreshnessCheck>> 
     let Some(limits) = limits.filter(|_| places().all(|place| place.enabled != Some(false))) else {
         return Ok(None);
     };
-    let field = places().find_map(|place| place.loaded_at_field.as_deref());
-    let field = field.filter(|field| !field.trim().is_empty());
-    ensure!(
-        field.is_some() || places().all(|place| place.loaded_at_query.is_none()),
-        "it has a loaded_at_query, which Frostwatch does not run"
-    );
     let parts = [&source.database, &source.schema, &source.identifier]
         .map(|part| part.as_deref().unwrap_or_default());
     let relation = source
         .relation_name
         .clone()
         .unwrap_or_else(|| parts.join("."));
-    let (label, column) = field.map(column).transpose()?.unzip();
+    let table = ObjectName::parse(&relation)
+        .with_context(|| format!("{relation:?} is not DATABASE.SCHEMA.NAME"))?;
+    let query = places().find_map(|place| place.loaded_at_query.as_deref());
+    // As in dbt, a query wins over a field that the table inherits from its source.
+    let field = places()
+        .find_map(|place| place.loaded_at_field.as_deref())
+        .filter(|_| query.is_none());
+    let (label, column) = match query {
+        Some(query) => Some((
+            DBT.to_owned(),
+            rendered(query, &table).context("loaded_at_query")?,
+        )),
+        None => field.map(column).transpose()?,
+    }
+    .unzip();
     let (warn_after, error_after) = (
         age(&limits.warn_after).map_err(|e| anyhow!(e))?,
         age(&limits.error_after).map_err(|e| anyhow!(e))?,
     );
     let check = FreshnessCheck {
-        table: ObjectName::parse(&relation)
-            .with_context(|| format!("{relation:?} is not DATABASE.SCHEMA.NAME"))?,
+        table,
         label: label.unwrap_or_else(|| DBT.to_owned()),
         column,
-        // dbt ignores it too, where it reads a table's last change.
+        is_query: query.is_some(),
+        // dbt applies it to a field alone.
         filter: field.and(limits.filter.clone()),
         zone: project.timezone.clone(),
         warn_after: warn_after.filter(|warn| error_after.is_none_or(|error| *warn <= error)),
@@ -182,6 +196,27 @@ fn check(source: &Source, project: &raw::Dbt) -> Result<Option<FreshnessCheck>> 
         ..FreshnessCheck::default()
     };
     freshness::validated(check).map(Some)
+}
+
+/// A `loaded_at_query` with its table in place of `{{ this }}`, if it is one query that only reads.
+fn rendered(query: &str, table: &ObjectName) -> Result<String> {
+    const OTHER_TEMPLATE: &str =
+        "it has a template other than {{ this }}, which only dbt can fill in";
+    ensure!(
+        !query.contains("{%") && !query.contains("{#"),
+        OTHER_TEMPLATE
+    );
+    let mut pieces = query.trim().trim_end_matches(';').split("{{");
+    let mut rendered = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (_, rest) = piece
+            .split_once("}}")
+            .filter(|(inside, _)| inside.trim_matches('-').trim() == "this")
+            .context(OTHER_TEMPLATE)?;
+        rendered.extend([&table.sql(), rest]);
+    }
+    sql::check_subquery(&rendered).map_err(|problem| anyhow!(problem))?;
+    Ok(rendered)
 }
 
 /// The label and the SQL of a `loaded_at_field`, which is a column or an expression.
@@ -196,4 +231,51 @@ fn column(field: &str) -> Result<(String, String)> {
     }
     sql::check_filter(field).map_err(|problem| anyhow!("loaded_at_field: {problem}"))?;
     Ok((DBT.to_owned(), field.to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn check_of(field: &str, query: &str) -> Result<FreshnessCheck> {
+        let limits = json!({"warn_after": {"count": 1, "period": "hour"}, "error_after": {"count": null, "period": ""}, "filter": "x > 0"});
+        let source = json!({
+            "relation_name": "d.s.t", "loaded_at_field": field, "loaded_at_query": "", "freshness": limits,
+            "config": {"loaded_at_field": "", "loaded_at_query": query},
+        });
+        let project = serde_json::from_value(json!({"manifest": "m.json"}))?;
+        check(&serde_json::from_value(source)?, &project)?.context("no check")
+    }
+
+    #[test]
+    fn empty_text_is_unset() {
+        assert_eq!(check_of("", "").unwrap().column, None);
+        assert_eq!(check_of("at", " ").unwrap().label, "AT");
+    }
+
+    #[test]
+    fn query_wins_over_a_field_and_its_filter() {
+        let check = check_of("at", "select max(synced) from {{this}} -- all rows;\n").unwrap();
+        let query = format!("select max(synced) from {} -- all rows", check.table.sql());
+        assert_eq!(
+            (check.column, check.is_query, check.filter),
+            (Some(query), true, None)
+        );
+    }
+
+    #[test]
+    fn query_must_be_one_that_only_reads() {
+        for query in [
+            "select 1; drop table t",
+            "delete from {{ this }}",
+            "select 1), (select 2",
+            "select system$abort_session(1)",
+            "select max(at) from {{ source('a', 'b') }}",
+            "select 1 {% if x %} + 1 {% endif %}",
+        ] {
+            assert!(check_of("at", query).is_err(), "{query}");
+        }
+    }
 }

@@ -3,6 +3,7 @@
 mod account;
 mod connections;
 mod dbt;
+mod dbt_project;
 mod file;
 mod freshness;
 mod identifier;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 
 pub use account::Account;
+pub use dbt_project::DbtProject;
 pub use file::{read_secret, read_text};
 use frostwatch_core::base::Span;
 pub use log_format::LogFormat;

@@ -278,7 +278,7 @@ fn dbt_sources_become_checks_and_an_odd_one_a_warning() {
         r#"{{"sources": {{
             "a": {{"relation_name": "raw.\"shop\".orders", "config": {{"loaded_at_field": "at::timestamp", {limits}}}}},
             "b": {{"relation_name": "raw.shop.b", {limits}}},
-            "e": {{"relation_name": "raw.shop.e", "loaded_at_query": "select 1", {limits}}},
+            "e": {{"relation_name": "raw.shop.e", "loaded_at_query": "select {{{{ var(1) }}}}", {limits}}},
             "c": {{"relation_name": "raw.shop.c", "loaded_at_field": "at", "freshness": null}},
             "d": {{"relation_name": "raw.shop.d", "loaded_at_field": "at", {limits}, "config": {{"enabled": false}}}}
         }}}}"#
@@ -304,7 +304,7 @@ fn dbt_sources_become_checks_and_an_odd_one_a_warning() {
     assert_eq!(
         config.warnings,
         [
-            "dbt source \"e\" is not checked: it has a loaded_at_query, which Frostwatch does not run"
+            "dbt source \"e\" is not checked: loaded_at_query: it has a template other than {{ this }}, which only dbt can fill in"
         ]
     );
 }

@@ -1,4 +1,4 @@
-//! Checks the filter of a freshness query. It is not parsed: Snowflake knows more SQL than the parser does.
+//! Checks the SQL that a freshness check is given. It is not parsed: Snowflake knows more SQL than the parser does.
 
 use super::read_only;
 
@@ -6,6 +6,13 @@ use super::read_only;
 pub fn check_filter(filter: &str) -> Result<(), String> {
     problem(filter)
         .map_err(|problem| format!("{problem}; write one SQL condition, such as region = 'EU'"))
+}
+
+/// Passes a query that only reads, and stays one value when it is put in parentheses on lines of its own.
+pub fn check_subquery(query: &str) -> Result<(), &'static str> {
+    read_only::check(query)?;
+    outside_brackets(&read_only::code_of(query)?).ok_or("its brackets do not pair up")?;
+    problem(&format!("({query}\n)"))
 }
 
 fn problem(filter: &str) -> Result<(), &'static str> {

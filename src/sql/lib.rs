@@ -25,7 +25,7 @@ pub use definition::{
     Language, Needs, Routine, condition_needs, condition_streams, copy_target,
     declared_refresh_mode, query_inputs, routine,
 };
-pub use filter::check_filter;
+pub use filter::{check_filter, check_subquery};
 pub use references::{References, references, routine_references};
 pub use step::Place;
 pub use stream_mode::StreamMode;

@@ -28,7 +28,14 @@ fn relative(file: &str) -> &str {
     inside.unwrap_or(file)
 }
 
-pub fn sarif(report: &Report) -> Value {
+/// GitHub refuses a file in which any result has no location. One about a live object has no lines of its own, so it
+/// points to `config`, which names the account.
+pub fn sarif(report: &Report, config: &Path) -> Value {
+    let of_account = Location {
+        file: config.display().to_string(),
+        lines: 1..2,
+        excerpt: Vec::new(),
+    };
     let problems = report.problems();
     let names = Vec::from_iter(BTreeSet::from_iter(
         problems.iter().map(|problem| problem.rule),
@@ -45,7 +52,7 @@ pub fn sarif(report: &Report) -> Value {
             "level": level(problem),
             // Braces and square brackets would be read as placeholders and links.
             "message": {"text": problem.text.replace('{', "{{").replace('}', "}}").replace('[', "\\[").replace(']', "\\]")},
-            "locations": Vec::from_iter(problem.location.map(sarif_location)),
+            "locations": [sarif_location(problem.location.unwrap_or(&of_account))],
             "partialFingerprints": {"object/v1": problem.identity},
         })
     });

@@ -65,7 +65,7 @@ pub async fn audit(arguments: Arguments, log_format: Option<LogFormat>) -> Resul
     let all_files = files.as_deref().unwrap_or_default();
     let report = Report {
         unreadable: unreadable(all_files, config.is_some()),
-        audits: match config {
+        audits: match config.clone() {
             Some(config) => {
                 audit_accounts(
                     &ConfigFile { config }.load(log_format)?,
@@ -88,7 +88,9 @@ pub async fn audit(arguments: Arguments, log_format: Option<LogFormat>) -> Resul
         Format::Text => terminal::print(&checklist(&report, Style::Text))?,
         Format::Markdown => terminal::print(&checklist(&report, Style::Markdown))?,
         Format::Json => terminal::print_json(&Document::of(&report))?,
-        Format::Sarif => terminal::print_json(&annotations::sarif(&report))?,
+        Format::Sarif => {
+            terminal::print_json(&annotations::sarif(&report, &config.unwrap_or_default()))?
+        }
         Format::Github => terminal::print(&annotations::github(&report))?,
     }
     Ok(if report.problems().iter().any(|problem| problem.fails) {

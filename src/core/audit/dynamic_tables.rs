@@ -7,6 +7,7 @@ use super::outcome::Sink;
 use super::subject::Subject;
 use crate::base::{ObjectName, Span};
 use crate::kinds::dynamic_table::model::{DynamicTable, RefreshMode, TargetLag};
+use crate::kinds::task::model::Task;
 use crate::model::{Kind, Object, ObjectId};
 use crate::sql::consumer::{Verdict, fail, unknown};
 
@@ -221,8 +222,13 @@ fn has_consumer(
     consumers: &[&DynamicTable],
     blind_spot: Option<&str>,
 ) -> Verdict {
+    // The only thing that a task can write to a dynamic table is ALTER … REFRESH.
+    let is_refreshed = subject
+        .lineage
+        .inputs(&table.id())
+        .any(|input| input.kind == Task::KIND);
     match blind_spot {
-        _ if !consumers.is_empty() => Verdict::Pass,
+        _ if is_refreshed || !consumers.is_empty() => Verdict::Pass,
         Some(why) => unknown(why),
         None => fail(
             "Its target is DOWNSTREAM, but no dynamic table that Frostwatch sees reads it, so it never refreshes",

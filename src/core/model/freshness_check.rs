@@ -15,6 +15,8 @@ pub struct FreshnessCheck {
     pub label: String,
     /// A quoted column, or dbt's expression. Without one, the table's last change counts.
     pub column: Option<String>,
+    /// `column` is a whole query that gives the time, as dbt's `loaded_at_query` is.
+    pub is_query: bool,
     pub filter: Option<String>,
     /// The zone of a value that has none. It is known to exist.
     pub zone: Option<String>,

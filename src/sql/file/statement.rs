@@ -88,6 +88,8 @@ pub enum Property {
         name: ObjectName,
         source_type: &'static str,
     },
+    /// A dbt hook refreshes the dynamic table at each run.
+    RefreshedByHook,
     /// The table that a pipe loads.
     Target(ObjectName),
     CloneOf(ObjectName),

@@ -62,7 +62,10 @@ impl Placeholders {
         all.0
             .extend(query_id.map(|query_id| ("<query id>", Value::Sql(query_id))));
         let checks = view.checks().iter().filter(|check| check.table == id.name);
-        let column = checks.filter_map(|check| check.column.clone()).next();
+        let column = checks
+            .filter(|check| !check.is_query)
+            .filter_map(|check| check.column.clone())
+            .next();
         all.0
             .extend(column.map(|column| ("<column>", Value::Sql(column))));
         let identifiers = [

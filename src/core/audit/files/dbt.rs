@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
+use super::dbt_hooks::{self, Refreshed};
 use super::source::SourceFile;
 use crate::base::{ObjectName, ident};
 use crate::sql::file::{Ddl, Mode, Noun, Property, Statement, Verb};
@@ -19,16 +21,26 @@ struct Manifest {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Node {
+    resource_type: Option<String>,
     /// Quoted as the project's settings say.
+    #[serde(deserialize_with = "unless_blank")]
     relation_name: Option<String>,
+    #[serde(deserialize_with = "unless_blank")]
     database: Option<String>,
+    #[serde(deserialize_with = "unless_blank")]
     schema: Option<String>,
+    #[serde(deserialize_with = "unless_blank")]
     name: Option<String>,
+    #[serde(deserialize_with = "unless_blank")]
     alias: Option<String>,
+    #[serde(deserialize_with = "unless_blank")]
     identifier: Option<String>,
+    #[serde(deserialize_with = "unless_blank")]
     original_file_path: Option<String>,
+    #[serde(deserialize_with = "unless_blank")]
     raw_code: Option<String>,
     /// `dbt parse` leaves it out.
+    #[serde(deserialize_with = "unless_blank")]
     compiled_code: Option<String>,
     depends_on: Option<Dependencies>,
     config: Config,
@@ -45,9 +57,24 @@ struct Dependencies {
 struct Config {
     enabled: Option<bool>,
     materialized: Option<String>,
+    #[serde(rename = "pre-hook")]
+    pre_hooks: Value,
+    #[serde(rename = "post-hook")]
+    post_hooks: Value,
+    /// As Fusion spells them.
+    pre_hook: Value,
+    post_hook: Value,
+    #[serde(deserialize_with = "unless_blank")]
     target_lag: Option<String>,
+    #[serde(deserialize_with = "unless_blank")]
     snowflake_warehouse: Option<String>,
+    #[serde(deserialize_with = "unless_blank")]
     refresh_mode: Option<String>,
+}
+
+/// dbt Fusion writes `""` where dbt Core writes `null`.
+pub fn unless_blank<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+    Ok(Option::<String>::deserialize(input)?.filter(|text| !text.trim().is_empty()))
 }
 
 /// `path_of` is given a model's path within its project.
@@ -55,6 +82,7 @@ pub fn dbt_models(json: &str, path_of: impl Fn(&str) -> String) -> Result<Vec<So
     let manifest: Manifest = serde_json::from_str(json).map_err(|error| {
         format!("it is not a dbt manifest, which `dbt compile` writes: {error}")
     })?;
+    let refreshed = manifest.refreshed_by_hooks();
     let model = |(id, node): (&String, &Node)| {
         let noun = match node.config.materialized.as_deref()? {
             _ if node.config.enabled == Some(false) => return None,
@@ -68,9 +96,13 @@ pub fn dbt_models(json: &str, path_of: impl Fn(&str) -> String) -> Result<Vec<So
             .or(node.compiled_code.as_deref())
             .unwrap_or_default()
             .replace("\r\n", "\n");
-        let ddl = node
-            .object_name()
-            .map(|name| manifest.definition(node, noun, name));
+        let ddl = node.object_name().map(|name| {
+            let is_refreshed = refreshed.contains(&name);
+            let mut ddl = manifest.definition(node, noun, name);
+            ddl.properties
+                .extend(is_refreshed.then_some(Property::RefreshedByHook));
+            ddl
+        });
         let statement = Statement {
             lines: 0..text.lines().count().max(1),
             problem: ddl
@@ -88,6 +120,31 @@ pub fn dbt_models(json: &str, path_of: impl Fn(&str) -> String) -> Result<Vec<So
 }
 
 impl Node {
+    /// An operation is one of the project's own hooks, such as `on-run-end`.
+    fn hooks(&self) -> impl Iterator<Item = &str> {
+        let Config {
+            pre_hooks,
+            post_hooks,
+            pre_hook,
+            post_hook,
+            ..
+        } = &self.config;
+        let each = [pre_hooks, post_hooks, pre_hook, post_hook]
+            .into_iter()
+            .flat_map(|hooks| {
+                hooks
+                    .as_array()
+                    .map_or(std::slice::from_ref(hooks), Vec::as_slice)
+            });
+        let own = self
+            .compiled_code
+            .iter()
+            .chain(&self.raw_code)
+            .map(String::as_str);
+        each.filter_map(|hook| hook.as_str().or(hook["sql"].as_str()))
+            .chain(own.filter(|_| self.resource_type.as_deref() == Some("operation")))
+    }
+
     fn object_name(&self) -> Option<ObjectName> {
         ObjectName::parse(&self.relation_name.clone().or_else(|| {
             let name = [&self.alias, &self.identifier, &self.name]
@@ -99,6 +156,35 @@ impl Node {
 }
 
 impl Manifest {
+    fn refreshed_by_hooks(&self) -> BTreeSet<ObjectName> {
+        let mut tables = BTreeSet::new();
+        for node in self
+            .nodes
+            .values()
+            .filter(|node| node.config.enabled != Some(false))
+        {
+            let own = node.object_name();
+            let home = own.clone().unwrap_or_default();
+            for refreshed in node
+                .hooks()
+                .flat_map(|hook| dbt_hooks::refreshed(hook, &home))
+            {
+                match refreshed {
+                    Refreshed::This => tables.extend(own.clone()),
+                    Refreshed::Table(name) => _ = tables.insert(name),
+                    Refreshed::Model(name) => {
+                        let named = self
+                            .nodes
+                            .values()
+                            .filter(|node| node.name.as_deref() == Some(name));
+                        tables.extend(named.filter_map(Node::object_name));
+                    }
+                }
+            }
+        }
+        tables
+    }
+
     fn definition(&self, node: &Node, noun: Noun, name: ObjectName) -> Ddl {
         let Config {
             target_lag,

@@ -34,6 +34,7 @@ pub(super) struct Trace<'a> {
     pub code: Option<(Origin<'a>, usize)>,
     /// The CREATE statement of a view or a dynamic table.
     pub query: Option<&'a str>,
+    pub is_refreshed_by_hook: bool,
 }
 
 impl<'a> Deployment<'a> {
@@ -138,6 +139,7 @@ impl<'a> Deployer<'a> {
             suspension: None,
             code: None,
             query: None,
+            is_refreshed_by_hook: false,
         })
     }
 
@@ -180,6 +182,7 @@ impl<'a> Deployer<'a> {
                 trace.code = Some((origin, *line))
             }
             Property::Query { text, .. } => trace.query = Some(text),
+            Property::RefreshedByHook => trace.is_refreshed_by_hook = true,
             Property::CloneOf(original) => {
                 self.objects.copy(noun, original, name);
                 self.objects.set(noun, name, &Property::Suspended(true));

@@ -4,6 +4,7 @@
 //! result, and `report` gives each outcome the lines that it comes from.
 
 mod dbt;
+mod dbt_hooks;
 mod deployment;
 mod details;
 mod losses;
@@ -14,7 +15,7 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-pub use dbt::dbt_models;
+pub use dbt::{dbt_models, unless_blank};
 pub use deployment::Deployment;
 pub use details::{Details, read_details, read_what_files_use};
 pub use report::{Live, Unreadable, judge_change, judge_files, unreadable};

@@ -18,6 +18,7 @@ use crate::kinds::pipe::model::Pipe;
 use crate::kinds::stream::model::Stream;
 use crate::kinds::task::model::Task;
 use crate::model::{AccountSettings, Kind, Lineage, Object, ObjectId, Snapshot};
+use crate::sql::consumer::Verdict;
 use crate::sql::file::{Noun, Verb, has_unknown_part};
 
 const KINDS: [(Noun, Kind); 6] = [
@@ -215,9 +216,14 @@ fn is_in_changed_code(outcome: &Outcome, deployment: &Deployment<'_>, live: &Liv
     words(&deployment.snapshot, &deployment.catalog) != words(live.snapshot, live.catalog)
 }
 
-/// Also applies the waivers of the object's statements, and of the one at fault.
+/// Also applies what only files can say: hooks, and the waivers of the object's statements and of the one at fault.
 fn locate(outcome: &mut Outcome, deployment: &Deployment<'_>, origin: Origin<'_>) {
     let own = trace_of(deployment, &outcome.id);
+    if outcome.check == Check::DownstreamHasConsumer
+        && own.is_some_and(|trace| trace.is_refreshed_by_hook)
+    {
+        *outcome = Outcome::new(outcome.check, outcome.id.clone(), Verdict::Pass);
+    }
     let in_code = outcome.place.as_ref().and_then(|place| {
         let holder = match &place.procedure {
             Some(procedure) => deployment.trace(Noun::Procedure, procedure),

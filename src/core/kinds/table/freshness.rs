@@ -215,6 +215,9 @@ fn depends_on_the_table_alone(check: &FreshnessCheck) -> bool {
 
 /// A subquery of its own keeps the column's type, which a UNION would not. Line breaks end any `--` comment.
 fn newest_row_sql(check: &FreshnessCheck) -> String {
+    if check.is_query {
+        return format!("(\n{}\n)", column(check));
+    }
     let filter = check
         .filter
         .as_ref()
