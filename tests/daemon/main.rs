@@ -12,6 +12,7 @@ mod commands;
 mod cost;
 mod counting;
 mod first_contact;
+mod fixes;
 mod freshness;
 mod grants;
 mod incidents;

@@ -26,6 +26,14 @@ impl Account {
         self.describe(&SUBJECT, name, cells)
     }
 
+    pub fn resume_materialized_view(&mut self, name: &str) -> &mut Self {
+        self.change_cells(
+            &SUBJECT,
+            name,
+            [("invalid", "false".into()), ("invalid_reason", "".into())],
+        )
+    }
+
     pub fn invalidate_materialized_view(&mut self, name: &str, reason: &str) -> &mut Self {
         self.change_cells(
             &SUBJECT,

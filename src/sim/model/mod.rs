@@ -1,7 +1,7 @@
 //! The account: its objects, and the queue of events that moves them.
 
 mod access;
-mod alert;
+pub(crate) mod alert;
 mod alteration;
 mod catalog;
 mod channel;
@@ -10,8 +10,8 @@ mod dml;
 mod dynamic_table;
 mod external_table;
 mod history;
-mod iceberg_table;
-mod materialized_view;
+pub(crate) mod iceberg_table;
+pub(crate) mod materialized_view;
 mod pipe;
 mod refresh;
 mod resource_monitor;
@@ -20,7 +20,7 @@ mod schedule;
 mod stream;
 mod table;
 mod task;
-mod task_graph;
+pub(crate) mod task_graph;
 mod task_spec;
 mod task_sql;
 mod task_start;

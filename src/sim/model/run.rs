@@ -34,11 +34,12 @@ pub enum Origin {
     Schedule,
     Trigger,
     AutomaticRetry,
+    ByHand,
 }
 
 impl Origin {
     pub fn text(self) -> &'static str {
-        ["SCHEDULE", "TRIGGER", "AUTOMATIC RETRY"][self as usize]
+        ["SCHEDULE", "TRIGGER", "AUTOMATIC RETRY", "EXECUTE_TASK"][self as usize]
     }
 }
 

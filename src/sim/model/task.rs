@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::run::Graph;
+use super::run::{Graph, Origin};
 use super::schedule::Schedule;
 use super::{Account, DEFAULT_OWNER, Event, FailureId, Id, Task};
 use crate::time::{self, HOUR, Ms, SECOND};
@@ -49,7 +49,7 @@ pub struct TaskState {
     pub(super) resumes: u32,
     pub(super) trigger_planned: bool,
     pub(super) last_triggered: Ms,
-    pub(super) executing: Option<usize>,
+    pub executing: Option<usize>,
     /// The last graph run that it succeeded in.
     pub(super) succeeded_in: u32,
     pub(super) graph: Graph,
@@ -149,6 +149,31 @@ impl Account {
 
     pub fn resume_task(&mut self, task: &str) -> &mut Self {
         self.start_task(self.tasks.named(task).id);
+        self
+    }
+
+    /// As `ALTER TASK … RESUME`: a task that was suspended gets a new schedule, which ends a stall.
+    pub(crate) fn restart_task(&mut self, task: &str) -> &mut Self {
+        let state = self.tasks.named_mut(task);
+        state.stalled &= state.started || state.graph_object.is_some();
+        self.resume_task(task)
+    }
+
+    /// Runs a root task's graph once, now.
+    pub fn execute_task(&mut self, task: &str) -> &mut Self {
+        self.start_graph(self.tasks.named(task).id, Origin::ByHand);
+        self
+    }
+
+    /// Ends the run that is executing as `CANCELLED`. Later runs do not hang.
+    pub fn cancel_run(&mut self, task: &str) -> &mut Self {
+        let cancellation = self.cancellation();
+        let task = self.tasks.named_mut(task);
+        task.hangs = false;
+        if let Some(run) = task.executing {
+            self.runs[run].failure = Some(cancellation);
+            self.plan(0, Event::RunEnds(run));
+        }
         self
     }
 

@@ -225,7 +225,7 @@ async fn run_by_hand(State(shared): State<Arc<Shared>>, script: String) -> (Stat
                 StatusCode::BAD_REQUEST,
                 format!(
                     "{cause} Statements can start with {}.\n",
-                    sql::KNOWN_BY_HAND.join(", ")
+                    sql::known_by_hand().join(", ")
                 ),
             )
         }

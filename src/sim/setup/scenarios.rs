@@ -323,11 +323,21 @@ pub fn scenario_names() -> Vec<&'static str> {
 
 impl Setup {
     pub fn scenario(name: &str, now: Timestamp) -> Option<Self> {
-        if let Some(setup) = table_scenarios::scenario(name, now) {
-            return Some(setup);
-        }
-        let &(_, cause, mended, mend, cleared) =
-            SCENARIOS.iter().find(|scenario| scenario.0 == name)?;
+        let Some(&(_, _, repaired, repair, _)) =
+            SCENARIOS.iter().find(|scenario| scenario.0 == name)
+        else {
+            return table_scenarios::scenario(name, now);
+        };
+        let mut setup = Self::unrepaired(name, now)?;
+        setup
+            .account
+            .at(now + minutes(repaired), move |account| _ = repair(account));
+        Some(setup)
+    }
+
+    /// A scenario whose cause stays until someone repairs it. There is none for the signals that are learned.
+    pub fn unrepaired(name: &str, now: Timestamp) -> Option<Self> {
+        let &(_, cause, _, _, cleared) = SCENARIOS.iter().find(|scenario| scenario.0 == name)?;
         let mut account = healthy_shop(now);
         let unconsumed = match name {
             "stream_near_stale" => days(11) - minutes(CAUSED_AFTER_MINUTES),
@@ -337,8 +347,7 @@ impl Setup {
             .add_stream(Stream::new(EXPORT_STREAM, "EXPORTS").unconsumed_for(unconsumed))
             .at(now + minutes(CAUSED_AFTER_MINUTES), move |account| {
                 _ = cause(account)
-            })
-            .at(now + minutes(mended), move |account| _ = mend(account));
+            });
         let expected =
             format!("[[objects]]\nmatch = \"{REPORT}\"\nkind = \"task\"\nexpect = \"running\"\n");
         let config = freshness(RATES, "LOADED_AT", "30m", "2h") + &expected;

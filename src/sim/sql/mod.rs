@@ -23,7 +23,7 @@ mod task_history;
 mod tokens;
 mod value;
 
-pub use by_hand::{KNOWN_BY_HAND, run_by_hand};
+pub use by_hand::{known_by_hand, run_by_hand};
 pub use error::SqlError;
 pub use output::Output;
 use syntax::Statement;
