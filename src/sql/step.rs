@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use sqlparser::ast::{FromTable, Query, SetExpr, Statement, TableFactor, TableObject, Visit};
+use sqlparser::ast::{
+    BinaryOperator, Expr, FromTable, Query, SetExpr, Statement, TableFactor, TableObject, Value,
+    Visit,
+};
 use sqlparser::tokenizer::Token;
 
 use super::scan::{Scanned, created_table, scan};
@@ -26,6 +29,8 @@ pub struct Step {
     pub creates_temporary: bool,
     /// It leaves none of the earlier rows of what it writes.
     pub empties: bool,
+    /// The table that it drops. That is no write, as it brings no data.
+    pub drops: Option<ObjectName>,
     pub place: Place,
 }
 
@@ -76,6 +81,7 @@ impl Step {
             in_handler: false,
             creates_temporary: false,
             empties: false,
+            drops: None,
             place: Place::default(),
         }
     }
@@ -150,6 +156,13 @@ impl Step {
             "BEGIN" | "START" => Action::Begin,
             "COMMIT" => Action::Commit,
             "ROLLBACK" => Action::Rollback,
+            "DROP" if let Some(table) = after(rest, &["TABLE"]) => {
+                let drops = name(skip_if_exists(table), home).map(|(name, _)| name);
+                return Some(Self {
+                    drops,
+                    ..Self::new(Action::Define, home)
+                });
+            }
             "DROP" | "UNDROP" | "GRANT" | "REVOKE" | "COMMENT" => Action::Define,
             "SHOW" | "DESC" | "DESCRIBE" | "UNSET" | "LIST" | "LS" | "REMOVE" | "RM" => {
                 Action::Other
@@ -205,7 +218,7 @@ impl Step {
         let reads = reads(&statement, home, target);
         let empties = match &statement {
             Statement::Insert(insert) => insert.overwrite,
-            Statement::Delete(delete) => delete.selection.is_none(),
+            Statement::Delete(delete) => delete.selection.as_ref().is_none_or(is_always_true),
             _ => false,
         };
         Some(Self {
@@ -299,6 +312,21 @@ pub fn target_of(statement: &Statement) -> Option<&TableFactor> {
             Some(&tables.first()?.relation)
         }
         _ => None,
+    }
+}
+
+/// `TRUE` or `1 = 1`.
+fn is_always_true(condition: &Expr) -> bool {
+    match condition {
+        Expr::Value(value) => value.value == Value::Boolean(true),
+        Expr::BinaryOp {
+            left,
+            op: BinaryOperator::Eq,
+            right,
+        } => {
+            matches!((&**left, &**right), (Expr::Value(left), Expr::Value(right)) if left.value == right.value)
+        }
+        _ => false,
     }
 }
 

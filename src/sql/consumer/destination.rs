@@ -18,18 +18,25 @@ pub enum Destination {
 /// What `table` is to the statement at `index`, which writes it.
 pub fn destination(table: &ObjectName, steps: &[Step], index: usize) -> Destination {
     let reads = |step: &Step| step.reads.contains(table) && !step.writes.contains(table);
-    let is_emptied = steps
-        .iter()
-        .any(|step| step.empties && step.writes.contains(table));
+    let is_emptied = steps.iter().any(|step| {
+        step.empties && step.writes.contains(table) || step.drops.as_ref() == Some(table)
+    });
     let mut later_readers = steps[index + 1..].iter().filter(|step| reads(step));
     // What a MERGE, UPDATE or DELETE changes is kept, even if it also feeds a later statement.
     let only_adds = matches!(steps[index].statement(), None | Some(Statement::Insert(_)));
     let takes_over = |later: &Step| {
         is_emptied && later.consumes() || matches!(later.statement(), Some(Statement::Merge(_)))
     };
-    // As in a retry queue, whose rows are taken and then deleted.
-    let is_drained = steps.iter().skip_while(|step| !reads(step)).any(|step| {
-        matches!(step.statement(), Some(Statement::Delete(_))) && step.writes.contains(table)
+    // As in a retry queue, whose rows are taken, and then deleted or marked as done.
+    let is_drained = steps.iter().position(reads).is_some_and(|first_read| {
+        steps.iter().enumerate().any(|(at, step)| {
+            step.writes.contains(table)
+                && match step.statement() {
+                    Some(Statement::Delete(_)) => at > first_read || step.reads.is_empty(),
+                    Some(Statement::Update(_)) => at > first_read && step.reads.is_empty(),
+                    _ => false,
+                }
+        })
     });
     if only_adds && later_readers.any(takes_over) {
         Destination::WorkTable

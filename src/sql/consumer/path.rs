@@ -91,6 +91,8 @@ impl Path {
             matches!(term, Term::Column { .. }) && term.reads_source() && !is_of_stream(term)
         };
         let mut keys = self.keys();
+        // An INSERT has no key but that of its join.
+        let is_insert = self.on == Term::boolean(false);
         let mut joins = Vec::new();
         for filter in self
             .rows
@@ -99,7 +101,9 @@ impl Path {
             .filter(|filter| filter.has(is_of_stream) && filter.has(is_of_other))
         {
             match filter.parts() {
-                ("=", [left, right]) if keys.contains(&left) || keys.contains(&right) => {
+                ("=", [left, right])
+                    if is_insert || keys.contains(&left) || keys.contains(&right) =>
+                {
                     keys.extend([left, right])
                 }
                 _ => joins.push(filter),
@@ -244,12 +248,12 @@ pub fn condition(scope: &VisibleColumns, expr: Option<&Expr>) -> Term {
 }
 
 fn insertion(insert: &Insert, flow: Flow) -> Path {
-    let values: Vec<_> = flow
-        .shape
-        .columns
-        .iter()
-        .map(|(_, term)| term.clone())
-        .collect();
+    let named = flow.shape.columns.iter().map(|(_, term)| term.clone());
+    let starred = flow.shape.open.iter().map(|&table| Term::Column {
+        table,
+        name: "*".into(),
+    });
+    let values: Vec<_> = named.chain(starred).collect();
     let scope = VisibleColumns {
         tables: vec![(String::new(), flow.shape)],
         rows: flow.rows,

@@ -47,6 +47,12 @@ pub fn check(consumer: &Consumer<'_>, write: &Write<'_>) -> Verdict {
             path.acts_on(Probe::new(stream.table, StreamAction::Insert)) != Possible::No
         })
     });
+    if copied.is_some() && write.paths().iter().all(Path::recomputes) {
+        return unknown(format!(
+            "It adds rows to {} for each key that changed, and whether their earlier rows should stay cannot be made out",
+            target(write)
+        ));
+    }
     copied.map_or(Verdict::Pass, |stream| fail(
         format!(
             "It copies the standard stream {} into {} with a plain INSERT, so a row that is updated or deleted at \

@@ -113,7 +113,8 @@ fn only_inserts(write: &Write<'_>, stream: &ObjectName) -> bool {
                     && !write.logs_changes()
                     && !write.reverses_deletes()
         };
-        path.acts_on(Probe::new(table, StreamAction::Insert)) == Possible::Yes
+        !path.recomputes()
+            && path.acts_on(Probe::new(table, StreamAction::Insert)) == Possible::Yes
             && changes
                 .into_iter()
                 .flat_map(|probe| path.reach(probe))

@@ -12,6 +12,8 @@ fn rows_are_followed_through_a_table_that_the_body_empties_or_makes() {
         format!("TRUNCATE TABLE batch; {FILL}; USE"),
         format!("DELETE FROM batch; {FILL}; USE"),
         format!("{FILL}; USE; TRUNCATE batch"),
+        format!("DELETE FROM batch WHERE 1 = 1; {FILL}; USE"),
+        format!("CREATE TABLE IF NOT EXISTS batch LIKE other; {FILL}; USE; DROP TABLE batch"),
         format!("CREATE OR REPLACE TABLE batch LIKE other; {FILL}; USE"),
         "INSERT OVERWRITE INTO batch SELECT * FROM changes; USE".to_owned(),
         "TRUNCATE a; TRUNCATE batch; INSERT INTO a SELECT * FROM changes; INSERT INTO batch SELECT * FROM a; USE".to_owned(),
@@ -26,6 +28,11 @@ fn rows_are_followed_through_a_table_that_the_body_empties_or_makes() {
 fn rows_that_wait_for_something_else_are_unknown() {
     for body in [
         format!("TRUNCATE batch; {FILL}"),
+        format!("DELETE FROM batch WHERE run = 7; {FILL}; {COPY}"),
+        format!(
+            "{FILL}; INSERT INTO sent SELECT id FROM batch WHERE NOT done; UPDATE batch SET done = TRUE"
+        ),
+        "INSERT INTO history SELECT o.* FROM sales o JOIN changes c ON c.id = o.id".to_owned(),
         format!(
             "{FILL}; INSERT INTO sent SELECT id FROM batch WHERE ok; DELETE FROM batch WHERE ok"
         ),
@@ -69,6 +76,9 @@ fn stream_that_only_names_the_keys_to_recompute_has_no_fault() {
     for load in [
         upsert(sums),
         upsert(joined),
+        format!(
+            "DELETE FROM totals USING KEYS c WHERE totals.id = c.id; INSERT INTO totals {joined}"
+        ),
         format!("DELETE FROM totals WHERE id IN (SELECT id FROM KEYS); INSERT INTO totals {sums}"),
     ] {
         for body in [
