@@ -98,18 +98,24 @@ struct Step {
 fn steps(account: &Account, databases: &[String], role: &str) -> Vec<Step> {
     let mut steps = Vec::new();
     for name in databases {
+        let in_database = |grant| on_all_and_future(grant, format!("DATABASE {name}"), role);
         let needed = of_all_kinds().filter(|grant| grant.reach != Reach::WhereAvailable);
         let grants = [Grant::new("USAGE", "SCHEMAS")].into_iter().chain(needed);
         steps.push(Step {
             what: format!("database {name}"),
             hint: "A shared database takes only IMPORTED PRIVILEGES. That opens its rows, so it is left to you.",
-            sql: format!("GRANT USAGE ON DATABASE {name} TO ROLE {role};\n") + &statements(grants, name, role),
+            sql: format!("GRANT USAGE ON DATABASE {name} TO ROLE {role};\n") + &String::from_iter(grants.flat_map(in_database).map(|sql| sql + ";\n")),
         });
         let optional = of_all_kinds().filter(|grant| grant.reach == Reach::WhereAvailable);
-        steps.extend(optional.map(|grant| Step {
-            what: format!("{} in {name}", grant.objects.to_lowercase()),
-            hint: "Not every account or database has these.",
-            sql: statements(std::iter::once(grant), name, role),
+        steps.extend(optional.map(|grant| {
+            Step {
+                what: format!("{} in {name}", grant.objects.to_lowercase()),
+                hint: "Not every account or database has these.",
+                // Syntax that an account does not know would keep the whole block from starting.
+                sql: in_database(grant)
+                    .map(|sql| format!("EXECUTE IMMEDIATE {};\n", ident::literal(&sql)))
+                    .collect(),
+            }
         }));
     }
     steps.extend(
@@ -225,25 +231,17 @@ pub fn of_all_kinds() -> impl Iterator<Item = Grant> {
     grants.filter(move |grant| seen.insert((grant.privilege, grant.objects)))
 }
 
-fn statements(grants: impl Iterator<Item = Grant>, database: &str, role: &str) -> String {
-    let mut sql = String::new();
-    for Grant {
+/// Without their semicolons. `scope` is a database or a schema, with that word before it.
+pub fn on_all_and_future(grant: Grant, scope: String, role: &str) -> impl Iterator<Item = String> {
+    let Grant {
         privilege,
         objects,
         reach,
-    } in grants
-    {
-        for which in if reach == Reach::FutureOnly {
-            &["FUTURE"][..]
-        } else {
-            &["ALL", "FUTURE"]
-        } {
-            sql += &format!(
-                "GRANT {privilege} ON {which} {objects} IN DATABASE {database} TO ROLE {role};\n"
-            );
-        }
-    }
-    sql
+    } = grant;
+    let existing = (reach != Reach::FutureOnly).then_some("ALL");
+    existing.into_iter().chain(["FUTURE"]).map(move |which| {
+        format!("GRANT {privilege} ON {which} {objects} IN {scope} TO ROLE {role}")
+    })
 }
 
 fn left_to_the_user(name: &str, role: &str, channels: bool) -> String {

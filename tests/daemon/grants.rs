@@ -187,8 +187,12 @@ async fn refused_grant_ends_only_its_own_part_of_the_script() {
             "{part}"
         );
     }
+    let of_vendor = parts
+        .iter()
+        .find(|part| part.contains("USAGE ON DATABASE VENDOR"))
+        .unwrap();
     assert!(
-        parts[0].contains("Skipped database VENDOR") && parts[0].contains("IMPORTED PRIVILEGES")
+        of_vendor.contains("Skipped database VENDOR") && of_vendor.contains("IMPORTED PRIVILEGES")
     );
 }
 

@@ -8,11 +8,11 @@ use std::collections::BTreeSet;
 use frostwatch_core::base::counted;
 use frostwatch_core::base::ident::{self, quote_if_needed};
 use frostwatch_core::query::{Error, Row, Source};
-use frostwatch_core::watch::{Grant, Reach};
+use frostwatch_core::watch::Grant;
 use futures_util::{StreamExt, stream};
 
 use super::exam::{Exam, Verdict};
-use crate::setup::grants::of_all_kinds;
+use crate::setup::grants::{of_all_kinds, on_all_and_future};
 
 /// Each schema takes a statement.
 const MAX_SCHEMAS: usize = 1000;
@@ -53,26 +53,36 @@ pub async fn examine(exam: &mut Exam<'_>, source: &Source, role: &str) {
     }
 }
 
-/// Those of the watched databases, as they are written in SQL. One with no owner is Snowflake's own or is shared, and
-/// takes no grants.
+/// Those of the watched databases, as they are written in SQL.
 async fn schemas(source: &Source) -> Result<Vec<String>, Error> {
-    let answer = source.free("doctor", "SHOW SCHEMAS IN ACCOUNT").await?;
-    let [database, name, owner] = answer.columns(["database_name", "name", "owner"]);
     let mut schemas = Vec::new();
+    let databases = own_names(source, "SHOW DATABASES").await?;
+    for database in databases
+        .iter()
+        .filter(|name| source.watches(name))
+        .map(|name| quote_if_needed(name))
+    {
+        let names = own_names(source, &format!("SHOW SCHEMAS IN DATABASE {database}")).await?;
+        let names = names.iter().filter(|name| *name != "INFORMATION_SCHEMA");
+        schemas.extend(names.map(|name| format!("{database}.{}", quote_if_needed(name))));
+    }
+    Ok(schemas)
+}
+
+/// Leaves out a database with an origin, as a share or a replica takes no future grants.
+async fn own_names(source: &Source, show: &str) -> Result<Vec<String>, Error> {
+    let answer = source.free("doctor", show).await?;
+    let [name, origin] = answer.columns(["name", "origin"]);
+    let mut names = Vec::new();
     let read = |row: &Row<'_>| {
-        if let (Some(database), Some(name)) = (row.text(database), row.text(name))
-            && source.watches(database)
-            && row.filled(owner).is_some()
-        {
-            schemas.push(format!(
-                "{}.{}",
-                quote_if_needed(database),
-                quote_if_needed(name)
-            ));
-        }
+        names.extend(
+            row.text(name)
+                .filter(|_| row.filled(origin).is_none())
+                .map(str::to_owned),
+        )
     };
     answer.for_each(read).await?;
-    Ok(schemas)
+    Ok(names)
 }
 
 /// Only for the types that the schema has future grants on. A grant on another type would switch off the database's
@@ -108,17 +118,8 @@ async fn missing_in(source: &Source, schema: &str, role: &str) -> Result<Vec<Str
                 .iter()
                 .any(|(privilege, objects)| objects == grant.objects && serves(privilege))
     };
-    let mut statements = Vec::new();
-    for Grant {
-        privilege,
-        objects,
-        reach,
-    } in of_all_kinds().filter(is_missing)
-    {
-        let existing = (reach != Reach::FutureOnly).then_some("ALL");
-        statements.extend(existing.into_iter().chain(["FUTURE"]).map(|which| {
-            format!("GRANT {privilege} ON {which} {objects} IN SCHEMA {schema} TO ROLE {role};")
-        }));
-    }
-    Ok(statements)
+    let missing = of_all_kinds().filter(is_missing);
+    let statements =
+        missing.flat_map(|grant| on_all_and_future(grant, format!("SCHEMA {schema}"), role));
+    Ok(statements.map(|sql| sql + ";").collect())
 }
