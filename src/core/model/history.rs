@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::run_error::RunError;
+use super::errors::RunError;
 use crate::base::{ObjectName, Time};
 
 /// One summary an object, and where reading goes on.

@@ -331,3 +331,15 @@ impl Account {
         }
     }
 }
+
+/// The code that Snowflake gives with this message. Any other message is taken for one about a value.
+fn code_of(message: &str) -> &'static str {
+    let codes = [
+        ("Cannot execute task", "091089"),
+        ("invalid identifier", "000904"),
+        ("does not exist", "002003"),
+        ("Insufficient privileges", "003001"),
+    ];
+    let known = codes.iter().find(|(words, _)| message.contains(words));
+    known.map_or("100038", |(_, code)| code)
+}

@@ -194,7 +194,7 @@ impl Account {
     }
 
     pub fn fail_next_runs(&mut self, task: &str, runs: u32, message: &str) -> &mut Self {
-        let failure = self.failure_id("100038", message);
+        let failure = self.failure_id(super::code_of(message), message);
         self.tasks.named_mut(task).fault = (runs > 0).then_some((failure, runs));
         self
     }

@@ -16,9 +16,9 @@ pub fn blame(scene: &Scene<'_>, verdicts: &mut Verdicts) {
     for root in verdicts.unexplained(scene) {
         let thing = match &scene.errors[root] {
             Some(
-                RunError::Missing(Named { kind, name })
-                | RunError::Denied(Named { kind, name })
-                | RunError::Refused(Named { kind, name }),
+                RunError::Missing(Named { kind, name, .. })
+                | RunError::Denied(Named { kind, name, .. })
+                | RunError::Refused(Named { kind, name, .. }),
             ) => (kind.as_str(), name.as_str()),
             // Where the tables are known and none is shared, these are different columns of one name.
             Some(RunError::MissingColumn(column))

@@ -98,15 +98,9 @@ fn privilege(scene: &Scene<'_>, root: usize, error: &RunError) -> Option<String>
         }
         RunError::Denied(named) => on_object(scene, root, named, true),
         RunError::Missing(named) => on_object(scene, root, named, false),
-        RunError::StreamSourceMissing(name) => on_object(
-            scene,
-            root,
-            &Named {
-                kind: "table".to_owned(),
-                name: name.clone(),
-            },
-            false,
-        ),
+        RunError::StreamSourceMissing(name) => {
+            on_object(scene, root, &Named::new("table", name), false)
+        }
         _ => None,
     }
 }

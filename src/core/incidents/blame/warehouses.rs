@@ -50,9 +50,10 @@ pub fn blame_blocks(scene: &Scene<'_>, verdicts: &mut Verdicts) {
         };
         let by = match &scene.errors[root] {
             _ if own_finding.contains_key(&finding.id) => Some(finding.id.clone()),
-            Some(RunError::QuotaSpent { monitor, .. }) => {
-                Some(in_account::<ResourceMonitor>(monitor))
-            }
+            Some(RunError::QuotaSpent { monitor, .. }) => monitor
+                .as_deref()
+                .map(in_account::<ResourceMonitor>)
+                .or_else(|| block().map(|block| block.by)),
             Some(RunError::WarehouseSuspended(name) | RunError::WarehouseMissing(name)) => {
                 name.as_deref().or(warehouse).map(in_account::<Warehouse>)
             }
@@ -104,7 +105,7 @@ fn blocks_in_errors<'a>(scene: &'a Scene<'_>) -> BTreeMap<&'a str, Option<Stoppa
     let mut blocks = BTreeMap::<&str, Option<Stoppage>>::new();
     for (finding, error) in scene.findings.iter().zip(&scene.errors) {
         let Some(RunError::QuotaSpent {
-            monitor,
+            monitor: Some(monitor),
             warehouse: Some(warehouse),
         }) = error
         else {
