@@ -369,3 +369,34 @@ async fn sarif_result_about_a_live_object_points_to_the_configuration() {
         assert!(file.as_str().unwrap().ends_with(".toml"), "{result}");
     }
 }
+
+#[tokio::test]
+async fn loaded_at_query_of_a_manifest_is_run() {
+    let start = jiff::Timestamp::now() - minutes(300);
+    let mut account = Account::new(1, start);
+    for table in ["D.S.FRESH", "D.S.OLD"] {
+        account.add_table(Table::new(table).fed_every(minutes(5)));
+    }
+    account.advance_to(start + minutes(30));
+    account
+        .stop_feed("D.S.OLD")
+        .advance_to(start + minutes(300));
+    let mut rig = Rig::of(account, Speed::default()).await;
+    let source = |table: &str| {
+        json!({
+            "relation_name": table, "loaded_at_field": "no_such_column", "loaded_at_query": "select max(loaded_at) from {{ this }}",
+            "freshness": {"error_after": {"count": 1, "period": "hour"}},
+        })
+    };
+    let manifest = json!({"sources": {"a": source("d.s.fresh"), "b": source("d.s.old")}});
+    fs::write(
+        rig.folder.path().join("manifest.json"),
+        manifest.to_string(),
+    )
+    .unwrap();
+    rig.tables = "[[dbt]]\nmanifest = \"manifest.json\"\n".to_owned();
+    assert_eq!(
+        rig::findings(&rig.check().await.1),
+        ["OLD data_stale critical"]
+    );
+}

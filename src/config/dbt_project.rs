@@ -32,7 +32,8 @@ impl DbtProject {
         if !file.is_file() {
             return Ok(None);
         }
-        let settings = read_table(&file)?;
+        // dbt takes YAML that is refused here, such as a repeated key. That must not stop the audit of other scripts.
+        let settings = read_table(&file).unwrap_or_default();
         let folders = |key: &str, default: &str| -> Vec<PathBuf> {
             let value = settings
                 .get(key)

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use sqlparser::ast::Query;
 use sqlparser::tokenizer::Token;
 
+use super::scan::scan;
 use super::tokens::{self, after, is_any, split_at_any, split_definition, tokenize};
 use super::{Input, parse, tables};
 use frostwatch_base::{ObjectName, ident};
@@ -47,13 +48,37 @@ pub fn condition_needs(condition: &str) -> Option<Needs> {
     Some(needs)
 }
 
-/// What the query of a dynamic table or view reads, unless it cannot be parsed.
+/// What the query of a dynamic table or view reads. Snowflake knows more SQL than the parser does, so a query that
+/// cannot be parsed gives the tables that its keywords lead to, if there are any.
 pub fn query_inputs(create_text: &str, home: &ObjectName) -> Option<Vec<Input>> {
-    Some(tables::inputs(
-        &defining_query(create_text)?.query,
-        home,
-        None,
-    ))
+    let tokens = tokenize(create_text)?;
+    let (_, query) = header_and_query(&tokens)?;
+    if let Some(parsed) = parse::query(query) {
+        return Some(tables::inputs(&parsed, home, None));
+    }
+    // The scan would miss the table inside a boundary.
+    let has_boundary = query
+        .iter()
+        .any(|token| is_any(token, &["DYNAMIC_TABLE_REFRESH_BOUNDARY"]));
+    let names = Some(scan(query, home).reads).filter(|names| !names.is_empty() && !has_boundary)?;
+    Some(
+        names
+            .into_iter()
+            .map(|name| Input {
+                name,
+                inside_boundary: false,
+            })
+            .collect(),
+    )
+}
+
+fn header_and_query(tokens: &[Token]) -> Option<(&[Token], &[Token])> {
+    let statement = tokens.split(|token| *token == Token::SemiColon).next()?;
+    if tokens::is_query(statement) {
+        return Some((&[], statement));
+    }
+    let (header, query) = split_definition(statement);
+    Some((header, query?))
 }
 
 pub(super) struct DefiningQuery {
@@ -64,14 +89,9 @@ pub(super) struct DefiningQuery {
 
 pub(super) fn defining_query(create_text: &str) -> Option<DefiningQuery> {
     let tokens = tokenize(create_text)?;
-    let statement = tokens.split(|token| *token == Token::SemiColon).next()?;
-    let (header, query) = if tokens::is_query(statement) {
-        (&[][..], Some(statement))
-    } else {
-        split_definition(statement)
-    };
+    let (header, query) = header_and_query(&tokens)?;
     Some(DefiningQuery {
-        query: parse::query(query?)?,
+        query: parse::query(query)?,
         columns: column_names(header).unwrap_or_default(),
     })
 }
@@ -202,6 +222,23 @@ mod tests {
             [input("A", false), input("B", true)]
         );
         assert_eq!(declared_refresh_mode(text).unwrap(), "AUTO");
+    }
+
+    #[test]
+    fn query_that_the_parser_lacks_still_gives_its_tables() {
+        for query in [
+            "select {*} from a, b",
+            "with c as (select * from a) select * from c inner directed join b using (id)",
+            "select coalesce(** [x, y]) from ((a join b on a.id = b.id))",
+            "select * from a resample(using t increment by 5 partition by x, y) join b",
+        ] {
+            let inputs = query_inputs(&format!("create view v as {query}"), &home()).unwrap();
+            assert_eq!(
+                Vec::from_iter(inputs.iter().map(|input| input.name.name())),
+                ["A", "B"],
+                "{query}"
+            );
+        }
     }
 
     #[test]

@@ -107,8 +107,18 @@ fn sources(tokens: &[Token], home: &ObjectName) -> Vec<ObjectName> {
         }
         let starts_source = match token {
             Token::LParen => {
-                outer.push(std::mem::take(&mut level));
-                false
+                // As in `FROM (a JOIN b)`.
+                let groups_joins = level.in_from
+                    && at > 0
+                    && (is_any(&tokens[at - 1], &["FROM", "JOIN"])
+                        || tokens[at - 1] == Token::LParen)
+                    && !starts_with_any(rest, &["SELECT", "WITH", "VALUES"]);
+                let inner = Level {
+                    is_statement: groups_joins,
+                    in_from: groups_joins,
+                };
+                outer.push(std::mem::replace(&mut level, inner));
+                groups_joins
             }
             Token::RParen => {
                 level = outer.pop().unwrap_or_default();

@@ -231,7 +231,8 @@ impl Account {
 
     /// Every refresh fails until the table is mended.
     pub fn fail_dynamic_table(&mut self, table: &str, message: &str) -> &mut Self {
-        self.dynamic_tables.named_mut(table).fault = Some(self.failure_id(super::code_of(message), message));
+        self.dynamic_tables.named_mut(table).fault =
+            Some(self.failure_id(super::code_of(message), message));
         self
     }
 

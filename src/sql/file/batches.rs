@@ -91,7 +91,11 @@ fn cut<'a>(
             batches.push(start..at);
             at += delimiter.text.len();
             start = at;
-        } else if begins_line && strip_word(rest, "!set ").is_some() {
+        } else if begins_line
+            && rest
+                .strip_prefix('!')
+                .is_some_and(|command| command.starts_with(char::is_alphabetic))
+        {
             let setting = ["!set ", "sql_delimiter", "="]
                 .iter()
                 .try_fold(line(), |rest, word| strip_word(rest, word));

@@ -6,6 +6,7 @@ use super::lexer::{Lexer, Piece, TokenKind};
 use super::properties;
 use super::statement::{Ddl, Mode, Noun, Property, Verb};
 use super::template::UNSTATED;
+use crate::definition::defining_query;
 use crate::script::{has_malformed_statement, used_schema};
 use crate::tokens::{self, after, first_word, is_any, split_at_any, starts_with_any, tokenize};
 use crate::{Language, columns, copy_target, query_inputs, routine};
@@ -32,7 +33,8 @@ const OTHER_NOUNS: &str = "ACCESS ACCOUNT AGENT AGGREGATION ALERT API APPLICATIO
     COMPUTE CONNECTION CONTACT CORTEX DATA DATASET DBT DCM EXPERIMENT FAILOVER FILE FUNCTION GIT IMAGE INDEX \
     INTEGRATION JOIN LISTING MANAGED MASKING MCP MODEL NETWORK NOTEBOOK NOTIFICATION ORGANIZATION PACKAGES PASSWORD \
     PRIVACY PROJECTION REPLICATION RESOURCE ROLE ROW SECRET SECURITY SEMANTIC SEQUENCE SERVICE SESSION SHARE \
-    SNAPSHOT SNOWFLAKE STAGE STORAGE STREAMLIT TAG TEMP TEMPORARY TYPE USER VOLATILE VOLUME WAREHOUSE WORKSPACE";
+    SNAPSHOT SNOWFLAKE STAGE STORAGE STREAMLIT TAG TEMP TEMPORARY TYPE USER VOLATILE VOLUME WAREHOUSE WORKSPACE \
+    ARTIFACT FEATURE GATEWAY MAINTENANCE ONLINE OPENFLOW POSTGRES";
 const BAD_BODY: &str = "A statement in its body cannot be parsed";
 
 #[derive(Default)]
@@ -270,7 +272,9 @@ fn add_definition(
         }
         Noun::DynamicTable | Noun::View => {
             let inputs = query_inputs(sql, name);
-            let problem = inputs.is_none().then_some("Its query cannot be parsed");
+            let problem = defining_query(sql)
+                .is_none()
+                .then_some("Its query cannot be parsed");
             properties.push(Property::Query {
                 text: sql.to_owned(),
                 inputs,

@@ -254,12 +254,13 @@ fn statement_ends_where_its_tool_ends_it() {
     for text in [
         format!("!set sql_delimiter=/\n{task}/\nalter task a resume /\n"),
         format!("!SET SQL_DELIMITER = \"$$\"\n{task} $$ -- done\nalter task a resume$$"),
+        format!("!print it's time\n!set sql_delimiter=/\n{task}/ \nalter task a resume"),
         format!("!set sql_delimiter=//\n{task} /* why */ //\nalter task a resume"),
         format!("--liquibase formatted sql\n{task}\n-- changeset a:2\nalter task a resume"),
     ] {
         let sketch = sketch(&text);
         assert!(
-            ["2:A 3:A", "2:A 4:A"].contains(&sketch.as_str()),
+            ["2:A 3:A", "2:A 4:A", "3:A 4:A"].contains(&sketch.as_str()),
             "{text}: {sketch}"
         );
     }
