@@ -157,6 +157,7 @@ fn view() -> Result<View> {
             .collect(),
     };
     Ok(View {
+        disclosure: frostwatch_core::model::Disclosure::Masked,
         account: Arc::new(account),
         snapshot,
         lineage: Arc::new(lineage),

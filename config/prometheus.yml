@@ -5,8 +5,8 @@ global:
   evaluation_interval: 30s
 
 rule_files:
-  # From `frostwatch rules --incidents`. alerts.yml has a rule for each signal instead.
-  - incident-alerts.yml
+  # From `frostwatch rules`.
+  - alerts.yml
 
 alerting:
   alertmanagers:

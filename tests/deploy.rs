@@ -256,7 +256,8 @@ fn each_shard_has_valid_rules_for_its_own_job_with_its_own_links() {
     for rule in rules {
         let expression = text(&rule["expr"]);
         let selectors = expression
-            .matches("frostwatch_finding{")
+            .matches("frostwatch_incident")
+            .chain(expression.matches("ALERTS{"))
             .chain(expression.matches("up{"))
             .count();
         let scoped = expression

@@ -38,10 +38,6 @@ impl Fleet {
     pub async fn new(objects: usize, intervals: &str) -> Self {
         let mut setup = Setup::fleet(1, objects, monday());
         setup.account.keep_history(minutes(150));
-        // Release 0.1 lists no tables, so this gives it and a later one the same work.
-        if std::env::var_os("WITHOUT_TABLES").is_some() {
-            setup.account.unlist_tables();
-        }
         Self::of(setup, objects, intervals).await
     }
 

@@ -52,19 +52,18 @@ fn main() {
         })
     });
     let replicas = threads.map(|thread| thread.join().expect("no panic"));
-    let sent =
-        [pager::BY_INCIDENT, pager::BY_SIGNAL].map(|rules| pager::notifications(&replicas, &rules));
-    let scores = sent.each_ref().map(|sent| Score::of(sent, &replicas));
+    let sent = pager::notifications(&replicas);
+    let score = Score::of(&sent, &replicas);
     let incidents = &replicas[0].incidents;
     println!(
         "Seed {seed}, {hours} hours, {:.2} credits a day for each replica",
         replicas[0].credits * 24.0 / hours as f64
     );
     if flags.iter().any(|flag| flag == "--log") {
-        report::print_log(incidents, &sent[0]);
+        report::print_log(incidents, &sent);
     }
-    report::print(incidents, &scores);
-    let rows = Figures::of(&scores[0], incidents).rows();
+    report::print(incidents, &score);
+    let rows = Figures::of(&score, incidents).rows();
     let missed = Vec::from_iter(
         rows.iter()
             .filter(|(.., is_met)| !is_met)

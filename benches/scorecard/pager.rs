@@ -8,31 +8,13 @@ use std::process::Command;
 
 use jiff::Timestamp;
 
-use crate::replica::{Firing, Labels, Played, Scrape};
+use crate::replica::{Firing, Labels, Played};
 use crate::rig::minutes;
 
 const ROUTES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/config/alertmanager.yml");
 const GROUP_INTERVAL: usize = 5;
 
-pub struct Rules {
-    pub firing: fn(&Scrape) -> &Firing,
-    pub group_by: &'static [&'static str],
-    /// A critical alert inhibits the warning of its group.
-    pub inhibits: bool,
-}
-
-pub const BY_INCIDENT: Rules = Rules {
-    firing: |scrape| &scrape.of_incidents,
-    group_by: &["alertname", "kind", "database", "schema", "name", "cause"],
-    inhibits: true,
-};
-
-/// The first release's rules and grouping.
-pub const BY_SIGNAL: Rules = Rules {
-    firing: |scrape| &scrape.of_signals,
-    group_by: &["alertname"],
-    inhibits: false,
-};
+const GROUP_BY: [&str; 6] = ["alertname", "kind", "database", "schema", "name", "cause"];
 
 pub struct Notification {
     pub at: Timestamp,
@@ -48,13 +30,12 @@ struct Group {
     next_flush: usize,
 }
 
-pub fn notifications(replicas: &[Played], rules: &Rules) -> Vec<Notification> {
+pub fn notifications(replicas: &[Played]) -> Vec<Notification> {
     let (mut sent, mut firing) = (Vec::new(), Firing::new());
     let mut groups = BTreeMap::<(String, Vec<Option<String>>), Group>::new();
     let mut receivers = BTreeMap::new();
-    let key = |labels: &Labels| {
-        Vec::from_iter(rules.group_by.iter().map(|key| labels.get(*key).cloned()))
-    };
+    let key =
+        |labels: &Labels| Vec::from_iter(GROUP_BY.iter().map(|key| labels.get(*key).cloned()));
     for minute in 0..replicas[0].scrapes.len() {
         let scrapes = Vec::from_iter(
             replicas
@@ -65,11 +46,7 @@ pub fn notifications(replicas: &[Played], rules: &Rules) -> Vec<Notification> {
         if scrapes.iter().any(|scrape| scrape.is_settled) {
             firing.clear();
         }
-        firing.extend(
-            scrapes
-                .iter()
-                .flat_map(|scrape| (rules.firing)(scrape).clone()),
-        );
+        firing.extend(scrapes.iter().flat_map(|scrape| scrape.firing.clone()));
         let mut by_group = BTreeMap::<_, Firing>::new();
         for (labels, summary) in &firing {
             let route = [labels.get("team").cloned(), labels.get("severity").cloned()];
@@ -89,8 +66,7 @@ pub fn notifications(replicas: &[Played], rules: &Rules) -> Vec<Notification> {
             let alerts = by_group.remove(id).unwrap_or_default();
             let is_critical = |labels: &Labels| labels["severity"] == "critical";
             let is_inhibited = |labels: &Labels| {
-                rules.inhibits
-                    && !is_critical(labels)
+                !is_critical(labels)
                     && firing
                         .keys()
                         .any(|other| is_critical(other) && key(other) == key(labels))

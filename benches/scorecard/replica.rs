@@ -1,4 +1,4 @@
-//! One replica's month: what each of the two rule files selects from its metrics, minute by minute.
+//! One replica's month: what the rules select from its metrics, minute by minute.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -17,8 +17,7 @@ pub type Firing = BTreeMap<Labels, String>;
 
 #[derive(Default, PartialEq)]
 pub struct Scrape {
-    pub of_incidents: Firing,
-    pub of_signals: Firing,
+    pub firing: Firing,
     /// The schema and name of each finding above `info`, symptoms too.
     pub findings: Vec<(String, String)>,
     pub is_settled: bool,
@@ -105,14 +104,8 @@ fn read(metrics: &str) -> Scrape {
     let findings: Vec<Labels> = labels_of("frostwatch_finding")
         .filter(|labels| labels["severity"] != "info")
         .collect();
-    let causes = findings
-        .iter()
-        .filter(|labels| !labels.contains_key("cause") && is_in_first_rules(&labels["signal"]));
     Scrape {
-        of_incidents: alerts.chain(notices).map(with_summary).collect(),
-        of_signals: causes
-            .map(|labels| (named(labels.clone(), &labels["signal"]), String::new()))
-            .collect(),
+        firing: alerts.chain(notices).map(with_summary).collect(),
         findings: findings.iter().map(place).collect(),
         is_settled: series_in(metrics, "frostwatch_settled")
             .iter()
@@ -130,9 +123,4 @@ pub fn place(labels: &Labels) -> (String, String) {
         [_, schema, name] => (schema.to_owned(), name.to_owned()),
         _ => (label("schema"), name.to_owned()),
     }
-}
-
-fn is_in_first_rules(name: &str) -> bool {
-    frostwatch_core::registry::signals()
-        .any(|signal| signal.as_str() == name && signal.is_in_first_rules)
 }

@@ -113,7 +113,7 @@ impl Figures {
     }
 }
 
-pub fn print(incidents: &[Incident], scores: &[Score; 2]) {
+pub fn print(incidents: &[Incident], score: &Score) {
     let during = incidents
         .iter()
         .filter(|incident| incident.is_during_a_large_one)
@@ -122,19 +122,14 @@ pub fn print(incidents: &[Incident], scores: &[Score; 2]) {
         "{} incidents, of which {during} begin during a large one",
         incidents.len()
     );
-    println!("\n| Measure | Incidents | First release's rules |\n|---|---|---|");
-    let [new, old] = scores
-        .each_ref()
-        .map(|score| Figures::of(score, incidents).rows());
-    for ((measure, new, _), (_, old, _)) in new.iter().zip(old) {
-        println!("| {measure} | {new} | {old} |");
+    println!("\n| Measure | Figure |\n|---|---|");
+    for (measure, figure, _) in Figures::of(score, incidents).rows() {
+        println!("| {measure} | {figure} |");
     }
-    println!(
-        "\n| Fault | Played | Found, named, pages, resolved early | The same, first release |\n|---|---|---|---|"
-    );
+    println!("\n| Fault | Played | Found, named, pages, resolved early |\n|---|---|---|");
     for fault in FAULTS {
         let is_it = |(incident, _): &(&Incident, &Told)| incident.fault.name == fault.name;
-        let cell = |score: &Score| {
+        let cell = {
             let sum = |count: fn(&Told) -> usize| {
                 incidents
                     .iter()
@@ -151,14 +146,10 @@ pub fn print(incidents: &[Incident], scores: &[Score; 2]) {
             ];
             sums.map(|sum| sum.to_string()).join(", ")
         };
-        let played = incidents.iter().zip(&scores[0].told).filter(is_it).count();
-        println!(
-            "| {} | {played} | {} |",
-            fault.name,
-            scores.each_ref().map(cell).join(" | ")
-        );
+        let played = incidents.iter().zip(&score.told).filter(is_it).count();
+        println!("| {} | {played} | {} |", fault.name, cell);
     }
-    scores[0]
+    score
         .false_pages
         .iter()
         .for_each(|page| println!("False page: {page}"));

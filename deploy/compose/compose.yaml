@@ -24,7 +24,7 @@ services:
     ports: ["127.0.0.1:9090:9090"]
     volumes:
       - ./prometheus.yml:/etc/prometheus/prometheus.yml:ro
-      - ../../config/incident-alerts.yml:/etc/prometheus/incident-alerts.yml:ro
+      - ../../config/alerts.yml:/etc/prometheus/alerts.yml:ro
       - prometheus:/prometheus
     restart: unless-stopped
 

@@ -3,7 +3,7 @@ global:
   evaluation_interval: 30s
 
 rule_files:
-  - incident-alerts.yml
+  - alerts.yml
 
 alerting:
   alertmanagers:

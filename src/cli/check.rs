@@ -46,6 +46,7 @@ pub async fn check(arguments: Arguments, log_format: Option<LogFormat>) -> Resul
                 account.findings.as_slice(),
                 &account.incidents,
                 &account.health,
+                frostwatch_core::model::Disclosure::Whole,
             )
         });
         return report(&Document::of(accounts), format);
@@ -128,7 +129,7 @@ fn text(document: &Document<'_>) -> String {
         );
         text += &format!(
             "\n{}{}",
-            indented(entry.message, "    "),
+            indented(&entry.message, "    "),
             indented(entry.fix, "    > ")
         );
         let symptoms = document.findings.iter().filter(|other| {
@@ -165,6 +166,13 @@ fn text(document: &Document<'_>) -> String {
             names.join(", ")
         );
         text += &format!("{}\n", indented(alike[0].error.unwrap_or_default(), "    "));
+    }
+    for unread in with_status(Status::Off).filter(|it| it.collector.as_str() == "task_history") {
+        text += &format!(
+            "UNSEEN    {}\n    Failed runs and refreshes cannot be seen, because reading their history takes a warehouse.\n    \
+             > Set `warehouse` for this account.\n\n",
+            plain(unread.account)
+        );
     }
     let alerts = document
         .findings

@@ -31,10 +31,7 @@ pub async fn demo(arguments: Arguments, log_format: Option<LogFormat>) -> Result
     } else {
         ""
     };
-    let config = Config::from_toml(&format!(
-        "error_text_in_metrics = true\n{}\n{settings}",
-        simulation.config
-    ))?;
+    let config = Config::from_toml(&format!("{}\n{settings}", simulation.config))?;
     let clock = if simulation.is_fast {
         Clock::of_simulator(&simulation.url).await?
     } else {

@@ -8,17 +8,18 @@ use super::terminal::{self, indented, plain};
 use crate::clock::Clock;
 use crate::config::LogFormat;
 use crate::daemon;
-use crate::setup::doctor::{Step, Verdict, examine};
+use crate::setup::doctor::{Step, Verdict, examine, examine_delivery};
 use crate::store::Store;
 
 pub async fn doctor(reporting: &Reporting, log_format: Option<LogFormat>) -> Result<u8> {
     let config = reporting.file.load(log_format)?;
     let pollers = daemon::pollers(&config, &Clock::System)?;
-    let store = Store::read_only(config.state_dir.as_deref());
+    let store = Store::read_only(config.daemon_state_dir());
     let steps: Vec<Step> = join_all(pollers.iter().map(|poller| examine(poller, &store)))
         .await
         .into_iter()
         .flatten()
+        .chain(examine_delivery(&config).await)
         .collect();
     match reporting.format {
         Format::Json => terminal::print_json(&serde_json::json!({ "results": steps }))?,

@@ -18,9 +18,6 @@ pub struct Arguments {
     /// Where people reach Frostwatch's pages
     #[arg(long)]
     url: Option<String>,
-    /// Alert on incidents, one for each cause, and not on each signal
-    #[arg(long)]
-    incidents: bool,
     /// Where a copy of docs/runbooks is, if not to link to Frostwatch's own
     #[arg(long, value_name = "URL")]
     runbook_url: Option<String>,
@@ -44,10 +41,5 @@ pub fn rules(arguments: &Arguments, log_format: Option<LogFormat>) -> Result<u8>
         pages: pages.unwrap_or_else(|| format!("http://{DEFAULT_LISTEN}")),
         runbooks: url(&arguments.runbook_url, "--runbook-url")?,
     };
-    let rules = if arguments.incidents {
-        rules::incident_rules
-    } else {
-        rules::rules
-    };
-    terminal::print(&rules(&links)).map(|()| 0)
+    terminal::print(&rules::rules(&links)).map(|()| 0)
 }

@@ -16,7 +16,7 @@ use crate::clock::Clock;
 use crate::config::{self, Config, LogFormat};
 use crate::daemon::{self, Daemon, Shared};
 use crate::export::rules::Links;
-use crate::export::{Publisher, push};
+use crate::export::{Publisher, heartbeat, push};
 use crate::store::Store;
 use crate::web;
 
@@ -59,7 +59,9 @@ pub async fn serve(
     let pollers = daemon::pollers(&config, &clock)?;
     let publisher = Arc::<Publisher>::default();
     let server = web::Server::new(&config.web, publisher.clone())?;
-    let store = Arc::new(Store::open(config.state_dir.as_deref())?);
+    let exposure = server.exposure.clone();
+    exposure.follow(config.external_url.as_deref());
+    let store = Arc::new(open_store(&config, file.is_some())?);
     let listener = TcpListener::bind(listen).await;
     let listener = listener.with_context(|| {
         format!("cannot listen on {listen}; choose another address with --listen")
@@ -78,10 +80,19 @@ pub async fn serve(
             pages: config.pages_url(address),
             runbooks: None,
         };
-        config
+        let mut tasks = tokio::task::JoinSet::new();
+        let members = config
             .alertmanager
-            .clone()
-            .map(|settings| tokio::spawn(push::push(settings, links, publisher.subscribe())))
+            .as_ref()
+            .map_or(0, |settings| settings.urls.len());
+        publisher.push_health.start_over(members);
+        if let Some(settings) = config.alertmanager.clone() {
+            tasks.spawn(push::push(settings, links, publisher.clone()));
+        }
+        if let Some(url) = config.heartbeat_url.clone() {
+            tasks.spawn(heartbeat::beat(url, publisher.clone()));
+        }
+        tasks
     };
     let mut pushing = start_pushing(&config);
     let mut serving = std::pin::pin!(server.serve(listener));
@@ -97,10 +108,13 @@ pub async fn serve(
             },
             _ = hangup.recv() => match file.map(|file| reload(file, &config, &clock, &mut daemon)) {
                 Some(Ok(new)) => {
-                    if (&new.alertmanager, &new.external_url) != (&config.alertmanager, &config.external_url) {
-                        pushing.inspect(tokio::task::JoinHandle::abort);
+                    if (&new.alertmanager, &new.external_url, &new.heartbeat_url)
+                        != (&config.alertmanager, &config.external_url, &config.heartbeat_url)
+                    {
+                        pushing.abort_all();
                         pushing = start_pushing(&new);
                     }
+                    exposure.follow(new.external_url.as_deref());
                     config = new;
                     tracing::info!("the configuration is reloaded");
                 }
@@ -113,6 +127,22 @@ pub async fn serve(
     }
     daemon.stop().await;
     Ok(0)
+}
+
+fn open_store(config: &Config, keeps_state: bool) -> Result<Store> {
+    match config.daemon_state_dir() {
+        None if keeps_state => {
+            bail!("this user has no home folder to keep state in; set state_dir")
+        }
+        // Monitoring goes on, and an incident says that nothing is saved.
+        Some(folder) if config.state_dir.is_none() && std::fs::create_dir_all(folder).is_err() => {
+            Ok(Store::unopened(folder))
+        }
+        folder => {
+            folder.inspect(|folder| tracing::info!(?folder, "state is kept"));
+            Store::open(folder)
+        }
+    }
 }
 
 fn reload(file: &Path, old: &Config, clock: &Clock, daemon: &mut Daemon) -> Result<Config> {

@@ -25,8 +25,23 @@ pub fn indented(text: &str, indent: &str) -> String {
         .collect()
 }
 
-/// A reader that has seen enough, such as `head`, is no error.
+/// CI runners obey a line that starts with `::`, even after spaces, so its first colon gets a backslash.
+fn without_commands(text: &str) -> String {
+    let lines = text.split_inclusive(['\n', '\r']);
+    lines
+        .map(|line| match line.trim_start().starts_with("::") {
+            true => line.replacen(':', "\\:", 1),
+            false => line.to_owned(),
+        })
+        .collect()
+}
+
 pub fn print(text: &str) -> Result<()> {
+    print_commands(&without_commands(text))
+}
+
+/// For text that is meant for a CI runner. A reader that has seen enough, such as `head`, is no error.
+pub fn print_commands(text: &str) -> Result<()> {
     let mut out = std::io::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
@@ -49,6 +64,24 @@ pub fn complain(error: &anyhow::Error) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_text_starts_a_command_line() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let pieces = ["::", ":", " ", "\t", "\n", "\r", "\u{a0}", "error"];
+        for _ in 0..2000 {
+            let text: String = (0..8)
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
+            let safe = without_commands(&text);
+            assert!(
+                safe.split(['\n', '\r'])
+                    .all(|line| !line.trim_start().starts_with("::")),
+                "{text:?}"
+            );
+            assert_eq!(safe.replace('\\', ""), text);
+        }
+    }
 
     #[test]
     fn escape_sequences_are_spelled_out() {

@@ -23,7 +23,7 @@ pub struct Account {
 }
 
 impl Account {
-    /// What was learned of one account and set of databases does not hold for another.
+    /// What its state files are true of.
     pub fn state_subject(&self) -> StateSubject {
         StateSubject {
             account: self.connection.account.to_uppercase(),

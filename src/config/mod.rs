@@ -11,6 +11,7 @@ mod log_format;
 mod objects;
 mod origin;
 mod raw;
+mod state_dir;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -38,7 +39,11 @@ pub const DEFAULT_LISTEN: &str = "127.0.0.1:9976";
 #[derive(Clone, Debug)]
 pub struct Config {
     pub listen: SocketAddr,
+    /// As configured. The daemon uses [`Self::daemon_state_dir`].
     pub state_dir: Option<PathBuf>,
+    default_state_dir: Option<PathBuf>,
+    /// A dead man's switch. It is a secret.
+    pub heartbeat_url: Option<Url>,
     /// Where people reach the pages. It has no slash at its end.
     pub external_url: Option<String>,
     pub log_format: Option<LogFormat>,
@@ -64,8 +69,6 @@ pub struct Alertmanager {
     pub urls: Vec<Url>,
     pub bearer_token_file: Option<PathBuf>,
     pub resend: Span,
-    /// Incidents are sent, in place of findings.
-    pub incidents: bool,
 }
 
 impl Config {
@@ -98,7 +101,19 @@ impl Config {
             folder: path.parent().unwrap_or(Path::new("")),
             environment,
         };
-        Self::from_table(table, &origin).with_context(|| path.display().to_string())
+        let config =
+            Self::from_table(table, &origin).with_context(|| path.display().to_string())?;
+        Ok(Self {
+            default_state_dir: state_dir::default_for(path),
+            ..config
+        })
+    }
+
+    /// `None` for a configuration that comes from no file, as the demo's.
+    pub fn daemon_state_dir(&self) -> Option<&Path> {
+        self.state_dir
+            .as_deref()
+            .or(self.default_state_dir.as_deref())
     }
 
     /// Reads TOML that comes from no file, and that no variable overrides.
@@ -125,6 +140,13 @@ impl Config {
             listen: listen_address(raw.listen.as_deref().unwrap_or(DEFAULT_LISTEN))
                 .context("listen")?,
             state_dir: raw.state_dir.map(|folder| origin.path(&folder)),
+            default_state_dir: None,
+            heartbeat_url: raw
+                .heartbeat_url
+                .as_deref()
+                .map(http_url)
+                .transpose()
+                .context("heartbeat_url")?,
             external_url: raw
                 .external_url
                 .as_deref()
@@ -212,6 +234,5 @@ fn alertmanager(raw: raw::Alertmanager, origin: &Origin<'_>) -> Result<Alertmana
             .context("alertmanager.urls")?,
         bearer_token_file: raw.bearer_token_file.map(|file| origin.path(&file)),
         resend,
-        incidents: raw.incidents,
     })
 }

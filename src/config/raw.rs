@@ -16,6 +16,7 @@ use super::log_format::LogFormat;
 pub struct Config {
     pub listen: Option<String>,
     pub state_dir: Option<String>,
+    pub heartbeat_url: Option<String>,
     pub external_url: Option<String>,
     pub alertmanager_url: Option<String>,
     pub log_format: Option<Parsed<LogFormat>>,
@@ -46,8 +47,6 @@ pub struct Alertmanager {
     pub urls: List,
     pub bearer_token_file: Option<String>,
     pub resend: Option<Parsed<Span>>,
-    #[serde(default)]
-    pub incidents: bool,
 }
 
 #[derive(Clone, Default, Deserialize)]

@@ -47,6 +47,8 @@ pub async fn poll_once(poller: &Poller) -> View {
     let mut sequence = from_nothing(poller, Purpose::Check, Arc::default());
     sequence.run_once().await;
     View {
+        // It is for the person who ran the command, with their own credentials.
+        disclosure: frostwatch_core::model::Disclosure::Whole,
         findings: findings_now(&sequence.context()),
         incidents: Incidents::of(&attributed_now(&sequence.context()), &sequence.context()),
         clock: Clock::System,

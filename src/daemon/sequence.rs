@@ -247,8 +247,12 @@ impl Sequence {
             self.planner.abandon(&poll);
         }
         let (old, new) = (&self.poller.account, &poller.account);
-        if old.state_subject() != new.state_subject() {
+        if !old.state_subject().is_same_account(&new.state_subject()) {
             (self.snapshot, self.splits) = Default::default();
+        } else if old.databases != new.databases {
+            frostwatch_core::stored::rescope(&mut self.snapshot, &old.databases, &new.databases);
+            self.splits = Default::default();
+            self.planner.forget_reads();
         }
         let readings = self.snapshot.part::<Readings>();
         let has_new_checks = new

@@ -7,10 +7,11 @@ use frostwatch_core::budget::Planner;
 use frostwatch_core::diagnosis::{Pace, Tracker, signals_that_hold};
 use frostwatch_core::findings::Finding;
 use frostwatch_core::incidents::Incidents;
-use frostwatch_core::model::{Roster, Snapshot};
+use frostwatch_core::kinds::account::own_failures::OwnFailures;
+use frostwatch_core::model::{Disclosure, Roster, Snapshot};
 use frostwatch_core::stored::{
     FindingsFile, HistoryFile, ObjectsFile, Parts, RecentChangesFile, StateFile, StateSubject,
-    TablesFile,
+    TablesFile, rescope,
 };
 use frostwatch_core::watch::Kept;
 use tokio::sync::watch;
@@ -63,23 +64,44 @@ impl Watcher {
             poller.account.state_subject(),
             &shared.store,
         );
+        let (findings, databases) = store
+            .load_with_databases(&label, &subject)
+            .unwrap_or_default();
         let FindingsFile {
             tracker,
             health,
             learned,
-        } = store.load(&label, &subject).unwrap_or_default();
+        } = findings;
         let mut planner: Planner = store
             .load(&label, &StateSubject::default())
             .unwrap_or_default();
-        let mut snapshot = learned.snapshot;
-        match store.load(&label, &subject) {
-            Some(HistoryFile(history)) => snapshot.merge(history.snapshot),
-            None => planner.forget_reads(),
+        let mut snapshot = Snapshot::default();
+        // The files are saved at different times, so each has its own list of databases.
+        let mut restore = |mut parts: Snapshot, databases: &[String]| {
+            rescope(&mut parts, databases, &subject.databases);
+            snapshot.merge(parts);
+        };
+        restore(learned.snapshot, &databases);
+        let history = store.load_with_databases::<HistoryFile>(&label, &subject);
+        if history
+            .as_ref()
+            .is_none_or(|(_, databases)| *databases != subject.databases)
+        {
+            planner.forget_reads();
         }
-        if let Some(tables) = store.load::<TablesFile<'_>>(&label, &subject) {
-            tables.restore(&mut snapshot);
+        if let Some((HistoryFile(history), databases)) = history {
+            restore(history.snapshot, &databases);
         }
-        if let Some(changes) = store.load::<RecentChangesFile<'_>>(&label, &subject) {
+        if let Some((tables, databases)) =
+            store.load_with_databases::<TablesFile<'_>>(&label, &subject)
+        {
+            let mut parts = Snapshot::default();
+            tables.restore(&mut parts);
+            restore(parts, &databases);
+        }
+        if let Some((changes, _)) =
+            store.load_with_databases::<RecentChangesFile<'_>>(&label, &subject)
+        {
             changes.restore(&mut snapshot);
         }
 
@@ -89,7 +111,7 @@ impl Watcher {
         let incidents: Incidents = store
             .load(&label, &StateSubject::default())
             .unwrap_or_default();
-        let objects = store.load::<ObjectsFile>(&label, &subject);
+        let objects = store.load_with_databases::<ObjectsFile>(&label, &subject);
         let saved_changes = RecentChangesFile::parts_of(&snapshot);
         let mut sequence = Sequence::new(
             poller,
@@ -109,7 +131,7 @@ impl Watcher {
             incidents: incidents.with_record(record),
             saved_changes,
             table_saves: TableSaves::default(),
-            unlisted: objects.map(|file| file.unlisted).unwrap_or_default(),
+            unlisted: objects.map(|(file, _)| file.unlisted).unwrap_or_default(),
             roster_saves: RosterSaves::default(),
             withhold_after: None,
             first_answer: None,
@@ -140,6 +162,7 @@ impl Watcher {
             }
         }
         self.save(&TablesFile::of(&self.sequence.snapshot));
+        self.shared.store.retry(&self.sequence.poller.account.label);
         self.sequence.poller.client.cancel_all().await;
     }
 
@@ -186,6 +209,11 @@ impl Watcher {
             self.activity.answered_at = Some(now);
             self.update_roster(now);
         }
+        let own_failures = OwnFailures {
+            saving: self.shared.store.retry(&self.sequence.poller.account.label),
+            pushing: self.shared.publisher.push_health.problem(),
+        };
+        self.sequence.snapshot.set_part(own_failures);
         let context = self.sequence.context();
         self.tracker
             .observe(signals_that_hold(&context), &context, now);
@@ -316,6 +344,7 @@ impl Watcher {
             ..self.activity
         };
         self.shared.publisher.publish(View {
+            disclosure: Disclosure::Masked,
             account: poller.account.settings.clone(),
             snapshot: snapshot.clone(),
             lineage: lineage.clone(),

@@ -66,7 +66,7 @@ fn in_account<'a>(name: &ObjectName, view: &'a View) -> ObjectAnswer<'a> {
         Verdict::Closed(incidents) => ObjectAnswer {
             incidents: incidents
                 .into_iter()
-                .map(|incident| IncidentEntry::of(&view.account.label, incident))
+                .map(|incident| IncidentEntry::of(&view.account.label, incident, view.disclosure))
                 .collect(),
             ..plain(
                 name,

@@ -76,13 +76,9 @@ fn put_text(view: &View, incident: &Incident, series: &mut Series<'_>) {
         .notices
         .iter()
         .map(|notice| (notice.kind, [""; 4], notice.cause.as_str()));
-    let detail = view
-        .account
-        .error_text_in_metrics
-        .then_some(incident.worded_detail.as_str());
     let (wording, description, fix) = (
         &incident.wording,
-        incident.description(detail),
+        incident.steady_description(view.alert_disclosure()),
         short_fix(incident),
     );
     for (kind, [database, schema, name, pipe], cause) in

@@ -3,7 +3,7 @@
 use frostwatch_core::base::Time;
 use frostwatch_core::findings::{Severity, Signal};
 use frostwatch_core::incidents::{CauseKind, Incident, Labels};
-use frostwatch_core::model::{Kind, ObjectId};
+use frostwatch_core::model::{Disclosure, Kind, ObjectId};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -71,7 +71,7 @@ fn object(id: &ObjectId) -> ObjectEntry<'_> {
 
 impl<'a> IncidentEntry<'a> {
     /// An open incident lists the findings that it holds, and a closed one all that it held.
-    pub fn of(account: &'a str, incident: &'a Incident) -> Self {
+    pub fn of(account: &'a str, incident: &'a Incident, disclosure: Disclosure) -> Self {
         let [database, schema, name, _] = incident.subject.name.parts();
         let members = incident
             .members
@@ -88,7 +88,7 @@ impl<'a> IncidentEntry<'a> {
             name,
             owner: incident.subject.owner.as_deref(),
             labels: &incident.subject.labels,
-            message: incident.message(),
+            message: incident.message(disclosure),
             fix: &incident.wording.fix,
             started_at: incident.started_at.timestamp(),
             closed_at: incident.closed_at.map(Time::timestamp),

@@ -2,12 +2,14 @@
 
 mod chunk;
 pub mod gate;
+pub mod heartbeat;
 mod incident_alerts;
 pub mod incidents;
 mod metrics;
 mod own_metrics;
 mod publisher;
 pub mod push;
+mod push_health;
 #[cfg(test)]
 mod reference;
 pub mod rules;

@@ -155,7 +155,7 @@ pub const OWN_METRICS: &[Metric<View>] = &[
     metric(
         "frostwatch_state_saved",
         &[],
-        "1 if the last write of every file in state_dir worked. Absent without one.",
+        "1 if the last write of every file in state_dir worked. Absent in the demo.",
         |_, view, series| {
             series.put(view.activity.is_saving);
         },

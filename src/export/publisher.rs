@@ -1,13 +1,15 @@
 //! Where accounts publish and requests read. A request never renders a metric.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bytes::Bytes;
+use frostwatch_core::model::Disclosure;
 use tokio::sync::watch;
 
 use super::chunk::{self, Chunk};
 use super::metrics::{self, RenderedMetrics};
+use super::push_health::PushHealth;
 use super::view::View;
 
 pub struct Publisher {
@@ -18,6 +20,7 @@ pub struct Publisher {
 
     process: prometheus::Registry,
     latest: watch::Sender<Arc<Published>>,
+    pub push_health: PushHealth,
 }
 
 /// All accounts at one moment.
@@ -27,6 +30,30 @@ pub struct Published {
     pub is_ready: bool,
     metrics: Vec<Arc<Chunk>>,
     pub metrics_gzipped: Bytes,
+    /// Made when it is first asked for.
+    unmasked: OnceLock<Box<Published>>,
+}
+
+impl Published {
+    /// Views are published with errors masked. This gives them as a reader may see them.
+    pub fn disclosing(&self, disclosure: Disclosure) -> &Self {
+        if disclosure == Disclosure::Masked {
+            return self;
+        }
+        self.unmasked.get_or_init(|| {
+            let unmask = |view: &Arc<View>| {
+                Arc::new(View {
+                    disclosure,
+                    ..View::clone(view)
+                })
+            };
+            Box::new(Self {
+                views: self.views.iter().map(unmask).collect(),
+                is_ready: self.is_ready,
+                ..Self::default()
+            })
+        })
+    }
 }
 
 impl Default for Publisher {
@@ -40,6 +67,7 @@ impl Default for Publisher {
 
             process: metrics::process_registry(),
             latest: watch::Sender::default(),
+            push_health: PushHealth::default(),
         }
     }
 }
@@ -122,6 +150,7 @@ impl Publisher {
             }),
             metrics_gzipped: chunk::gzip(&chunks),
             metrics: chunks,
+            unmasked: OnceLock::new(),
         }));
     }
 }

@@ -7,23 +7,24 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use frostwatch_core::base::{Span, Time};
-use frostwatch_core::findings::Finding;
-use frostwatch_core::model::Kind;
+use frostwatch_core::incidents::Incident;
 use jiff::Timestamp;
 use reqwest::Url;
 use serde::Serialize;
-use tokio::sync::watch;
 
 use super::incident_alerts::{
     INCIDENT, UPSTREAM_INCIDENT, UPSTREAM_PREFIX, alert_labels, notice_labels, short_fix,
 };
-use super::publisher::Published;
+use super::publisher::{Published, Publisher};
+use super::push_health::PushFailure;
 use super::rules::Links;
-use super::view::{View, incident_path, object_path};
+use super::view::{View, incident_path};
 use crate::config::{Alertmanager, read_secret};
 
-/// An alert that is not sent again ends by itself after this, so a restart within it resolves nothing.
-const LEAST_LIFETIME: Span = Span::minutes(15);
+/// An alert that is neither sent again nor resolved ends after this, so that a dead daemon is no recovery.
+const LIFETIME: Span = Span::days(7);
+/// Failed attempts in a row, a few seconds apart, after which people are told.
+const ATTEMPTS_BEFORE_ALERTING: u32 = 3;
 const ALERTS_A_REQUEST: usize = 500;
 
 type Labels = BTreeMap<String, String>;
@@ -49,16 +50,42 @@ struct AlertmanagerPeer {
 }
 
 /// Runs until it is dropped.
-pub async fn push(settings: Alertmanager, links: Links, pages: watch::Receiver<Arc<Published>>) {
-    let members =
-        settings
-            .urls
-            .iter()
-            .map(async |url| match AlertmanagerPeer::new(url, &settings) {
-                Ok(member) => member.serve(pages.clone(), &links, &settings).await,
-                Err(error) => tracing::error!(%error, "cannot push to Alertmanager"),
-            });
+pub async fn push(settings: Alertmanager, links: Links, publisher: Arc<Publisher>) {
+    let members = settings.urls.iter().enumerate().map(async |(member, url)| {
+        let report = |failure| publisher.push_health.report(member, failure);
+        match AlertmanagerPeer::new(url, &settings) {
+            Ok(peer) => {
+                peer.serve(&publisher, &links, settings.resend, report)
+                    .await
+            }
+            Err(error) => report(Some(failure(url, &error))),
+        }
+    });
     futures_util::future::join_all(members).await;
+}
+
+/// Sends each member an empty list, which tests the address and the credentials and raises no alert.
+pub async fn test_members(settings: &Alertmanager) -> Vec<Result<(), String>> {
+    let members = settings.urls.iter().map(async |url| {
+        let attempt = async { AlertmanagerPeer::new(url, settings)?.post(&[]).await };
+        attempt.await.map_err(|error| failure(url, &error).reason)
+    });
+    futures_util::future::join_all(members).await
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("it answered {0}")]
+struct Refused(reqwest::StatusCode);
+
+/// The URL can hold a password, so only its host and port are named.
+fn failure(url: &Url, error: &anyhow::Error) -> PushFailure {
+    let origin = url.origin().ascii_serialization();
+    PushFailure {
+        reason: format!("Alertmanager at {origin} takes no alerts: {error:#}"),
+        is_refusal: error
+            .downcast_ref()
+            .is_some_and(|Refused(status)| !status.is_server_error()),
+    }
 }
 
 impl AlertmanagerPeer {
@@ -81,38 +108,44 @@ impl AlertmanagerPeer {
 
     async fn serve(
         mut self,
-        mut pages: watch::Receiver<Arc<Published>>,
+        publisher: &Publisher,
         links: &Links,
-        settings: &Alertmanager,
+        resend: Span,
+        report: impl Fn(Option<PushFailure>),
     ) {
-        let resend = settings.resend;
-        let firing = if settings.incidents {
-            of_incidents
-        } else {
-            of_findings
-        };
-        let (mut resend_at, mut was_failing) = (tokio::time::Instant::now(), false);
+        let mut pages = publisher.subscribe();
+        // An earlier process may have ended before it could resolve these.
+        let page = publisher.latest();
+        let (now, ends) = period(&page);
+        self.sent = alerts_of(&page, links, now, ends, |view| {
+            let closed_lately =
+                |incident: &&Incident| incident.closed_at.is_some_and(|at| now - at < LIFETIME);
+            view.incidents.all().filter(closed_lately).collect()
+        });
+        drop(page);
+        let (mut resend_at, mut failures) = (tokio::time::Instant::now(), 0);
         loop {
-            let now = Time::from(Timestamp::now());
-            let firing = firing(
-                &pages.borrow_and_update(),
-                links,
-                now,
-                now + LEAST_LIFETIME.max(resend * 4),
-            );
+            let page = pages.borrow_and_update().clone();
+            let (now, ends) = period(&page);
+            let firing = alerts_of(&page, links, now, ends, |view| {
+                view.incidents.open.iter().collect()
+            });
+            drop(page);
             if tokio::time::Instant::now() >= resend_at || !firing.keys().eq(self.sent.keys()) {
-                let sent = self.send(firing, now).await;
-                if let Some(error) = sent.as_ref().err().filter(|_| !was_failing) {
-                    let host = self.url.host_str();
+                let failed = self
+                    .send(firing, now)
+                    .await
+                    .err()
+                    .map(|error| failure(&self.url, &error));
+                failures = if failed.is_some() { failures + 1 } else { 0 };
+                if let Some(failed) = failed.as_ref().filter(|_| failures == 1) {
                     tracing::error!(
-                        host,
-                        port = self.url.port(),
-                        error = format!("{error:#}"),
+                        reason = failed.reason,
                         "cannot push to Alertmanager; trying on"
                     );
                 }
-                was_failing = sent.is_err();
-                let pause = if was_failing {
+                report(failed.filter(|_| failures >= ATTEMPTS_BEFORE_ALERTING));
+                let pause = if failures > 0 {
                     resend.min(Span::seconds(5))
                 } else {
                     resend
@@ -134,39 +167,61 @@ impl AlertmanagerPeer {
             }
         }
         self.sent
-            .retain(|_, alert| now - Time::from(alert.ends_at) < LEAST_LIFETIME);
+            .retain(|_, alert| now - Time::from(alert.ends_at) < LIFETIME);
         self.sent.extend(firing.clone());
         for alerts in Vec::from_iter(self.sent.values()).chunks(ALERTS_A_REQUEST) {
-            let mut request = self.http.post(self.url.clone()).json(alerts);
-            if let Some(file) = &self.token_file {
-                request =
-                    request.bearer_auth(secrecy::ExposeSecret::expose_secret(&read_secret(file)?));
-            }
-            let status = request
-                .send()
-                .await
-                .map_err(reqwest::Error::without_url)?
-                .status();
-            ensure!(status.is_success(), "it answered {status}");
+            self.post(alerts).await?;
         }
         self.sent = firing;
         Ok(())
     }
+
+    async fn post(&self, alerts: &[&Alert]) -> Result<()> {
+        let mut request = self.http.post(self.url.clone()).json(alerts);
+        if let Some(file) = &self.token_file {
+            request =
+                request.bearer_auth(secrecy::ExposeSecret::expose_secret(&read_secret(file)?));
+        }
+        let status = request
+            .send()
+            .await
+            .map_err(reqwest::Error::without_url)?
+            .status();
+        ensure!(status.is_success(), Refused(status));
+        Ok(())
+    }
 }
 
-fn of_incidents(
+/// When an alert that is sent now starts and expires. The host's clock can be wrong either way, so the start is the
+/// earlier of its time and Snowflake's, and the expiry counts from the later.
+fn period(page: &Published) -> (Time, Time) {
+    let host = Time::from(Timestamp::now());
+    let answers = page
+        .views
+        .iter()
+        .filter(|view| !view.activity.is_unanswered);
+    let snowflake = answers
+        .filter_map(|view| view.snapshot.as_of.known())
+        .max()
+        .unwrap_or(host);
+    (host.min(snowflake), host.max(snowflake) + LIFETIME)
+}
+
+fn alerts_of(
     page: &Published,
     links: &Links,
     starts: Time,
     ends: Time,
+    incidents: impl Fn(&View) -> Vec<&Incident>,
 ) -> BTreeMap<Labels, Alert> {
     let mut alerts = BTreeMap::new();
-    for (account, incident) in page.views.iter().flat_map(|view| {
-        view.incidents
-            .open
-            .iter()
-            .map(|incident| (&view.account.label, incident))
+    let views = page.views.iter();
+    for (view, incident) in views.flat_map(|view| {
+        incidents(view)
+            .into_iter()
+            .map(move |incident| (view, incident))
     }) {
+        let account = &view.account.label;
         let page = format!("{}/{}", links.pages, incident_path(account, &incident.id));
         let own = incident
             .alerts
@@ -182,10 +237,7 @@ fn of_incidents(
         for (name, prefix, labels) in own.chain(notices) {
             let annotations = [
                 ("summary", format!("{prefix}{}", incident.wording.summary)),
-                (
-                    "description",
-                    incident.description(Some(&incident.wording.detail)),
-                ),
+                ("description", incident.description(view.alert_disclosure())),
                 ("fix", short_fix(incident)),
                 ("runbook_url", links.runbook(&incident.wording.runbook)),
                 ("page_url", page.clone()),
@@ -210,53 +262,4 @@ fn named(alert: &str, labels: Vec<(String, String)>) -> Labels {
     filled
         .chain([("alertname".to_owned(), alert.to_owned())])
         .collect()
-}
-
-fn of_findings(
-    page: &Published,
-    links: &Links,
-    starts: Time,
-    ends: Time,
-) -> BTreeMap<Labels, Alert> {
-    let findings = page
-        .views
-        .iter()
-        .flat_map(|view| view.findings.iter().map(move |finding| (view, finding)));
-    let alerts = findings
-        .filter(|(_, finding)| finding.alerts())
-        .map(|(view, finding)| alert(view, finding, links, starts, ends));
-    alerts.map(|alert| (alert.labels.clone(), alert)).collect()
-}
-
-fn alert(view: &View, finding: &Finding, links: &Links, starts: Time, ends: Time) -> Alert {
-    let labels = named(&finding.signal.alert_name(), view.labels(finding));
-    let (account, what) = (&view.account.label, finding.signal.summary);
-    let (summary, page) = match finding.id.kind {
-        Kind::ACCOUNT => (
-            format!("Account {account} {what}"),
-            format!("{}/", links.pages),
-        ),
-        kind => (
-            format!(
-                "The {} {} in {account} {what}",
-                kind.in_words(),
-                finding.id.name.dotted()
-            ),
-            format!("{}/{}", links.pages, object_path(account, &finding.id)),
-        ),
-    };
-    let annotations = [
-        ("summary", summary),
-        ("description", finding.message.clone()),
-        ("fix", finding.fix.clone()),
-        ("runbook_url", links.runbook(finding.signal.as_str())),
-        ("page_url", page.clone()),
-    ];
-    Alert {
-        labels,
-        annotations: annotations.into(),
-        starts_at: starts.timestamp(),
-        ends_at: ends.timestamp(),
-        generator_url: page,
-    }
 }

@@ -17,8 +17,8 @@ with `snowflake_` also have `database`, `schema` and `name`, and those of a chan
 - What is unknown has no series, and is never 0. The series of a dropped object go away.
 - Values are as of the last poll. A scrape never reaches Snowflake.
 - `state` and `action` are Snowflake's words in lower case, or `unknown`.
-- Run and refresh counters start with what the first read of history found, and go on across restarts if there is a
-  `state_dir`. A series appears with its first count, which `increase()` does not see.
+- Run and refresh counters start with what the first read of history found, and go on across restarts.
+  A series appears with its first count, which `increase()` does not see.
 
 | Metric | Type | More labels | Meaning |
 |---|---|---|---|
@@ -28,16 +28,16 @@ with `snowflake_` also have `database`, `schema` and `name`, and those of a chan
 const ALERTS: &str = "
 ## Alerts
 
-`frostwatch rules --incidents` prints three rules: `SnowflakeIncident` for `frostwatch_incident`,
+`frostwatch rules` prints three rules: `SnowflakeIncident` for `frostwatch_incident`,
 `SnowflakeUpstreamIncident` for `frostwatch_incident_downstream`, and `FrostwatchDown`. [Alerting](alerting.md) says how
 to route them.
 
-`frostwatch rules` alone prints the rules below, one for each signal. Each fires for a finding that has no `cause` and
-is above `info`, and carries the finding's labels.
+## Signals
 
-| Alert | Runbook | The object… |
-|---|---|---|
-| `FrostwatchDown` | [frostwatch_down](runbooks/frostwatch_down.md) | No replica could be scraped for 5 minutes |
+These are the values of the `signal` label of `frostwatch_finding`. Each links to its runbook.
+
+| Signal | The object… |
+|---|---|
 ";
 
 #[test]
@@ -58,8 +58,7 @@ fn reference_is_current() {
     });
     let alerts = registry::signals().map(|signal| {
         format!(
-            "| `{}` | [{signal}](runbooks/{signal}.md) | {} |\n",
-            signal.alert_name(),
+            "| [{signal}](runbooks/{signal}.md) | {} |\n",
             signal.summary
         )
     });

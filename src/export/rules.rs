@@ -1,19 +1,13 @@
-//! Prometheus alert rules. They are thin: one for each signal, or one for all incidents.
+//! Prometheus alert rules. They are thin, since Frostwatch has already decided what alerts.
 
 use std::fmt::Write;
-
-use frostwatch_core::findings::Signal;
-use frostwatch_core::kinds::account::signals::{OBJECT_MISSING, VISIBILITY_LOST};
-use frostwatch_core::kinds::channel::model::Channel;
-use frostwatch_core::model::{Kind, Object};
-use frostwatch_core::registry;
 
 use super::incident_alerts::{INCIDENT, UPSTREAM_INCIDENT, UPSTREAM_PREFIX};
 
 /// Labels that tell replicas apart. Without them, two replicas page once.
 const REPLICA_LABELS: &str = "instance, pod, container, endpoint, node, service";
-/// The longest restart that an alert outlasts.
-const BRIDGE: &str = "15m";
+/// How long an alert goes on while Frostwatch is not scraped. It ends only for a job that has been taken away.
+const BRIDGE: &str = "7d";
 const JOBS: &str = r#"job=~".*frostwatch.*""#;
 
 /// Where an alert's links lead.
@@ -37,24 +31,6 @@ const HEADER: &str = "groups:\n  - name: frostwatch\n    rules:\n";
 
 pub fn rules(links: &Links) -> String {
     let mut text = format!("# Made by `frostwatch rules`. Do not edit.\n{HEADER}");
-    for signal in registry::signals() {
-        let (name, findings) = (
-            signal.alert_name(),
-            format!(r#"frostwatch_finding{{signal="{signal}", cause="", severity!="info"}}"#),
-        );
-        rule(
-            &mut text,
-            &name,
-            &expression(&name, &findings),
-            "",
-            annotations(signal, links),
-        );
-    }
-    with_frostwatch_down(text, links)
-}
-
-pub fn incident_rules(links: &Links) -> String {
-    let mut text = format!("# Made by `frostwatch rules --incidents`. Do not edit.\n{HEADER}");
     let alerts = [
         (INCIDENT, "frostwatch_incident", ""),
         (
@@ -125,75 +101,19 @@ fn with_frostwatch_down(mut text: String, links: &Links) -> String {
     text
 }
 
-/// The second half keeps an alert that was firing while no daemon has its findings complete, as during a restart.
+/// The second half keeps an alert that was firing while no replica is scraped, or none has seen everything since it
+/// started. It lets go of an account that the running replicas no longer watch.
 fn expression(alert: &str, series: &str) -> String {
     format!(
         "max without ({REPLICA_LABELS}) ({series})\n\
          or (\n  \
-           max without ({REPLICA_LABELS}) (last_over_time({series}[{BRIDGE}]))\n  \
-           and ignoring (alertname, alertstate) ALERTS{{alertname=\"{alert}\", alertstate=\"firing\"}}\n  \
-           unless on (job, account) frostwatch_settled == 1\n\
+           max without (alertname, alertstate) (ALERTS{{alertname=\"{alert}\", alertstate=\"firing\"}})\n  \
+           and on (job, account) (\n    \
+             max by (job, account) (frostwatch_settled) == 0\n    \
+             or (last_over_time(frostwatch_settled[{BRIDGE}]) unless on (job) frostwatch_settled)\n  \
+           )\n\
          )"
     )
-}
-
-fn annotations(signal: Signal, links: &Links) -> [(&'static str, String); 4] {
-    let label = |name: &str| format!("{{{{ $labels.{name} }}}}");
-    let if_named = |text: &str| format!("{{{{ if $labels.name }}}}{text}{{{{ end }}}}");
-    let is_in_a_schema = signal.kind == Kind::ACCOUNT || registry::is_in_a_schema(signal.kind);
-    let parts: &[&'static str] = if is_in_a_schema {
-        &["database", "schema", "name"]
-    } else {
-        &["name"]
-    };
-    let dotted = Vec::from_iter(parts.iter().copied().map(label)).join(".");
-    let summary = match signal.kind {
-        _ if signal == OBJECT_MISSING => format!(
-            "Account {} {}: {}",
-            label("account"),
-            signal.summary,
-            label("name")
-        ),
-        _ if signal == VISIBILITY_LOST => {
-            format!(
-                "Account {} {}{}",
-                label("account"),
-                signal.summary,
-                if_named(&format!(": the pipe {dotted}"))
-            )
-        }
-        Kind::ACCOUNT => format!("Account {} {}", label("account"), signal.summary),
-        kind => format!(
-            "The {} {dotted} in {} {}",
-            kind.in_words(),
-            label("account"),
-            signal.summary
-        ),
-    };
-    // A quote in a name is doubled, so that the SQL can be pasted whatever the object is called.
-    let quoted = |name| format!(r#""{{{{ reReplaceAll "\"" "\"\"" $labels.{name} }}}}""#);
-    let fix = signal.remedy.replace(
-        "{object}",
-        &Vec::from_iter(parts.iter().map(quoted)).join("."),
-    );
-    let keys = ["account", "kind", "database", "schema", "name"]
-        .into_iter()
-        .chain((signal.kind == Channel::KIND).then_some("pipe"));
-    let query: Vec<String> = keys
-        .map(|key| format!("{key}={{{{ urlquery $labels.{key} }}}}"))
-        .collect();
-    let object = format!("object?{}", query.join("&"));
-    let page = match signal.kind {
-        _ if signal == VISIBILITY_LOST => format!("{}/{}", links.pages, if_named(&object)),
-        Kind::ACCOUNT => format!("{}/", links.pages),
-        _ => format!("{}/{object}", links.pages),
-    };
-    [
-        ("summary", summary),
-        ("fix", fix),
-        ("runbook_url", links.runbook(signal.as_str())),
-        ("page_url", page),
-    ]
 }
 
 fn rule(

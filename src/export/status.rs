@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use frostwatch_core::base::Time;
 use frostwatch_core::findings::{Finding, Severity, Signal};
 use frostwatch_core::incidents::Incidents;
-use frostwatch_core::model::{Collector, CollectorHealth, Health, Kind, Status};
+use frostwatch_core::model::{Collector, CollectorHealth, Disclosure, Health, Kind, Status};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -34,7 +34,7 @@ pub struct FindingEntry<'a> {
     pub pipe: Option<&'a str>,
     pub cause: Option<String>,
     pub labels: &'a BTreeMap<String, String>,
-    pub message: &'a str,
+    pub message: String,
     pub fix: &'a str,
     pub query_id: Option<&'a str>,
     pub since: Option<Timestamp>,
@@ -54,24 +54,32 @@ pub struct CollectorEntry<'a> {
 impl<'a> Document<'a> {
     /// Takes each account's label, findings, incidents and health. What alerts comes first, the most severe at the top.
     pub fn of(
-        accounts: impl IntoIterator<Item = (&'a str, &'a [Finding], &'a Incidents, &'a Health)>,
+        accounts: impl IntoIterator<
+            Item = (
+                &'a str,
+                &'a [Finding],
+                &'a Incidents,
+                &'a Health,
+                Disclosure,
+            ),
+        >,
     ) -> Self {
         let mut document = Self {
             incidents: Vec::new(),
             findings: Vec::new(),
             collectors: Vec::new(),
         };
-        for (account, findings, incidents, health) in accounts {
+        for (account, findings, incidents, health, disclosure) in accounts {
             document.incidents.extend(
                 incidents
                     .open
                     .iter()
-                    .map(|incident| IncidentEntry::of(account, incident)),
+                    .map(|incident| IncidentEntry::of(account, incident, disclosure)),
             );
             document.findings.extend(
                 findings
                     .iter()
-                    .map(|finding| FindingEntry::of(account, finding)),
+                    .map(|finding| FindingEntry::of(account, finding, disclosure)),
             );
             let entry = |(collector, health): (_, &'a CollectorHealth)| CollectorEntry {
                 account,
@@ -100,6 +108,7 @@ impl<'a> Document<'a> {
                 view.findings.as_slice(),
                 &view.incidents,
                 &view.health,
+                view.disclosure,
             )
         }));
         let statuses = views.iter().flat_map(|view| {
@@ -115,7 +124,7 @@ impl<'a> Document<'a> {
 }
 
 impl<'a> FindingEntry<'a> {
-    fn of(account: &'a str, finding: &'a Finding) -> Self {
+    fn of(account: &'a str, finding: &'a Finding, disclosure: Disclosure) -> Self {
         let [database, schema, name, _] = finding.id.name.parts();
         Self {
             signal: finding.signal,
@@ -128,7 +137,7 @@ impl<'a> FindingEntry<'a> {
             pipe: finding.id.name.pipe(),
             cause: finding.cause.as_ref().map(|cause| cause.name.to_string()),
             labels: &finding.labels,
-            message: &finding.message,
+            message: finding.message(disclosure),
             fix: &finding.fix,
             query_id: finding.query_id.as_deref(),
             since: finding.since.known().map(Time::timestamp),

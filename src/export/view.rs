@@ -6,7 +6,7 @@ use frostwatch_core::base::{Span, Time};
 use frostwatch_core::findings::{Context, Finding};
 use frostwatch_core::incidents::Incidents;
 use frostwatch_core::model::{
-    AccountSettings, FreshnessCheck, Health, Lineage, ObjectId, Roster, Snapshot,
+    AccountSettings, Disclosure, FreshnessCheck, Health, Lineage, ObjectId, Roster, Snapshot,
 };
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -14,7 +14,10 @@ use crate::clock::Clock;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
 
+#[derive(Clone)]
 pub struct View {
+    /// How much of Snowflake's errors whoever reads this view may see.
+    pub disclosure: Disclosure,
     pub account: Arc<AccountSettings>,
     pub snapshot: Snapshot,
     pub lineage: Arc<Lineage>,
@@ -48,11 +51,16 @@ pub struct Activity {
     pub unreadable_values: u64,
     pub credits_total: f64,
     pub credits_last_day: f64,
-    /// Whether the state was last saved without an error. `None` with no `state_dir`.
+    /// Whether the state was last saved without an error. `None` where none is kept.
     pub is_saving: Option<bool>,
 }
 
 impl View {
+    /// For the text of alerts, through Prometheus and by push alike.
+    pub fn alert_disclosure(&self) -> Disclosure {
+        Disclosure::whole_if(self.account.error_text_in_metrics)
+    }
+
     pub fn checks(&self) -> &[FreshnessCheck] {
         self.account.checks_in(&self.snapshot)
     }
@@ -74,7 +82,7 @@ impl View {
             .is_some_and(|at| self.now() - at > self.account.poll.state * 2 + SLACK)
     }
 
-    /// A finding's labels, in metrics and in pushed alerts alike. An empty value is the same as no label.
+    /// A finding's labels in metrics. An empty value is the same as no label.
     pub fn labels(&self, finding: &Finding) -> Vec<(String, String)> {
         let [database, schema, name, pipe] = finding.id.name.parts();
         let cause = finding

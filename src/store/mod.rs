@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
-use flate2::{CrcReader, CrcWriter};
+use flate2::bufread::DeflateDecoder;
+use flate2::write::DeflateEncoder;
+use flate2::{Compression, CrcReader, CrcWriter};
 use frostwatch_core::stored::{STATE_FORMAT, StateFile, StateSubject, StoredSubject};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
@@ -28,11 +30,12 @@ pub struct Store {
     troubled: Mutex<BTreeMap<(String, &'static str), Trouble>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Trouble {
-    NotSaved,
-    /// It could not be read at the start. It may well be whole, so it is left as it is.
-    NotRead,
+#[derive(Debug)]
+struct Trouble {
+    reason: String,
+    /// The path and the compressed JSON that is still to be written. `None` for a file that could not be read at the
+    /// start: it may well be whole, so it is left as it is.
+    unsaved: Option<(PathBuf, Vec<u8>)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -102,6 +105,14 @@ impl Store {
         })
     }
 
+    /// For a folder that cannot be made yet. Each retry of a save tries to make it.
+    pub fn unopened(folder: &Path) -> Self {
+        Self {
+            folder: Some(folder.to_owned()),
+            ..Self::default()
+        }
+    }
+
     pub fn read_only(folder: Option<&Path>) -> Self {
         Self {
             folder: folder.map(Path::to_owned),
@@ -123,20 +134,36 @@ impl Store {
         self.troubled.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A file that cannot be used reads as absent, and is never overwritten.
+    /// For what only holds for exactly these databases.
     pub fn load<T: StateFile>(&self, account: &str, subject: &StateSubject) -> Option<T> {
+        let (value, databases) = self.load_with_databases(account, subject)?;
+        (databases == subject.databases).then_some(value)
+    }
+
+    /// Also gives the databases that were watched when it was saved. A file that cannot be used reads as absent, and
+    /// is never overwritten.
+    pub fn load_with_databases<T: StateFile>(
+        &self,
+        account: &str,
+        subject: &StateSubject,
+    ) -> Option<(T, Vec<String>)> {
         let path = self.path::<T>(account)?;
         let (problem, suffix) = match read::<T>(&path) {
             Ok(contents) => {
-                return (StateSubject::from(contents.subject) == *subject)
-                    .then_some(contents.value);
+                let stored = StateSubject::from(contents.subject);
+                return (stored.is_same_account(subject) && stored.role == subject.role)
+                    .then_some((contents.value, stored.databases));
             }
             Err(_) if self.is_read_only => return None,
-            Err(Unusable::Io(error)) if error.kind() == ErrorKind::NotFound => return None,
+            Err(Unusable::Io(error))
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                return None;
+            }
             Err(Unusable::Io(error)) => {
                 tracing::error!(file = %path.display(), %error, "cannot read a state file; it is left as it is, and not saved until a restart");
                 self.troubled()
-                    .insert((account.to_owned(), T::NAME), Trouble::NotRead);
+                    .insert((account.to_owned(), T::NAME), Trouble { reason: format!("{} could not be read at the start, so it is not saved until a restart: {error}", path.display()), unsaved: None });
                 return None;
             }
             Err(problem @ Unusable::Damaged(_)) => (problem, "damaged"),
@@ -151,20 +178,44 @@ impl Store {
     /// A failure is logged and leaves the old file, because monitoring matters more than its memory.
     pub fn save<T: StateFile>(&self, account: &str, subject: &StateSubject, value: &T) {
         let key = (account.to_owned(), T::NAME);
-        let may_write = !self.is_read_only && self.troubled().get(&key) != Some(&Trouble::NotRead);
+        let may_write = !self.is_read_only
+            && self
+                .troubled()
+                .get(&key)
+                .is_none_or(|trouble| trouble.unsaved.is_some());
         let Some(path) = self.path::<T>(account).filter(|_| may_write) else {
             return;
         };
-        let draft = path.with_extension("draft");
-        match write(&draft, &Contents { subject, value }).and_then(|()| fs::rename(&draft, &path)) {
+        let contents = Contents { subject, value };
+        match replace(&path, |file| Ok(serde_json::to_writer(file, &contents)?)) {
             Ok(()) => _ = self.troubled().remove(&key),
             Err(error) => {
-                let _ = fs::remove_file(&draft);
-                if self.troubled().insert(key, Trouble::NotSaved).is_none() {
+                let trouble = Trouble {
+                    reason: format!("{} cannot be written: {error}", path.display()),
+                    unsaved: compressed(&contents).ok().map(|json| (path.clone(), json)),
+                };
+                if self.troubled().insert(key, trouble).is_none() {
                     tracing::error!(file = %path.display(), %error, "cannot save the state; monitoring goes on");
                 }
             }
         }
+    }
+
+    /// Tries again to write each of an account's files whose last save failed, and gives why one still fails.
+    pub fn retry(&self, account: &str) -> Option<String> {
+        let mut troubled = self.troubled();
+        troubled.retain(|(owner, _), trouble| {
+            let Some((path, json)) = trouble.unsaved.as_ref().filter(|_| owner == account) else {
+                return true;
+            };
+            let _ = self.folder.as_ref().map(fs::create_dir_all);
+            replace(path, |file| {
+                io::copy(&mut DeflateDecoder::new(json.as_slice()), file).map(drop)
+            })
+            .is_err()
+        });
+        let (_, trouble) = troubled.iter().find(|((owner, _), _)| owner == account)?;
+        Some(trouble.reason.clone())
     }
 
     /// Whether the last save of each of an account's files worked. `None` when nothing is kept.
@@ -247,13 +298,38 @@ fn parse<T: StateFile>(
     })
 }
 
-fn write(path: &Path, value: &impl Serialize) -> io::Result<()> {
+fn compressed(value: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut writer = BufWriter::new(DeflateEncoder::new(Vec::new(), Compression::fast()));
+    serde_json::to_writer(&mut writer, value)?;
+    writer.into_inner()?.finish()
+}
+
+/// Whether a file can be written in the folder, or where the folder would be made. It leaves nothing behind.
+pub fn test_writing(folder: &Path) -> io::Result<()> {
+    let existing = folder.ancestors().find(|folder| folder.exists());
+    let probe = existing
+        .unwrap_or(Path::new("."))
+        .join(format!(".frostwatch-{}", std::process::id()));
+    replace(&probe, |file| file.write_all(b"{}"))?;
+    fs::remove_file(probe)
+}
+
+type Writer<'a> = BufWriter<CrcWriter<&'a File>>;
+
+/// Replaces the file whole or not at all.
+fn replace(path: &Path, fill: impl FnOnce(&mut Writer<'_>) -> io::Result<()>) -> io::Result<()> {
+    let draft = path.with_extension("draft");
+    let outcome = write(&draft, fill).and_then(|()| fs::rename(&draft, path));
+    outcome.inspect_err(|_| _ = fs::remove_file(&draft))
+}
+
+fn write(path: &Path, fill: impl FnOnce(&mut Writer<'_>) -> io::Result<()>) -> io::Result<()> {
     let mut options = File::options();
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let mut file = options.write(true).create(true).truncate(true).open(path)?;
     file.write_all(header(0).as_bytes())?;
     let mut writer = BufWriter::with_capacity(1 << 16, CrcWriter::new(&file));
-    serde_json::to_writer(&mut writer, value)?;
+    fill(&mut writer)?;
     let checksum = writer.into_inner()?.crc().sum();
     file.rewind()?;
     file.write_all(header(checksum).as_bytes())?;

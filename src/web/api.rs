@@ -12,6 +12,7 @@ use axum::http::header::{
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 
+use super::viewer::Viewer;
 use super::worker;
 use crate::export::Publisher;
 use crate::export::status::Document;
@@ -58,8 +59,8 @@ fn accepts_gzip(request: &HeaderMap) -> bool {
     })
 }
 
-pub async fn status(State(publisher): State<Arc<Publisher>>) -> Response {
-    worker::render(publisher, |page| {
+pub async fn status(State(publisher): State<Arc<Publisher>>, viewer: Viewer) -> Response {
+    worker::render(publisher, viewer, |page| {
         Json(Document::of_views(page.views.iter().map(Arc::as_ref))).into_response()
     })
     .await

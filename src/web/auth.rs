@@ -80,7 +80,7 @@ fn expected(prefix: &str, file: &Path) -> Result<HotReload<Digest>> {
 
 pub async fn require(
     State(credentials): State<Arc<Credentials>>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Response {
     if request
@@ -88,6 +88,7 @@ pub async fn require(
         .get(AUTHORIZATION)
         .is_some_and(|header| credentials.admit(header))
     {
+        request.extensions_mut().insert(super::viewer::LoggedIn);
         return next.run(request).await;
     }
     let basic = credentials

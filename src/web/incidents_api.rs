@@ -12,6 +12,7 @@ use frostwatch_core::incidents::Incident;
 use serde::Serialize;
 use serde_json::json;
 
+use super::viewer::Viewer;
 use super::worker;
 use crate::export::incidents::IncidentEntry;
 use crate::export::{Published, Publisher, View, gate};
@@ -48,10 +49,11 @@ impl Parameters {
 
 async fn answer(
     publisher: Arc<Publisher>,
+    viewer: Viewer,
     pairs: Vec<(String, String)>,
     render: fn(&Published, &Parameters) -> Result<Response, String>,
 ) -> Response {
-    worker::render(publisher, move |page| {
+    worker::render(publisher, viewer, move |page| {
         render(page, &Parameters(pairs)).unwrap_or_else(|error| {
             (StatusCode::BAD_REQUEST, Json(json!({"error": error}))).into_response()
         })
@@ -61,6 +63,7 @@ async fn answer(
 
 pub async fn incidents(
     State(publisher): State<Arc<Publisher>>,
+    viewer: Viewer,
     Query(pairs): Query<Vec<(String, String)>>,
 ) -> Response {
     #[derive(Serialize)]
@@ -68,7 +71,7 @@ pub async fn incidents(
         incidents: Vec<IncidentEntry<'a>>,
     }
 
-    answer(publisher, pairs, |page, parameters| {
+    answer(publisher, viewer, pairs, |page, parameters| {
         let is_open = match parameters
             .all("state")
             .last()
@@ -94,10 +97,9 @@ pub async fn incidents(
                         .is_none_or(|closed| Some(closed) >= since)
             };
             incidents.extend(
-                view.incidents
-                    .all()
-                    .filter(is_wanted)
-                    .map(|incident| IncidentEntry::of(&view.account.label, incident)),
+                view.incidents.all().filter(is_wanted).map(|incident| {
+                    IncidentEntry::of(&view.account.label, incident, view.disclosure)
+                }),
             );
         }
         incidents.sort_by_key(|entry| Reverse(entry.started_at));
@@ -122,9 +124,10 @@ fn since(text: &str, now: Time) -> Result<Time, String> {
 
 pub async fn gate(
     State(publisher): State<Arc<Publisher>>,
+    viewer: Viewer,
     Query(pairs): Query<Vec<(String, String)>>,
 ) -> Response {
-    answer(publisher, pairs, |page, parameters| {
+    answer(publisher, viewer, pairs, |page, parameters| {
         let parse = |name| {
             ObjectName::parse(name)
                 .ok_or_else(|| format!("name: {name:?} is not DATABASE.SCHEMA.NAME"))

@@ -8,6 +8,7 @@ mod incidents_api;
 mod listener;
 mod pages;
 mod tls;
+mod viewer;
 mod worker;
 
 use std::sync::Arc;
@@ -32,6 +33,7 @@ const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; i
 pub struct Server {
     routes: Router,
     tls: Option<tls::Tls>,
+    pub exposure: viewer::Exposure,
 }
 
 impl Server {
@@ -62,8 +64,12 @@ impl Server {
             .as_ref()
             .map(|(certificate, key)| tls::Tls::open(certificate, key))
             .transpose()?;
+        let exposure = viewer::Exposure::default();
         Ok(Self {
-            routes: routes.with_state(publisher),
+            routes: routes
+                .layer(axum::Extension(exposure.clone()))
+                .with_state(publisher),
+            exposure,
             tls,
         })
     }

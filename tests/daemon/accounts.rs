@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use crate::rig::minutes;
 
 pub const LOAD: &str = "D.S.LOAD";
+pub const MASKED_ERROR: &str = "Numeric value '…' is not recognized";
 pub const ERROR: &str = "Numeric value 'n/a' is not recognized";
 
 /// A feed, a stream on it, and a task that suspends itself after three failures. It has run for two hours.

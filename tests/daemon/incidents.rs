@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use frostwatch_sim::{Account, DynamicTable, Size, Speed, Table, Task};
 use serde_json::Value;
 
-use crate::accounts::ERROR;
+use crate::accounts::{ERROR, MASKED_ERROR};
 use crate::pager::{Pager, let_it_look, prometheus};
 use crate::rig::{Rig, eventually, frostwatch, minutes, monday};
 
-const RULES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/config/incident-alerts.yml");
+const RULES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/config/alerts.yml");
 
 fn names(prefix: &str, count: usize) -> impl Iterator<Item = String> {
     (0..count).map(move |n| format!("D.S.{prefix}{n}"))
@@ -68,7 +68,6 @@ async fn assert_one_incident(
         Rig::of(account(size.0, size.1), Speed::Manual).await,
         Pager::as_shipped().await,
     );
-    rig.top += "error_text_in_metrics = true\n";
     rig.start().await;
     let prometheus = prometheus(&mut rig, &pager, RULES).await;
     rig.sim.with(begin);
@@ -112,6 +111,24 @@ async fn assert_one_incident(
             .any(|right| receivers(&firing) == *right),
         "{firing:?}"
     );
+
+    for (path, receiver) in [("/slack", "working-hours"), ("/pagerduty", "on-call")] {
+        let sent = pager.receiver.bodies(path);
+        assert_eq!(
+            sent.len(),
+            firing
+                .iter()
+                .filter(|one| one["receiver"] == receiver)
+                .count(),
+            "{path}"
+        );
+        for message in sent.iter().map(Value::to_string) {
+            assert!(
+                words.iter().all(|word| message.contains(word)) && !message.contains(ERROR),
+                "{message}"
+            );
+        }
+    }
 
     rig.sim.with(|account| mend(account, size));
     rig.run_for(minutes(45)).await;
@@ -169,7 +186,7 @@ async fn lost_grant_under_30_tasks() {
     let error = "Cannot execute task , EXECUTE TASK privilege must be granted to owner role";
     let words = [
         "The role PIPELINES lacks",
-        error,
+        "EXECUTE TASK privilege must be granted",
         "GRANT EXECUTE TASK ON ACCOUNT TO ROLE PIPELINES;",
     ];
     assert_one_incident((30, 0), |account| fail(account, (30, 0), error), &words).await;
@@ -180,7 +197,7 @@ async fn column_dropped_from_a_source() {
     let error = "SQL compilation error: invalid identifier 'DISCOUNT'";
     let words = [
         "The table D.S.ORDERS has no column DISCOUNT",
-        error,
+        "invalid identifier 'DISCOUNT'",
         "ALTER TABLE D.S.ORDERS ADD COLUMN DISCOUNT",
     ];
     assert_one_incident((4, 3), |account| fail(account, (4, 3), error), &words).await;
@@ -191,31 +208,26 @@ async fn task_that_fails_and_then_suspends_itself() {
     assert_one_incident(
         (1, 0),
         |account| fail(account, (1, 0), ERROR),
-        &["The task D.S.LOAD0", ERROR, "TASK D.S.LOAD0"],
+        &["The task D.S.LOAD0", MASKED_ERROR, "TASK D.S.LOAD0"],
     )
     .await;
 }
 
 #[tokio::test]
-async fn push_has_the_error_that_metrics_keep_back_and_the_gate_closes() {
+async fn push_has_the_masked_error_and_the_gate_closes() {
     let (mut rig, pager) = (
         Rig::of(account(2, 0), Speed::Manual).await,
         Pager::as_shipped().await,
     );
-    rig.tables = format!(
-        "[alertmanager]\nurls = [\"http://{}\"]\nincidents = true",
-        pager.address
-    );
+    rig.tables = format!("[alertmanager]\nurls = [\"http://{}\"]", pager.address);
     rig.sim.with(|account| fail(account, (1, 0), ERROR));
     rig.start().await;
     rig.run_for(minutes(30)).await;
     assert_eq!(pager.pages(1).await[0], "firing SnowflakeIncident LOAD0");
-    assert!(pager.alerts()[0]["annotations"].to_string().contains(ERROR));
     assert!(
-        !rig.daemon()
-            .get("/metrics")
-            .await
-            .contains("not recognized")
+        pager.alerts()[0]["annotations"]
+            .to_string()
+            .contains(MASKED_ERROR)
     );
 
     let url = format!("http://{}", rig.daemon().address);
@@ -233,17 +245,4 @@ async fn push_has_the_error_that_metrics_keep_back_and_the_gate_closes() {
     );
     rig.kill();
     assert_eq!(gate("D.S.LOAD1"), Some(3));
-}
-
-#[test]
-fn rules_file_is_current() {
-    let generated = frostwatch()
-        .args(["rules", "--incidents"])
-        .output()
-        .unwrap()
-        .stdout;
-    assert!(
-        generated == std::fs::read(RULES).unwrap(),
-        "run `cargo run -- rules --incidents > config/incident-alerts.yml`"
-    );
 }

@@ -11,6 +11,7 @@ mod alerting;
 mod commands;
 mod cost;
 mod counting;
+mod defaults;
 mod first_contact;
 mod fixes;
 mod freshness;

@@ -5,18 +5,53 @@ use std::net::SocketAddr;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 
+use axum::Router;
 use axum::extract::State;
-use axum::{Json, Router};
+use axum::http::Uri;
 use serde_json::Value;
 
 use crate::prometheus::{Prometheus, free_address};
 use crate::rig::{Rig, eventually};
 
+type Requests = Arc<Mutex<Vec<(String, Value)>>>;
+
+/// Stands in for a webhook, Slack, PagerDuty or a dead man's switch, and keeps each request's path and JSON.
+pub struct Receiver {
+    pub url: String,
+    requests: Requests,
+}
+
+impl Receiver {
+    pub async fn start() -> Self {
+        let keep = async |State(all): State<Requests>, uri: Uri, body: String| {
+            let body = serde_json::from_str(&body).unwrap_or_default();
+            all.lock()
+                .expect("a lock")
+                .push((uri.path().to_owned(), body));
+            "ok"
+        };
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0")
+            .await
+            .expect("a port");
+        let url = format!("http://{}/", listener.local_addr().expect("an address"));
+        let requests = Requests::default();
+        let routes = Router::new().fallback(keep).with_state(requests.clone());
+        tokio::spawn(axum::serve(listener, routes).into_future());
+        Self { url, requests }
+    }
+
+    pub fn bodies(&self, path: &str) -> Vec<Value> {
+        let requests = self.requests.lock().expect("a lock");
+        let to_path = requests.iter().filter(|(to, _)| to == path);
+        to_path.map(|(_, body)| body.clone()).collect()
+    }
+}
+
 /// An Alertmanager, and the webhook that it notifies.
 pub struct Pager {
     process: Child,
     pub address: SocketAddr,
-    received: Arc<Mutex<Vec<Value>>>,
+    pub receiver: Receiver,
     _folder: tempfile::TempDir,
 }
 
@@ -28,7 +63,7 @@ impl Pager {
         Self::with_config(|webhook| config.replace("WEBHOOK", webhook)).await
     }
 
-    /// The shipped routes, with short waits, and the webhook behind each receiver.
+    /// The shipped routes, with short waits, and the webhook behind each receiver. Slack and PagerDuty are on loopback.
     pub async fn as_shipped() -> Self {
         Self::with_config(|webhook| {
             let line = |line: &str| match line.trim_start().split_once(':') {
@@ -38,39 +73,30 @@ impl Pager {
                 }
                 _ => format!("{line}\n"),
             };
-            include_str!("../../config/alertmanager.yml")
-                .lines()
-                .map(line)
-                .collect()
+            let shipped = include_str!("../../config/alertmanager.yml")
+                .replace("/etc/alertmanager/secrets/", "");
+            let routes: String = shipped.lines().map(line).collect();
+            format!("global: {{pagerduty_url: '{webhook}pagerduty'}}\n{routes}")
         })
         .await
     }
 
     pub fn notifications(&self) -> Vec<Value> {
-        self.received.lock().expect("a lock").clone()
+        self.receiver.bodies("/")
     }
 
     async fn with_config(config: impl FnOnce(&str) -> String) -> Self {
-        let received = Arc::<Mutex<Vec<Value>>>::default();
-        let keep = async |State(all): State<Arc<Mutex<Vec<Value>>>>, Json(one): Json<Value>| {
-            all.lock().expect("a lock").push(one)
-        };
-        let webhook = tokio::net::TcpListener::bind("127.0.0.1:0")
-            .await
-            .expect("a port");
-        let config = config(&format!(
-            "http://{}/",
-            webhook.local_addr().expect("an address")
-        ));
-        tokio::spawn(
-            axum::serve(
-                webhook,
-                Router::new().fallback(keep).with_state(received.clone()),
-            )
-            .into_future(),
-        );
+        let receiver = Receiver::start().await;
+        let config = config(&receiver.url);
         let (folder, address) = (tempfile::tempdir().expect("a folder"), free_address());
         fs::write(folder.path().join("alertmanager.yml"), config).expect("a file");
+        for team in ["", "finance-"] {
+            let write = |name, text| {
+                fs::write(folder.path().join(format!("{team}{name}")), text).expect("a file")
+            };
+            write("slack-url", format!("{}slack", receiver.url));
+            write("pagerduty-key", "key".to_owned());
+        }
         let process = Command::new("prometheus-alertmanager")
             .args([
                 "--config.file=alertmanager.yml",
@@ -89,14 +115,13 @@ impl Pager {
         Self {
             process,
             address,
-            received,
+            receiver,
             _folder: folder,
         }
     }
 
     pub fn alerts(&self) -> Vec<Value> {
-        let received = self.received.lock().expect("a lock");
-        received
+        self.notifications()
             .iter()
             .flat_map(|notification| {
                 notification["alerts"]

@@ -13,10 +13,7 @@ const ERROR: &str = "Numeric value 'n/a' is not recognized";
 #[tokio::test]
 async fn link_in_a_notification_leads_to_the_incident_and_on_to_its_silence() {
     let ((mut rig, browser), pager) = tokio::join!(small(), Pager::start());
-    rig.tables += &format!(
-        "[alertmanager]\nurls = [\"http://{}\"]\nincidents = true\n",
-        pager.address
-    );
+    rig.tables += &format!("[alertmanager]\nurls = [\"http://{}\"]\n", pager.address);
     rig.start().await;
     rig.run_for(minutes(2)).await;
     rig.sim

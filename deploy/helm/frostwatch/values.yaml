@@ -58,8 +58,6 @@ serviceMonitor:
   tlsConfig: {}
 prometheusRule:
   enabled: false
-  # One alert for each incident, in place of one for each signal. Recommended, but it changes the alerts' names.
-  incidents: false
   labels: {}
 
 # ConfigMaps for Grafana's sidecar.

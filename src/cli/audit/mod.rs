@@ -91,7 +91,7 @@ pub async fn audit(arguments: Arguments, log_format: Option<LogFormat>) -> Resul
         Format::Sarif => {
             terminal::print_json(&annotations::sarif(&report, &config.unwrap_or_default()))?
         }
-        Format::Github => terminal::print(&annotations::github(&report))?,
+        Format::Github => terminal::print_commands(&annotations::github(&report))?,
     }
     Ok(if report.problems().iter().any(|problem| problem.fails) {
         1

@@ -15,36 +15,22 @@ use crate::kinds::task::signals::{TASK_FAILING, TASK_SUSPENDED};
 use crate::kinds::task_graph::model::TaskGraph;
 use crate::model::{Definitions, Kind, Node, Object, ObjectId};
 
-/// Which signals can be a cause.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Causes {
-    /// Rules files of release 0.1 drop a finding that has a `cause`, so they must alert for that cause.
-    InFirstRules,
-    Any,
-}
-
 /// Gives each symptom its `cause`: the topmost object that explains it, which has no cause itself.
 pub fn attribute(findings: &mut [Finding], context: &Context<'_>) {
-    let causes = direct_causes(findings, context, Causes::InFirstRules);
+    let causes = direct_causes(findings, context);
     for (index, root) in roots(causes).into_iter().enumerate() {
         findings[index].cause = (root != index).then(|| findings[root].id.clone());
     }
 }
 
 /// For each finding, the position of the one that lineage blames for it.
-pub fn direct_causes(
-    findings: &[Finding],
-    context: &Context<'_>,
-    causes: Causes,
-) -> Vec<Option<usize>> {
-    let search = CauseSearch::new(findings, context, causes);
+pub fn direct_causes(findings: &[Finding], context: &Context<'_>) -> Vec<Option<usize>> {
+    let search = CauseSearch::new(findings, context);
     let (data_stoppers, refresh_stoppers) = (search.data_stoppers(), search.refresh_stoppers());
     let graph_stoppers = search.graph_stoppers();
     let direct_cause = |(index, symptom): (usize, &Finding)| {
         let node = search.nodes[index]?;
-        if causes == Causes::Any
-            && let Some(input) = search.unreadable_input(symptom, node)
-        {
+        if let Some(input) = search.unreadable_input(symptom, node) {
             return Some(input);
         }
         if !symptom.may_be_symptom {
@@ -67,13 +53,7 @@ pub fn direct_causes(
                 .or_else(|| search.root_that_gave_up(symptom)),
             _ => None,
         };
-        // A cause is raised to its symptoms, and a newer signal must not raise what older rules alert for.
-        let may_follow = |cause: &Finding| {
-            causes == Causes::Any
-                || symptom.signal.is_in_first_rules
-                || cause.severity >= symptom.severity
-        };
-        cause.filter(|cause| *cause != index && may_follow(&findings[*cause]))
+        cause.filter(|cause| *cause != index)
     };
     findings.iter().enumerate().map(direct_cause).collect()
 }
@@ -124,7 +104,6 @@ pub fn escalate(findings: &mut [Finding]) {
 struct CauseSearch<'a> {
     context: &'a Context<'a>,
     findings: &'a [Finding],
-    causes: Causes,
     /// Where each finding stands in the lineage.
     nodes: Vec<Option<Node>>,
     by_id: HashMap<&'a ObjectId, usize>,
@@ -146,10 +125,9 @@ fn is_abandoned(finding: &Finding) -> bool {
 }
 
 impl<'a> CauseSearch<'a> {
-    fn new(findings: &'a [Finding], context: &'a Context<'a>, causes: Causes) -> Self {
+    fn new(findings: &'a [Finding], context: &'a Context<'a>) -> Self {
         Self {
             context,
-            causes,
             findings,
             nodes: findings
                 .iter()
@@ -163,14 +141,9 @@ impl<'a> CauseSearch<'a> {
         }
     }
 
-    fn can_be_cause(&self, signal: Signal) -> bool {
-        signal.is_in_first_rules || self.causes == Causes::Any
-    }
-
     fn with_signal(&self, test: fn(Signal) -> bool) -> impl Iterator<Item = (usize, Node)> {
-        let found = (0..self.findings.len()).filter(move |index| {
-            self.findings[*index].any_signal(|signal| self.can_be_cause(signal) && test(signal))
-        });
+        let found =
+            (0..self.findings.len()).filter(move |index| self.findings[*index].any_signal(test));
         found.filter_map(|index| Some((index, self.nodes[index]?)))
     }
 
@@ -276,10 +249,11 @@ impl<'a> CauseSearch<'a> {
         while let Some(node) = pending.pop() {
             for edge in lineage.upstream(node) {
                 let input = lineage.id(edge.node);
-                let found = self.by_id.get(input).copied().filter(|index| {
-                    self.findings[*index].signal.stops == Stops::Readers
-                        && self.can_be_cause(self.findings[*index].signal)
-                });
+                let found = self
+                    .by_id
+                    .get(input)
+                    .copied()
+                    .filter(|index| self.findings[*index].signal.stops == Stops::Readers);
                 if found.is_some() {
                     return found;
                 }
@@ -297,7 +271,6 @@ impl<'a> CauseSearch<'a> {
         let root = self.context.snapshot.get::<Task>(name)?;
         let graph = root
             .graph_object()
-            .filter(|_| self.causes == Causes::Any)
             .map(|graph| ObjectId::new(TaskGraph::KIND, graph));
         let index = *self.by_id.get(&graph.unwrap_or(root.id()))?;
         let finding = &self.findings[index];

@@ -6,7 +6,7 @@ mod judge;
 mod tests;
 mod tracker;
 
-pub(crate) use causes::{Causes, direct_causes, roots};
+pub(crate) use causes::{direct_causes, roots};
 pub use judge::{attributed_now, findings_now, signals_that_hold};
 pub(crate) use tracker::Tracked;
 pub use tracker::{Pace, Tracker};

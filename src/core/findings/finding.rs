@@ -77,7 +77,7 @@ impl Finding {
         }
     }
 
-    pub fn message(self, message: impl Into<String>) -> Self {
+    pub fn with_message(self, message: impl Into<String>) -> Self {
         Self {
             message: message.into(),
             ..self
@@ -178,10 +178,7 @@ pub fn one_finding_an_object(findings: impl IntoIterator<Item = Finding>) -> Vec
             if other.stopped_long_after(first) {
                 std::mem::swap(first, other);
             }
-            // The rules of release 0.1 must go on alerting as they did.
-            if other.signal.is_in_first_rules || !first.signal.is_in_first_rules {
-                first.severity = first.severity.max(other.severity);
-            }
+            first.severity = first.severity.max(other.severity);
             if first.stopped_long_after(other) {
                 first.evidence.is_second_fault = other.severity > Severity::Info;
             } else {

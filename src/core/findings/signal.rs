@@ -34,9 +34,6 @@ pub struct SignalDeclaration {
     pub never_eases: bool,
     /// It is the mark of one event, and can hold for days while data flows again.
     pub outlasts_its_cause: bool,
-    /// Rules files of release 0.1 alert for it. Only such a signal may be another finding's `cause`, or those
-    /// files would go silent.
-    pub is_in_first_rules: bool,
 }
 
 /// What a signal keeps from happening downstream.
@@ -66,7 +63,6 @@ impl SignalDeclaration {
         is_blindness: false,
         never_eases: false,
         outlasts_its_cause: false,
-        is_in_first_rules: false,
     };
 }
 
@@ -94,15 +90,6 @@ pub(crate) use signals;
 impl Signal {
     pub fn as_str(self) -> &'static str {
         self.name
-    }
-
-    /// `SnowflakeStreamNearStale`
-    pub fn alert_name(self) -> String {
-        let words = self
-            .name
-            .split('_')
-            .map(|word| word[..1].to_uppercase() + &word[1..]);
-        format!("Snowflake{}", words.collect::<String>())
     }
 
     pub fn stops_data(self) -> bool {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::cause::{Cause, CauseKind};
 use crate::base::{ObjectName, Time, keywords};
-use crate::findings::{Finding, Severity, Signal};
+use crate::findings::{Finding, Severity, Signal, disclose};
 use crate::kinds::table::signals::TABLE_LATE;
-use crate::model::{Change, Kind, ObjectId, Text};
+use crate::model::{Change, Disclosure, Kind, ObjectId, Text};
 
 /// The user's labels.
 pub type Labels = BTreeMap<String, String>;
@@ -167,25 +167,52 @@ impl Incident {
     }
 
     /// What broke and since when, Snowflake's error, and what is held up.
-    pub fn message(&self) -> String {
-        sentences([
-            &self.wording.summary,
-            &self.description(Some(&self.wording.detail)),
-        ])
+    pub fn message(&self, disclosure: Disclosure) -> String {
+        sentences([&self.wording.summary, &self.description(disclosure)])
     }
 
-    /// All of the message but its summary. Without a `detail` it quotes nothing of Snowflake's.
-    pub fn description(&self, detail: Option<&str>) -> String {
-        let Wording { error, held_up, .. } = &self.wording;
+    /// All of the message but its summary.
+    pub fn description(&self, disclosure: Disclosure) -> String {
+        self.description_with(&self.wording.detail, disclosure)
+    }
+
+    /// The description as of `worded_at`, for metrics, where each new text is a new series.
+    pub fn steady_description(&self, disclosure: Disclosure) -> String {
+        self.description_with(&self.worded_detail, disclosure)
+    }
+
+    /// What the cause's own finding says.
+    pub fn detail(&self, disclosure: Disclosure) -> String {
+        self.disclose(&self.wording.detail, disclosure)
+    }
+
+    /// Snowflake's error, or nothing.
+    pub fn error(&self, disclosure: Disclosure) -> String {
+        match self.wording.error.as_str() {
+            "" => String::new(),
+            error if self.cause.kind == CauseKind::Object(Kind::ACCOUNT) => error.to_owned(),
+            error => disclosure.show(None, error),
+        }
+    }
+
+    fn disclose(&self, detail: &str, disclosure: Disclosure) -> String {
+        disclose(
+            detail,
+            (None, &self.wording.error),
+            self.cause.kind.as_str(),
+            disclosure,
+        )
+    }
+
+    fn description_with(&self, detail: &str, disclosure: Disclosure) -> String {
         let since = format!("It began at {}", self.started_at);
-        let said = detail
-            .filter(|detail| !detail.contains(error))
-            .map(|_| format!("Snowflake says: {error}"));
+        let said = (!detail.contains(&self.wording.error))
+            .then(|| format!("Snowflake says: {}", self.error(disclosure)));
         sentences([
             &since,
-            detail.unwrap_or_default(),
+            &self.disclose(detail, disclosure),
             &said.unwrap_or_default(),
-            held_up,
+            &self.wording.held_up,
         ])
     }
 

@@ -71,7 +71,8 @@ impl Incidents {
         context: &Context<'_>,
         now: Time,
     ) {
-        self.retire(now);
+        // A host's clock that is far ahead must not expire the record.
+        self.retire(now.min(context.snapshot.as_of));
         if self.open.is_empty()
             && findings
                 .iter()

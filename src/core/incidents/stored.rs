@@ -14,7 +14,7 @@ use super::life::Incidents;
 use super::record::{Record, Totals};
 use crate::base::{ObjectName, Span, Time, stored_as};
 use crate::findings::{Severity, Signal};
-use crate::model::{Change, ObjectId, Text};
+use crate::model::{Change, ObjectId, Text, known_entries};
 
 impl Serialize for CauseKind {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
@@ -48,7 +48,7 @@ impl Serialize for Members {
 
 impl<'de> Deserialize<'de> for Members {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let entries = Vec::<(ObjectId, Option<Signal>, Member)>::deserialize(input)?;
+        let entries = known_entries::<_, (ObjectId, Option<Signal>, Member)>(input)?;
         Ok(Self(
             entries
                 .into_iter()
@@ -60,8 +60,8 @@ impl<'de> Deserialize<'de> for Members {
 
 stored_as! {
     struct StoredIncidents for Incidents {
-        "open" => open: Vec<Incident>,
-        "just_closed" => just_closed: Vec<Incident>,
+        #[serde(deserialize_with = "known_entries")] "open" => open: Vec<Incident>,
+        #[serde(deserialize_with = "known_entries")] "just_closed" => just_closed: Vec<Incident>,
         "totals" => totals: Totals,
         ..Incidents::default()
     }
@@ -69,7 +69,7 @@ stored_as! {
 
 stored_as! {
     struct StoredRecord for Record {
-        "incidents" => incidents: Vec<Arc<Incident>>,
+        #[serde(deserialize_with = "known_entries")] "incidents" => incidents: Vec<Arc<Incident>>,
     }
 }
 
@@ -101,7 +101,7 @@ stored_as! {
         "alerts" => alerts: Vec<Alert>,
         "notices" => notices: Vec<Notice>,
         "events" => events: Vec<Event>,
-        "changes" => changes: Vec<Change>,
+        #[serde(deserialize_with = "known_entries")] "changes" => changes: Vec<Change>,
     }
 }
 

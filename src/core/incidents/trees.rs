@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::base::Span;
-use crate::diagnosis::{Causes, direct_causes, roots};
+use crate::diagnosis::{direct_causes, roots};
 use crate::findings::{Context, Finding, Severity};
 use crate::kinds::dynamic_table::model::{DynamicTable, TargetLag};
 use crate::kinds::dynamic_table::signals::DYNAMIC_TABLE_LAG;
@@ -16,7 +16,7 @@ pub fn roots_of(findings: &[Finding], context: &Context<'_>) -> Vec<usize> {
         .map(|finding| &finding.id)
         .zip(0..)
         .collect();
-    let mut causes = direct_causes(findings, context, Causes::Any);
+    let mut causes = direct_causes(findings, context);
     for (finding, cause) in findings.iter().zip(&mut causes) {
         // The tracker remembers causes that were mended, or whose lineage is unread since a restart.
         let remembered = finding.cause.as_ref().and_then(|id| by_id.get(id)).copied();

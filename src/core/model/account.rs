@@ -20,7 +20,7 @@ pub struct AccountSettings {
     pub daily_credit_budget: f64,
     pub channels: bool,
     pub access_history: bool,
-    /// Errors can quote data, so they only reach Prometheus if the user says so.
+    /// Errors can quote data, so alerts only give them whole if the user says so.
     pub error_text_in_metrics: bool,
     /// Where people silence the account's alerts. It has no slash at its end.
     pub alertmanager_url: Option<String>,

@@ -20,6 +20,15 @@ impl<T> Log<T> {
         self.summaries.get(name).map(Arc::as_ref)
     }
 
+    /// Has the next read go back for the past of all other databases.
+    pub fn was_read_only_for(&mut self, databases: &[String]) {
+        if let Some(cursor) = &mut self.cursor {
+            cursor
+                .read_only_for
+                .get_or_insert_with(|| databases.to_vec());
+        }
+    }
+
     pub fn as_of(&self) -> Option<Time> {
         self.cursor.as_ref().map(|cursor| cursor.read_to)
     }
@@ -36,6 +45,8 @@ pub struct Cursor {
     pub open: Vec<Time>,
     /// The identities of the ended rows that the next read will meet again.
     pub counted: HashSet<u64>,
+    /// Set when databases have been added since: the ones whose past has been read.
+    pub read_only_for: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

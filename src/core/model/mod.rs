@@ -12,6 +12,7 @@ mod freshness_check;
 mod health;
 mod history;
 mod kind;
+mod known_entries;
 mod lineage;
 mod listing;
 mod object;
@@ -35,6 +36,7 @@ pub use freshness_check::{BrokenLimit, CheckPattern, FreshnessCheck, MatchedChec
 pub use health::{CollectorHealth, Health, Report, Status};
 pub use history::{Cursor, Failure, Log, Streak};
 pub use kind::{InSql, Kind, KindDeclaration};
+pub(crate) use known_entries::known_entries;
 pub use lineage::{EachDependency, Edge, Lineage, Node};
 pub use listing::{AnyListing, Listing, WarehouseUser};
 pub use object::{Header, Object, ObjectId, Text};

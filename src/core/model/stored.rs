@@ -66,6 +66,7 @@ stored_as! {
         "previous" => previous: Option<Time>,
         "open" => open: Vec<Time>,
         "counted" => counted: HashSet<u64>,
+        #[serde(default, skip_serializing_if = "Option::is_none")] "read_only_for" => read_only_for: Option<Vec<String>>,
     }
 }
 
@@ -191,7 +192,7 @@ stored_as! {
 
 stored_as! {
     struct StoredChangeLog for ChangeLog {
-        "changes" => changes: Vec<Change>,
+        #[serde(deserialize_with = "super::known_entries::known_entries")] "changes" => changes: Vec<Change>,
     }
 }
 

@@ -134,6 +134,17 @@ pub async fn read_history<R: Fold>(
             .gaps
             .extend(walk.run(range, usize::MAX, at_open_instants).await?.gaps);
     }
+    if let Some(known) = old.read_only_for.as_ref().filter(|_| !is_first) {
+        let has_past = |name: &ObjectName| known.iter().any(|database| database == name.database());
+        let fold = |rows: Vec<R>| {
+            let added = rows.into_iter().filter(|row| !has_past(row.name()));
+            added.for_each(|row| fold_uncounted(&mut log, row));
+        };
+        let past = walk
+            .run(TimeRange(oldest, start - Span(1)), FIRST_READ_ROWS, fold)
+            .await?;
+        walked.gaps.extend(past.gaps);
+    }
     if let Some(stopped_at) = walked.stopped_at {
         next.whole_from = stopped_at;
         let failures = Walk {

@@ -108,7 +108,7 @@ impl<'de> Deserialize<'de> for ObjectsFile {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         Ok(Self {
             listed: Snapshot::default(),
-            unlisted: Arc::new(Roster::new(Vec::deserialize(input)?)),
+            unlisted: Arc::new(Roster::new(crate::model::known_entries(input)?)),
         })
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::names::known_entries;
 use crate::base::{ObjectName, Time, stored_as};
 use crate::diagnosis::{Tracked, Tracker};
 use crate::findings::{Evidence, Finding, Severity, Signal};
+use crate::model::known_entries;
 use crate::model::{Kind, ObjectId, Text};
 
 stored_as! {

@@ -6,6 +6,7 @@ mod names;
 mod parts;
 mod recording;
 mod redact;
+mod rescope;
 mod subject;
 
 pub use files::{
@@ -14,4 +15,5 @@ pub use files::{
 };
 pub use parts::{Parts, stored_parts};
 pub use recording::{ReplayError, Replayed, record, replay};
+pub use rescope::rescope;
 pub use subject::{StateSubject, StoredSubject};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::de::{DeserializeOwned, Error as _};
+use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::findings::Signal;
@@ -39,17 +39,4 @@ impl<'de> Deserialize<'de> for Health {
             .filter_map(|collector| Some((collector, by_name.remove(collector.as_str())?)))
             .collect())
     }
-}
-
-/// Reads a list without the entries that this release cannot understand.
-pub fn known_entries<'de, D: Deserializer<'de>, T: DeserializeOwned>(
-    input: D,
-) -> Result<Vec<T>, D::Error> {
-    let entries = Vec::<Box<serde_json::value::RawValue>>::deserialize(input)?;
-    let read = |json: &serde_json::value::RawValue| {
-        serde_json::from_str(json.get())
-            .inspect_err(|error| tracing::warn!(%error, "a stored entry is left out"))
-            .ok()
-    };
-    Ok(entries.iter().filter_map(|json| read(json)).collect())
 }

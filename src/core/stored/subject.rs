@@ -1,4 +1,4 @@
-//! What a state file is true of. One that was written for another subject reads as absent.
+//! What a state file is true of. One that was written for another account reads as absent.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,33 @@ pub struct StateSubject {
     pub databases: Vec<String>,
     /// Only set for what depends on the role.
     pub role: Option<String>,
+}
+
+impl StateSubject {
+    /// An account can be spelt in several ways: by its organization and name, or by its locator. Nothing in a locator
+    /// tells which name it belongs to, so a change from one form to the other is taken for the same account.
+    pub fn is_same_account(&self, other: &Self) -> bool {
+        let (one, other) = (Spelling::of(&self.account), Spelling::of(&other.account));
+        one == other || std::mem::discriminant(&one) != std::mem::discriminant(&other)
+    }
+}
+
+#[derive(PartialEq)]
+enum Spelling {
+    Name(String),
+    Locator(String),
+}
+
+impl Spelling {
+    fn of(account: &str) -> Self {
+        let account = account.to_uppercase().replace('_', "-");
+        let first = account.split('.').next().unwrap_or_default();
+        let is_locator = !first.contains('-') && first.ends_with(|c: char| c.is_ascii_digit());
+        match is_locator {
+            true => Self::Locator(first.to_owned()),
+            false => Self::Name(account.trim_end_matches(".PRIVATELINK").replace('.', "-")),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -71,6 +98,18 @@ fn quoted(text: &str) -> Option<(String, &str)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn respelt_account_is_the_same_and_another_is_not() {
+        let subject = |account: &str| StateSubject {
+            account: account.into(),
+            ..StateSubject::default()
+        };
+        let is_same = |one, other| subject(one).is_same_account(&subject(other));
+        assert!(is_same("MYORG-MY_ACCOUNT", "myorg.my-account.privatelink"));
+        assert!(is_same("XY12345", "XY12345.US-EAST-2.AWS") && is_same("XY12345", "MYORG-PROD"));
+        assert!(!is_same("MYORG-PROD", "MYORG-TEST") && !is_same("XY12345", "XY12346"));
+    }
 
     #[test]
     fn format_1_is_read_whatever_the_names_hold() {

@@ -6,6 +6,8 @@ use crate::model::Failure;
 pub struct Description {
     /// Names and values, in the order in which they are shown.
     pub facts: Vec<(&'static str, String)>,
+    /// The error in its status. Like a failure's, it can quote data.
+    pub error: Option<String>,
     pub last_failure: Option<Failure>,
 }
 

@@ -50,12 +50,23 @@ pub fn warehouses(exam: &mut Exam<'_>, view: &View, role: &str) {
         } else {
             "are only read while riding along"
         };
-        return exam.ok(
+        exam.ok(
             "cost",
             format!(
                 "0 warehouse credits a day. With no warehouse, history and freshness {history}"
             ),
         );
+        if account.ride_along.is_empty() {
+            let message = "With no warehouse, failed runs and refreshes cannot be seen until Snowflake suspends the object";
+            let fix = "Set `warehouse` for this account, and apply `frostwatch grants`.";
+            exam.note(
+                "history",
+                Verdict::Warn,
+                message.to_owned(),
+                Some(fix.to_owned()),
+            );
+        }
+        return;
     };
     let Some(warehouse) = Warehouse::named(&view.snapshot, name) else {
         return;

@@ -3,6 +3,7 @@
 mod access;
 mod assumptions;
 mod cost;
+mod delivery;
 mod exam;
 mod future_grants;
 mod login;
@@ -11,6 +12,7 @@ mod unknowns;
 
 use exam::Exam;
 
+pub use delivery::examine_delivery;
 pub use exam::{Step, Verdict};
 
 use super::role::{current_role, has_monitor_execution};

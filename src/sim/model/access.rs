@@ -79,12 +79,6 @@ impl Account {
         self
     }
 
-    /// Empties SHOW TABLES, and changes nothing else.
-    pub fn unlist_tables(&mut self) -> &mut Self {
-        self.are_tables_unlisted = true;
-        self
-    }
-
     /// Undoes what was revoked on or within `scope`.
     pub fn grant(&mut self, scope: &str) -> &mut Self {
         let scope = Name::scope(scope);

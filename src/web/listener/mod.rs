@@ -20,6 +20,7 @@ use tokio::task::{AbortHandle, Id, JoinSet};
 use tokio_rustls::TlsAcceptor;
 
 use super::tls::Tls;
+use super::viewer::Peer;
 
 /// `ENFILE` and `EMFILE`, on Linux and macOS alike.
 const OUT_OF_DESCRIPTORS: [i32; 2] = [23, 24];
@@ -102,10 +103,10 @@ pub async fn serve(
     loop {
         tokio::select! {
             accepted = listener.accept() => match accepted {
-                Ok((stream, _)) => {
+                Ok((stream, peer)) => {
                     let progress = Progress::new();
                     let acceptor = tls.as_ref().map(Tls::acceptor);
-                    let task = connections.tasks.spawn(connect(stream, acceptor, routes.clone(), progress.clone()));
+                    let task = connections.tasks.spawn(connect(stream, Peer(peer), acceptor, routes.clone(), progress.clone()));
                     connections.open.insert(task.id(), (task, progress));
                     if connections.open.len() > limits.connections {
                         connections.close_stalest();
@@ -133,28 +134,40 @@ pub async fn serve(
     }
 }
 
-async fn connect(stream: TcpStream, tls: Option<TlsAcceptor>, routes: Router, progress: Progress) {
+async fn connect(
+    stream: TcpStream,
+    peer: Peer,
+    tls: Option<TlsAcceptor>,
+    routes: Router,
+    progress: Progress,
+) {
     // It fails only on a connection that is already gone, which the first read finds out.
     _ = stream.set_nodelay(true);
     let Some(tls) = tls else {
-        return converse(stream, routes, progress).await;
+        return converse(stream, peer, routes, progress).await;
     };
     match tls.accept(stream).await {
         Ok(stream) => {
             progress.enter(Phase::Head);
-            converse(stream, routes, progress).await;
+            converse(stream, peer, routes, progress).await;
         }
         Err(error) => tracing::debug!("a TLS handshake failed: {error}"),
     }
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Router, progress: Progress) {
+async fn converse(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    peer: Peer,
+    routes: Router,
+    progress: Progress,
+) {
     let stream = TokioIo::new(TrackedStream {
         stream,
         progress: progress.clone(),
     });
     let routes = TowerToHyperService::new(routes);
-    let service = service_fn(move |request| {
+    let service = service_fn(move |mut request: hyper::Request<_>| {
+        request.extensions_mut().insert(peer);
         progress.enter(Phase::Working);
         routes.call(request)
     });

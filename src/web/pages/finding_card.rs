@@ -49,8 +49,9 @@ impl<'a> FindingTree<'a> {
                 .zip(symptoms)
                 .filter(|(it, _)| cause_of(it).is_none())
             {
-                let is_found_by_symptom = !search.wants_finding(cause);
-                symptoms.retain(|symptom| !is_found_by_symptom || search.wants_finding(symptom));
+                let is_found_by_symptom = !search.wants_finding(view, cause);
+                symptoms
+                    .retain(|symptom| !is_found_by_symptom || search.wants_finding(view, symptom));
                 symptoms.sort_by_key(|symptom| Reverse(symptom.severity));
                 if !is_found_by_symptom || !symptoms.is_empty() {
                     trees.push(Self {

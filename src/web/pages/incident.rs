@@ -31,19 +31,19 @@ struct IncidentPage<'a> {
     card: IncidentCard<'a>,
     cause: Option<Link>,
     /// Unless the detail already quotes it.
-    error: Option<&'a str>,
+    error: Option<String>,
     query_id: Option<&'a str>,
     fix: Fix,
     runbook: String,
     silences: Vec<Silence>,
-    held_up: Paged<HeldUp<'a>>,
+    held_up: Paged<HeldUp>,
     changes: Paged<(&'a Change, Link)>,
 }
 
-struct HeldUp<'a> {
+struct HeldUp {
     mark: Mark,
     link: Link,
-    text: &'a str,
+    text: String,
     whose: Vec<String>,
     /// The faults outside this incident that also keep data from it.
     other_causes: Vec<Link>,
@@ -67,7 +67,7 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
         let why = match views.is_empty() {
             _ if !published.is_ready => "The first poll has not ended, so try again in a moment.",
             true => "This Frostwatch watches no account of that name.",
-            false => "Incidents are kept for 90 days, and only outlast a restart with a state_dir.",
+            false => "Incidents are kept for 90 days.",
         };
         return Err(Problem::not_found(
             "No such incident",
@@ -99,7 +99,7 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
         root: "./",
         banners: Banner::all(published, &[view]),
         cause: cause.as_ref().map(|id| link(view, id)),
-        error: Some(wording.error.as_str()).filter(|error| !card.detail().contains(error)),
+        error: Some(incident.error(view.disclosure)).filter(|error| !card.detail.contains(error)),
         query_id: own.and_then(|index| view.findings[index].query_id.as_deref()),
         fix: Fix::of(&wording.fix),
         runbook: format!("runbooks/{}{query}", wording.runbook),
@@ -123,7 +123,7 @@ fn link(view: &View, id: &ObjectId) -> Link {
     }
 }
 
-fn held_up<'a>(view: &'a View, incident: &Incident, id: &MemberId, member: &Member) -> HeldUp<'a> {
+fn held_up(view: &View, incident: &Incident, id: &MemberId, member: &Member) -> HeldUp {
     let is_current = incident.is_open() && member.is_current;
     let finding = finding_index(view, &id.0)
         .map(|index| &view.findings[index])
@@ -135,7 +135,10 @@ fn held_up<'a>(view: &'a View, incident: &Incident, id: &MemberId, member: &Memb
     HeldUp {
         mark: finding.map_or(Mark::Closed, Mark::of_finding),
         link: link(view, &id.0),
-        text: finding.map_or(member.signal.as_str(), |finding| &finding.message),
+        text: finding.map_or_else(
+            || member.signal.to_string(),
+            |finding| finding.message(view.disclosure),
+        ),
         whose: whose(member.owner.as_deref(), &member.labels),
         other_causes: others
             .take(5)

@@ -10,6 +10,8 @@ use crate::export::{View, incident_path};
 pub struct IncidentCard<'a> {
     pub incident: &'a Incident,
     pub account: &'a str,
+    /// The cause's own words, or else Snowflake's error.
+    pub detail: String,
     pub href: String,
     pub mark: Mark,
     /// How long it has lasted.
@@ -54,22 +56,15 @@ impl<'a> IncidentCard<'a> {
         };
         Self {
             incident,
+            detail: Some(incident.detail(view.disclosure))
+                .filter(|detail| !detail.is_empty())
+                .unwrap_or_else(|| incident.error(view.disclosure)),
             account: &view.account.label,
             href: incident_path(&view.account.label, &incident.id),
             mark,
             timing,
             state,
             whose: whose(incident.subject.owner.as_deref(), &incident.subject.labels),
-        }
-    }
-
-    /// The cause's own words, or else Snowflake's error.
-    pub fn detail(&self) -> &str {
-        let wording = &self.incident.wording;
-        if wording.detail.is_empty() {
-            &wording.error
-        } else {
-            &wording.detail
         }
     }
 

@@ -33,15 +33,17 @@ use axum::response::{IntoResponse, Response};
 
 use self::parameters::Parameters;
 use self::response::Problem;
+use super::viewer::Viewer;
 use super::worker;
 use crate::export::{Published, Publisher};
 
 async fn serve(
     publisher: Arc<Publisher>,
+    viewer: Viewer,
     parameters: Parameters,
     render: impl FnOnce(&Published, &Parameters) -> Result<Response, Problem> + Send + 'static,
 ) -> Response {
-    worker::render(publisher, move |published| {
+    worker::render(publisher, viewer, move |published| {
         render(published, &parameters).into_response()
     })
     .await
@@ -49,40 +51,54 @@ async fn serve(
 
 pub async fn status(
     State(publisher): State<Arc<Publisher>>,
+    viewer: Viewer,
     Query(parameters): Query<Parameters>,
 ) -> Response {
-    serve(publisher, parameters, status::render).await
+    serve(publisher, viewer, parameters, status::render).await
 }
 
 pub async fn object(
     State(publisher): State<Arc<Publisher>>,
+    viewer: Viewer,
     Query(parameters): Query<Parameters>,
 ) -> Response {
-    serve(publisher, parameters, object::render).await
+    serve(publisher, viewer, parameters, object::render).await
 }
 
 pub async fn incident(
     State(publisher): State<Arc<Publisher>>,
+    viewer: Viewer,
     Query(parameters): Query<Parameters>,
 ) -> Response {
-    serve(publisher, parameters, incident::render).await
+    serve(publisher, viewer, parameters, incident::render).await
 }
 
 pub async fn runbook_index(
     publisher: State<Arc<Publisher>>,
+    viewer: Viewer,
     parameters: Query<Parameters>,
 ) -> Response {
-    runbook(publisher, Path(runbooks::INDEX.to_owned()), parameters).await
+    runbook(
+        publisher,
+        viewer,
+        Path(runbooks::INDEX.to_owned()),
+        parameters,
+    )
+    .await
 }
 
 pub async fn runbook(
     State(publisher): State<Arc<Publisher>>,
+    viewer: Viewer,
     Path(name): Path<String>,
     Query(parameters): Query<Parameters>,
 ) -> Response {
-    serve(publisher, parameters, move |published, parameters| {
-        runbooks::render(&name, published, parameters)
-    })
+    serve(
+        publisher,
+        viewer,
+        parameters,
+        move |published, parameters| runbooks::render(&name, published, parameters),
+    )
     .await
 }
 

@@ -84,9 +84,16 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
     let is_quoted = |failure: &Failure| {
         findings
             .iter()
-            .any(|shown| shown.finding.message.contains(&failure.error))
+            .any(|shown| shown.message.contains(&failure.error))
     };
     let mut description = registry::describe(&view.context(), &id);
+    description.add(
+        "Error",
+        description
+            .error
+            .as_ref()
+            .map(|error| view.disclosure.show(None, error)),
+    );
     description.add(
         "Owner",
         view.unlisted
@@ -127,6 +134,12 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
         }),
         failure: description
             .last_failure
+            .map(|failure| Failure {
+                error: view
+                    .disclosure
+                    .show(failure.code.as_deref(), &failure.error),
+                ..failure
+            })
             .filter(|failure| !is_quoted(failure)),
         findings,
         charts: chart::all(view, &id)

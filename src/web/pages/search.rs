@@ -115,12 +115,12 @@ impl<'a> Search<'a> {
             return false;
         }
         let (subject, wording) = (&incident.subject, &incident.wording);
-        let own = [
-            &*incident.id,
-            &wording.summary,
-            &wording.detail,
-            &wording.error,
-        ];
+        // A search must not match what is masked, or it would give that away.
+        let (detail, error) = (
+            incident.detail(view.disclosure),
+            incident.error(view.disclosure),
+        );
+        let own = [&*incident.id, &wording.summary, &detail, &error];
         let own = own
             .into_iter()
             .chain(whose(subject.owner.as_deref(), &subject.labels));
@@ -128,7 +128,7 @@ impl<'a> Search<'a> {
             .kind
             .is_none_or(|kind| incident.cause.kind == CauseKind::Object(kind));
         let holds_now = |id: &ObjectId| {
-            finding_index(view, id).is_some_and(|index| self.describes(&view.findings[index]))
+            finding_index(view, id).is_some_and(|index| self.describes(view, &view.findings[index]))
         };
         is_of_kind && self.matches(&incident.cause.name, own)
             || incident.members.iter().any(|(id, member)| {
@@ -139,11 +139,11 @@ impl<'a> Search<'a> {
             })
     }
 
-    pub fn wants_finding(&self, finding: &Finding) -> bool {
+    pub fn wants_finding(&self, view: &View, finding: &Finding) -> bool {
         self.is_of_severity(finding.severity)
             && self.is_of_kind(finding.id.kind)
             && self.team.has_finding(finding)
-            && self.describes(finding)
+            && self.describes(view, finding)
     }
 
     /// For one that is known to be the team's.
@@ -157,8 +157,9 @@ impl<'a> Search<'a> {
         self.is_of_kind(object.kind) && self.matches(object.name, labels.chain(object.owner))
     }
 
-    fn describes(&self, finding: &Finding) -> bool {
-        let texts = [finding.signal.as_str(), &finding.message]
+    fn describes(&self, view: &View, finding: &Finding) -> bool {
+        let message = finding.message(view.disclosure);
+        let texts = [finding.signal.as_str(), &message]
             .into_iter()
             .chain(finding.query_id.as_deref());
         self.matches(

@@ -50,6 +50,7 @@ impl Link {
 /// A finding, as a template shows it.
 pub struct Shown<'a> {
     pub finding: &'a Finding,
+    pub message: String,
     pub account: &'a str,
     pub mark: Mark,
     pub link: Link,
@@ -63,6 +64,7 @@ impl<'a> Shown<'a> {
     pub fn new(view: &'a View, finding: &'a Finding) -> Self {
         Self {
             finding,
+            message: finding.message(view.disclosure),
             account: &view.account.label,
             mark: Mark::of_finding(finding),
             link: Link::to(view, &finding.id),

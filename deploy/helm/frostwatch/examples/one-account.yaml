@@ -13,7 +13,6 @@ config:
 serviceMonitor:
   enabled: true
 prometheusRule:
-  incidents: true
   enabled: true
 dashboards:
   enabled: true

@@ -5,9 +5,9 @@ that has no pod while the others are up.
 {{- range include "frostwatch.deployments" . | fromJsonArray }}
 {{- if .prometheusRule.enabled }}
 {{- $scope := printf "job=%q, namespace=%q" .name $.Release.Namespace }}
-{{- $rules := $.Files.Get (ternary "files/incident-alerts.yml" "files/alerts.yml" (eq true .prometheusRule.incidents)) }}
+{{- $rules := $.Files.Get "files/alerts.yml" }}
 {{- $rules = replace `job=~".*frostwatch.*"` $scope $rules }}
-{{- $rules = replace "frostwatch_finding{" (printf "frostwatch_finding{%s, " $scope) $rules }}
+{{- $rules = replace "ALERTS{" (printf "ALERTS{%s, " $scope) $rules }}
 {{- range list "frostwatch_incident" "frostwatch_incident_downstream" }}
 {{- $rules = replace (printf "(%s{}" .) (printf "(%s{%s}" . $scope) $rules }}
 {{- end }}

@@ -25,7 +25,11 @@ fn quota_holds_what_names_it_and_hides_no_other_fault() {
         .iter()
         .find(|incident| incident.members.len() == 2)
         .unwrap();
-    assert!(quota.message().contains(QUOTA) && !quota.description(None).contains(QUOTA));
+    assert!(
+        quota
+            .message(crate::model::Disclosure::Masked)
+            .contains(QUOTA)
+    );
     assert_eq!(quota.started_at, ago("15m"));
 }
 

@@ -45,7 +45,11 @@ pub fn judge(context: &Context<'_>) -> Vec<Finding> {
             &name,
             context.snapshot.as_of,
         );
-        Some(finding.message(message).because(latest.error.as_deref()))
+        Some(
+            finding
+                .with_message(message)
+                .because(latest.error.as_deref()),
+        )
     };
     failing.into_iter().filter_map(finding).collect()
 }

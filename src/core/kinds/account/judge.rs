@@ -97,7 +97,7 @@ fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
             &name,
             context.snapshot.as_of,
         )
-        .message(format!(
+        .with_message(format!(
             "No {what} matches {rule}, which is expected to run: it was dropped, or a grant hides it"
         ));
         Finding {
@@ -126,7 +126,7 @@ fn visibility_lost(context: &Context<'_>) -> Option<Finding> {
     let losses: Vec<_> = losses.chain(hidden_graph(context)).collect();
     (!losses.is_empty()).then(|| {
         about_account(context, VISIBILITY_LOST, Severity::Warning)
-            .message(format!("A grant may be missing: {}", losses.join(", and ")))
+            .with_message(format!("A grant may be missing: {}", losses.join(", and ")))
     })
 }
 
@@ -159,7 +159,7 @@ fn budget_exhausted(context: &Context<'_>) -> Option<Finding> {
     let held = context
         .budget_delay
         .filter(|held| held.unread_for > held.interval * 4)?;
-    Some(about_account(context, BUDGET_EXHAUSTED, Severity::Warning).message(format!(
+    Some(about_account(context, BUDGET_EXHAUSTED, Severity::Warning).with_message(format!(
         "History should be read every {}, and has waited for {}: a read costs about {:.3} credits of a daily budget of {}",
         held.interval, held.unread_for, held.credits_per_read, held.budget
     )))

@@ -2,6 +2,7 @@
 
 mod blindness;
 mod judge;
+pub mod own_failures;
 pub mod signals;
 #[cfg(test)]
 mod tests;
@@ -25,6 +26,7 @@ impl Watched for WholeAccount {
 
     fn judge(&self, context: &Context<'_>, found: &mut Vec<Finding>) {
         found.extend(judge::judge(context));
+        found.extend(own_failures::judge(context));
     }
 
     fn can_judge(&self, context: &Context<'_>, finding: &Finding) -> bool {

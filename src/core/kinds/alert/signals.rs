@@ -34,12 +34,12 @@ pub fn judge(context: &Context<'_>, alert: &Alert, settings: &Settings) -> Optio
     let resume = format!("ALTER ALERT {} RESUME;", alert.name());
     Some(match alert.was_auto_suspended {
         true => finding
-            .message("Snowflake suspended it after repeated failures")
+            .with_message("Snowflake suspended it after repeated failures")
             .fix(format!(
                 "-- Its owner finds the error in ALERT_HISTORY. Mend that first.\n{resume}"
             )),
         false => finding
-            .message("It is suspended, so it tests nothing")
+            .with_message("It is suspended, so it tests nothing")
             .fix(resume),
     })
 }

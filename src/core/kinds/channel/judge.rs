@@ -18,7 +18,8 @@ pub fn judge(channel: &Channel, settings: &Settings) -> Vec<Finding> {
         .as_ref()
         .filter(|_| status.is_healthy() == Some(false))
         .map(|code| {
-            finding(CHANNEL_UNHEALTHY, Severity::Critical).message(format!("Its status is {code}"))
+            finding(CHANNEL_UNHEALTHY, Severity::Critical)
+                .with_message(format!("Its status is {code}"))
         });
     let rejecting = status
         .last_rejection
@@ -28,7 +29,7 @@ pub fn judge(channel: &Channel, settings: &Settings) -> Vec<Finding> {
                 .rows_rejected
                 .map(|rows| format!(" ({} in all)", counted(rows, "row")));
             finding(CHANNEL_REJECTING_ROWS, Severity::Warning)
-                .message(format!(
+                .with_message(format!(
                     "Rejected a row at {at}{}",
                     total.unwrap_or_default()
                 ))
@@ -38,7 +39,7 @@ pub fn judge(channel: &Channel, settings: &Settings) -> Vec<Finding> {
         .latency
         .filter(|latency| *latency > limits.channel_latency)
         .map(|latency| {
-            finding(CHANNEL_SLOW, Severity::Warning).message(format!(
+            finding(CHANNEL_SLOW, Severity::Warning).with_message(format!(
                 "Rows take {latency} on average to commit, over the limit of {}",
                 limits.channel_latency
             ))

@@ -14,5 +14,5 @@ pub fn describe(channel: &Channel, description: &mut Description) {
     description.add("Rows rejected", status.rows_rejected.map(grouped));
     description.add("Last rejection", status.last_rejection);
     description.add("Latency", status.latency);
-    description.add("Error", status.error.as_ref());
+    description.error.clone_from(&status.error);
 }

@@ -10,16 +10,13 @@ signals! {
         summary: "does not take rows",
         remedy: "Make its writer reopen the channel and resume from the last committed offset.",
         stops: Stops::Data,
-        is_in_first_rules: true,
     }
     CHANNEL_REJECTING_ROWS = "channel_rejecting_rows" {
         summary: "rejects rows",
         remedy: "Mend the writer's rows or the table's columns, and send the rejected rows again.",
-        is_in_first_rules: true,
     }
     CHANNEL_SLOW = "channel_slow" {
         summary: "is slow to commit rows",
         remedy: "Look at the writer's volume and the pipe's transformations.",
-        is_in_first_rules: true,
     }
 }

@@ -64,20 +64,21 @@ fn suspended(
     let resume = format!("ALTER DYNAMIC TABLE {} RESUME;", table.name());
     let finding = if for_upstream {
         finding
-            .message(format!("Suspended {ago}, along with a table upstream"))
+            .with_message(format!("Suspended {ago}, along with a table upstream"))
             .fix(format!("-- Resume that one first.\n{resume}"))
     } else if for_errors {
-        let finding = finding.message(format!("Suspended itself {ago} after repeated failures"));
+        let finding =
+            finding.with_message(format!("Suspended itself {ago} after repeated failures"));
         finding
             .failure(refreshes.and_then(|r| r.last_failure.as_deref()))
             .fix(format!("-- Mend the error first.\n{resume}"))
     } else if reason == Some("USER_SUSPENDED") {
         finding
-            .message(format!("A person suspended it {ago}"))
+            .with_message(format!("A person suspended it {ago}"))
             .fix(resume)
     } else {
         finding
-            .message(format!("Suspended {ago}"))
+            .with_message(format!("Suspended {ago}"))
             .because(reason)
             .fix(resume)
     };
@@ -174,7 +175,7 @@ fn failing(
     };
     let severity = Severity::critical_if(streak >= settings.limits.failures as usize);
     let finding = Finding::new(DYNAMIC_TABLE_FAILING, severity, table.name(), now)
-        .message(format!("{what} {} in a row, last at {}", counted(streak, "time"), last.ended))
+        .with_message(format!("{what} {} in a row, last at {}", counted(streak, "time"), last.ended))
         .failure(failure)
         .began(refreshes.streak.began_after(start))
         .fix(format!(
@@ -200,7 +201,7 @@ fn lag(table: &DynamicTable, target: Option<Span>) -> Option<Finding> {
         "It has never refreshed, and is"
     };
     let finding = Finding::new(DYNAMIC_TABLE_LAG, severity, table.name(), table.header.seen_at)
-        .message(format!("{what} {lag} old, against a target of {target}"))
+        .with_message(format!("{what} {lag} old, against a target of {target}"))
         .late(table.data_time?, table.data_time? + target)
         .fix(format!(
             "-- Look at its warehouse's queue and its refresh times. To catch up now:\nALTER DYNAMIC TABLE {} REFRESH;",
@@ -260,7 +261,7 @@ fn reinitialized(table: &DynamicTable, refreshes: &Refreshes) -> Option<Finding>
     );
     Some(
         finding
-            .message(format!("Rebuilt from scratch at {}", rebuild.at))
+            .with_message(format!("Rebuilt from scratch at {}", rebuild.at))
             .failure(Some(rebuild))
             .began(Some(rebuild.at)),
     )
@@ -296,7 +297,7 @@ fn slow_refresh(
         table.name(),
         now,
     )
-    .message(message);
+    .with_message(message);
     let Some(warehouse) = table.warehouse.as_deref().map(quote_if_needed) else {
         return Some(finding);
     };
@@ -313,7 +314,7 @@ fn full_refresh(table: &DynamicTable) -> Option<Finding> {
             table.name(),
             table.header.seen_at,
         )
-        .message("REFRESH_MODE = AUTO chose FULL, so every refresh rewrites the whole table")
+        .with_message("REFRESH_MODE = AUTO chose FULL, so every refresh rewrites the whole table")
         .because(table.mode_reason.as_deref())
     })
 }

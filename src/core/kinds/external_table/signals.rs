@@ -23,7 +23,7 @@ pub fn judge(context: &Context<'_>, table: &ExternalTable, settings: &Settings) 
         table.name(),
         table.header.seen_at,
     )
-    .message("It is invalid, as when its stage or file format was dropped")
+    .with_message("It is invalid, as when its stage or file format was dropped")
     .because(table.invalid_reason.as_deref());
     // Snowflake does not say when it became invalid, so its last refresh stands in for that.
     Some(context.unless_abandoned(table, settings, table.last_refreshed_on, finding))

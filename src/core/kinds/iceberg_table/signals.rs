@@ -39,7 +39,7 @@ pub fn judge(context: &Context<'_>, table: &IcebergTable, settings: &Settings) -
         name,
         table.header.seen_at,
     )
-    .message(message)
+    .with_message(message)
     .because(table.refresh_error.as_deref())
     .fix(fix);
     Some(context.unless_abandoned(table, settings, table.last_updated, finding))

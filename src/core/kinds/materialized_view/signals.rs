@@ -33,7 +33,7 @@ pub fn judge(
         view.name(),
         view.header.seen_at,
     )
-    .message("It is invalid, so every query on it fails")
+    .with_message("It is invalid, so every query on it fails")
     .because(view.invalid_reason.as_deref())
     .fix(fix);
     // Snowflake does not say when it became invalid, so its last refresh stands in for that.

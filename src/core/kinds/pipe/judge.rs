@@ -42,7 +42,7 @@ fn stopped(
         .pending_files
         .map(|files| format!(", with {} waiting", counted(files, "file")));
     let finding = Finding::new(PIPE_STOPPED, severity, pipe.name(), status.read_at)
-        .message(format!(
+        .with_message(format!(
             "Its state is {}{}",
             status.state_code,
             waiting.unwrap_or_default()
@@ -71,7 +71,7 @@ fn queue_unreadable(pipe: &Pipe, status: &PipeStatus, settings: &Settings) -> Op
     }
     let severity = Severity::critical_if(is_silent || settings.expect == Some(Expect::Running));
     let finding = Finding::new(PIPE_STOPPED, severity, pipe.name(), status.read_at)
-        .message(format!("Its state is {}, but it cannot read its queue of notifications", status.state_code))
+        .with_message(format!("Its state is {}, but it cannot read its queue of notifications", status.state_code))
         .because(Some(&error.message))
         .fix(format!(
             "-- Restore the queue, or its notification integration's access to it. Then load the files that it missed:\n\
@@ -126,7 +126,7 @@ fn load_errors(context: &Context<'_>, pipe: &Pipe, settings: &Settings) -> Optio
         pipe.name(),
         errors.read_at,
     )
-    .message(format!(
+    .with_message(format!(
         "{files} failed to load, last {} at {}",
         errors.last_file, errors.last_at
     ))
@@ -160,7 +160,7 @@ fn backlog(pipe: &Pipe, status: &PipeStatus, settings: &Settings) -> Option<Find
             pipe.name(),
             status.read_at,
         )
-        .message(format!("The oldest of {files} has waited for {waited}")).began(status.oldest_file)
+        .with_message(format!("The oldest of {files} has waited for {waited}")).began(status.oldest_file)
         .fix(with_status_query(
             "Watch pendingFileCount. Many small files load slowly, so send fewer and larger ones.",
             pipe,
@@ -185,7 +185,7 @@ fn hidden(context: &Context<'_>, pipe: &Pipe, settings: &Settings) -> Option<Fin
     };
     let severity = Severity::critical_if(settings.expect == Some(Expect::Running));
     let finding = Finding::new(VISIBILITY_LOST, severity, pipe.name(), pipe.header.seen_at)
-        .message(message)
+        .with_message(message)
         .fix(format!(
             "-- Set `ignore = true` on the pipe, or:\nGRANT {grant} TO ROLE <role of Frostwatch>;"
         ));

@@ -17,7 +17,7 @@ pub fn describe(context: &Context<'_>, pipe: &Pipe, description: &mut Descriptio
         description.add("Waiting files", status.pending_files.map(grouped));
         description.add("Oldest waiting file", status.oldest_file);
         description.add("Last load", status.last_ingested);
-        description.add("Error", status.error.as_ref());
+        description.error.clone_from(&status.error);
     }
     let errors = context
         .snapshot

@@ -10,19 +10,16 @@ signals! {
         summary: "is not loading",
         remedy: "Mend what SYSTEM$PIPE_STATUS names, which can take a new pipe. If it is only paused: ALTER PIPE {object} SET PIPE_EXECUTION_PAUSED = FALSE;",
         stops: Stops::Data,
-        is_in_first_rules: true,
     }
     PIPE_LOAD_ERRORS = "pipe_load_errors" {
         summary: "fails to load files",
         remedy: "Read the errors in COPY_HISTORY, mend the files or the format, and load them with COPY INTO.",
         stops: Stops::Data,
-        is_in_first_rules: true,
     }
     PIPE_BACKLOG = "pipe_backlog" {
         summary: "has files that wait too long",
         remedy: "Watch pendingFileCount in SYSTEM$PIPE_STATUS, and send fewer, larger files.",
         stops: Stops::Data,
         is_held: true,
-        is_in_first_rules: true,
     }
 }

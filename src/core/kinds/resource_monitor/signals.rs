@@ -62,7 +62,7 @@ fn exhausted(context: &Context<'_>, monitor: &ResourceMonitor) -> Finding {
             "-- As ACCOUNTADMIN:\nALTER RESOURCE MONITOR {name} SET END_TIMESTAMP = '<YYYY-MM-DD>';"
         );
         return finding
-            .message(format!("It reached its end time at {end}"))
+            .with_message(format!("It reached its end time at {end}"))
             .fix(fix)
             .began(Some(end));
     }
@@ -74,7 +74,7 @@ fn exhausted(context: &Context<'_>, monitor: &ResourceMonitor) -> Finding {
         * 24.0;
     let began = spent.and_then(|spent| spent.allowed_until);
     finding
-        .message(usage(monitor))
+        .with_message(usage(monitor))
         .fix(raise_quota(monitor, a_day))
         .began(began)
 }
@@ -109,7 +109,7 @@ fn near_quota(context: &Context<'_>, monitor: &ResourceMonitor) -> Option<Findin
     let until_reset = monitor
         .interval()
         .map_or(Span::DAY, |(_, reset)| reset - now);
-    Some(finding.message(message).fix(raise_quota(
+    Some(finding.with_message(message).fix(raise_quota(
         monitor,
         rate * until_reset.as_seconds() / 3600.0,
     )))

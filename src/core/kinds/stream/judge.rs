@@ -56,7 +56,7 @@ fn stale(stream: &Stream) -> Option<Finding> {
         .began(stream.stale_after);
     Some(
         finding
-            .message(message)
+            .with_message(message)
             .fix(format!("{rescue}\n{}", recreate(stream))),
     )
 }
@@ -75,7 +75,7 @@ fn invalid(stream: &Stream) -> Option<Finding> {
     );
     Some(
         finding
-            .message("It cannot be read")
+            .with_message("It cannot be read")
             .because(Some(reason))
             .fix(fix),
     )
@@ -113,7 +113,7 @@ fn near_stale(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Op
     let fix = consume + &extend_window(context.snapshot, stream, window);
     Some(
         Finding::new(STREAM_NEAR_STALE, severity, stream.name(), now)
-            .message(message)
+            .with_message(message)
             .fix(fix),
     )
 }

@@ -86,7 +86,7 @@ fn judge_check(context: &Context<'_>, check: &FreshnessCheck) -> Option<Finding>
     let reading = reading_of(context.snapshot, check).filter(|_| !settings.ignore)?;
     let now = reading.read_at;
     let unknown = |message: String| {
-        Finding::new(FRESHNESS_UNKNOWN, Severity::Warning, &check.table, now).message(message)
+        Finding::new(FRESHNESS_UNKNOWN, Severity::Warning, &check.table, now).with_message(message)
     };
     let mut finding = match &reading.newest {
         Newest::Unreadable(error) => unknown("It cannot be read".to_owned()).because(Some(error)),
@@ -150,7 +150,7 @@ fn stale(
             &check.table,
             now,
         )
-        .message(message)
+        .with_message(message)
         .late(
             newest,
             broken

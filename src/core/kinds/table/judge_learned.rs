@@ -96,7 +96,7 @@ impl Judged<'_> {
             needs_history: is_written_by_task && due.is_certain,
             ..self
                 .finding(TABLE_LATE, due.is_certain, due.usually_by)
-                .message(message)
+                .with_message(message)
                 .late(last, due.usually_by)
         })
     }
@@ -105,7 +105,7 @@ impl Judged<'_> {
         let learner = &self.table.learner;
         let is_certain = learner.observed_for() >= ONE_OF_EACH_DAY;
         self.finding(TABLE_SHRANK, is_certain, dip.since)
-            .message(format!(
+            .with_message(format!(
                 "It had {} rows until {}, and has {} now",
                 grouped(dip.rows_before),
                 day_and_time(dip.since),
@@ -120,7 +120,7 @@ impl Judged<'_> {
             TABLE_VOLUME_HIGH
         };
         let is_warning = volume.is_low() && !self.may_rest();
-        self.finding(signal, is_warning, volume.since).message(format!(
+        self.finding(signal, is_warning, volume.since).with_message(format!(
             "Its loads from {} on brought about {} rows, and those at like times of earlier weeks about {}",
             day_and_time(volume.counted_from),
             about(volume.rows),

@@ -56,7 +56,8 @@ impl Watched for AllTables {
         let name = &finding.id.name;
         let reads_changes = |check: &FreshnessCheck| check.table == *name && check.column.is_none();
         context.snapshot.part::<Tables>().listed.is_current(name)
-            || (finding.signal.is_in_first_rules && !context.checks.iter().any(reads_changes))
+            || ([signals::DATA_STALE, signals::FRESHNESS_UNKNOWN].contains(&finding.signal)
+                && !context.checks.iter().any(reads_changes))
     }
 
     fn stored(&self) -> &'static [StoredPart] {

@@ -9,13 +9,11 @@ signals! {
         summary: "cannot be checked for freshness",
         remedy: "Check the table, the column and the role's SELECT grant.",
         is_blindness: true,
-        is_in_first_rules: true,
     }
     DATA_STALE = "data_stale" {
         summary: "has no recent rows",
         remedy: "Nothing that Frostwatch watches upstream explains it: look at the system that produces the data.",
         stops: Stops::Data,
-        is_in_first_rules: true,
     }
     TABLE_SHRANK = "table_shrank" {
         summary: "has lost half of its rows",

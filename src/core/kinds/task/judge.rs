@@ -56,14 +56,17 @@ fn suspended(context: &Context<'_>, task: &Task, settings: &Settings) -> Option<
             "Mend the error first.",
         ),
         Some(reason) => (
-            finding.message(format!("Snowflake suspended it {ago}: {reason}")),
+            finding.with_message(format!("Snowflake suspended it {ago}: {reason}")),
             advice(reason),
         ),
         None if task.last_suspended_on.is_none() => (
-            finding.message(format!("Created {ago} and never resumed")),
+            finding.with_message(format!("Created {ago} and never resumed")),
             "",
         ),
-        None => (finding.message(format!("A person suspended it {ago}")), ""),
+        None => (
+            finding.with_message(format!("A person suspended it {ago}")),
+            "",
+        ),
     };
     let advice = if advice.is_empty() {
         String::new()
@@ -104,7 +107,7 @@ pub fn gave_up(context: &Context<'_>, task: &Task, ago: &str, finding: Finding) 
         ..finding
     };
     let Some((name, streak, failure)) = last else {
-        return finding.message(format!("Suspended itself {ago} after repeated failures"));
+        return finding.with_message(format!("Suspended itself {ago} after repeated failures"));
     };
     finding.evidence.failed_task = Some(name.clone());
     let of = if name == task.name() {
@@ -113,7 +116,7 @@ pub fn gave_up(context: &Context<'_>, task: &Task, ago: &str, finding: Finding) 
         format!(" of {name}")
     };
     finding
-        .message(format!(
+        .with_message(format!(
             "Suspended itself {ago} after {}{of}",
             counted(streak.length_after(None), "failure")
         ))
@@ -239,7 +242,7 @@ fn failing(
         task.name(),
         now,
     )
-    .message(message)
+    .with_message(message)
     .failure(runs.last_failure.as_deref())
     .began(runs.streak.began_after(fresh_start))
     .fix(format!(

@@ -27,7 +27,7 @@ pub fn stuck(task: &Task, runs: &Runs, cursor: &Cursor) -> Option<Finding> {
         None => format!("Running for {going}"),
     };
     let finding = Finding::new(TASK_STUCK, Severity::Warning, task.name(), now)
-        .message(message)
+        .with_message(message)
         .began(Some(now - going));
     let query_id = runs.running_query.as_ref().map(|(_, id)| id.clone());
     let Some(id) = &query_id else {
@@ -106,7 +106,7 @@ pub fn overdue(
     );
     Some(
         finding
-            .message(format!(
+            .with_message(format!(
                 "Started on the schedule '{}', yet it has not run for {last}",
                 schedule.text()
             ))
@@ -150,7 +150,7 @@ fn swallowed_slot(
     (next - resumed > Span::HOUR && now > slot + SLACK_FOR_ONE_SLOT).then(|| {
         Finding::new(TASK_OVERDUE, Severity::Critical, task.name(), now)
             .began(Some(slot))
-            .message(format!(
+            .with_message(format!(
                 "It was deployed at {resumed}, and so missed its run of {slot}. Its next on '{}' is at {next}",
                 schedule.text()
             ))
@@ -182,7 +182,7 @@ pub fn missed_runs(
         )
     };
     (missed >= 2).then(|| {
-        Finding::new(TASK_MISSED_RUNS, Severity::Warning, task.name(), now).message(message())
+        Finding::new(TASK_MISSED_RUNS, Severity::Warning, task.name(), now).with_message(message())
     })
 }
 
@@ -243,7 +243,7 @@ pub fn queue_drift(
         since: since
             .max(cursor.previous.unwrap_or(cursor.read_to))
             .min(finding.as_of),
-        ..finding.message(message)
+        ..finding.with_message(message)
     };
     let Some(warehouse) = task.warehouse.as_deref().map(quote_if_needed) else {
         return Some(finding.fix(

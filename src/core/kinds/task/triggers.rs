@@ -120,10 +120,12 @@ pub fn not_triggered(
     let now = cursor.read_to;
     (now - since >= PATIENCE).then(|| Finding {
         since,
-        ..Finding::new(TASK_NOT_TRIGGERED, Severity::Critical, task.name(), now).message(format!(
-            "Its stream {stream} got new rows {}, and no run has begun since",
-            how_long_ago(Some(gain.seen_at), now)
-        ))
+        ..Finding::new(TASK_NOT_TRIGGERED, Severity::Critical, task.name(), now).with_message(
+            format!(
+                "Its stream {stream} got new rows {}, and no run has begun since",
+                how_long_ago(Some(gain.seen_at), now)
+            ),
+        )
     })
 }
 

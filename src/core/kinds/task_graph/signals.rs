@@ -52,11 +52,13 @@ pub fn judge(context: &Context<'_>, graph: &TaskGraph, settings: &Settings) -> O
         .and_then(|root| context.snapshot.get::<Task>(root));
     let finding = match (reason, root) {
         (Some("SUSPENDED_DUE_TO_ERRORS"), Some(root)) => gave_up(context, root, &ago, finding),
-        (Some(reason), _) => finding.message(format!("Snowflake suspended it {ago}: {reason}")),
-        (None, _) if graph.last_suspended_on.is_none() => {
-            finding.message(format!("Created {ago} and never resumed"))
+        (Some(reason), _) => {
+            finding.with_message(format!("Snowflake suspended it {ago}: {reason}"))
         }
-        (None, _) => finding.message(format!("A person suspended it {ago}")),
+        (None, _) if graph.last_suspended_on.is_none() => {
+            finding.with_message(format!("Created {ago} and never resumed"))
+        }
+        (None, _) => finding.with_message(format!("A person suspended it {ago}")),
     };
     let finding = finding.fix(fix(graph, reason.is_some()));
     let is_needed = reason.is_some()

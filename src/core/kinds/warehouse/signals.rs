@@ -30,11 +30,11 @@ pub fn judge(context: &Context<'_>, warehouse: &Warehouse, settings: &Settings) 
         .began(warehouse.idle_since());
     let mut finding = match warehouse.is_disabled {
         true => finding
-            .message("It is disabled")
+            .with_message("It is disabled")
             .because(warehouse.disabled_reasons.as_deref())
             .fix(format!("ALTER WAREHOUSE {name} ENABLE;")),
         false => finding
-            .message("It is suspended, and AUTO_RESUME is off")
+            .with_message("It is suspended, and AUTO_RESUME is off")
             .fix(format!("ALTER WAREHOUSE {name} SET AUTO_RESUME = TRUE;")),
     };
     finding.add_sentence(&format!(
