@@ -7,6 +7,7 @@ mod once;
 mod poller;
 mod purpose;
 mod roster_saves;
+mod saves;
 mod sequence;
 mod supervisor;
 mod table_saves;

@@ -10,18 +10,15 @@ use frostwatch_core::incidents::Incidents;
 use frostwatch_core::kinds::account::own_failures::OwnFailures;
 use frostwatch_core::model::{Disclosure, Roster, Snapshot};
 use frostwatch_core::stored::{
-    FindingsFile, HistoryFile, ObjectsFile, Parts, RecentChangesFile, StateFile, StateSubject,
-    TablesFile, rescope,
+    FindingsFile, HistoryFile, ObjectsFile, RecentChangesFile, StateSubject, TablesFile, rescope,
 };
-use frostwatch_core::watch::Kept;
 use tokio::sync::watch;
 
 use super::log;
 use super::poller::Poller;
 use super::purpose::Purpose;
-use super::roster_saves::RosterSaves;
+use super::saves::{Moment, Saves, State};
 use super::sequence::{EndedJob, Progress, Sequence};
-use super::table_saves::TableSaves;
 use crate::clock::Clock;
 use crate::export::{Activity, Publisher, View};
 use crate::store::Store;
@@ -40,12 +37,9 @@ pub struct Watcher {
     tracker: Tracker,
     findings: Vec<Finding>,
     incidents: Incidents,
-    table_saves: TableSaves,
+    saves: Saves,
     /// The objects from before the start that have not been listed since.
     unlisted: Arc<Roster>,
-    roster_saves: RosterSaves,
-    /// What the file of recent changes holds.
-    saved_changes: Snapshot,
     next_poll: Time,
     /// While history is being read: findings that were noticed after this wait for it.
     withhold_after: Option<Time>,
@@ -112,7 +106,7 @@ impl Watcher {
             .load(&label, &StateSubject::default())
             .unwrap_or_default();
         let objects = store.load_with_databases::<ObjectsFile>(&label, &subject);
-        let saved_changes = RecentChangesFile::parts_of(&snapshot);
+        let saves = Saves::after_restoring(&snapshot);
         let mut sequence = Sequence::new(
             poller,
             Purpose::Watch,
@@ -129,10 +123,8 @@ impl Watcher {
             sequence,
             tracker,
             incidents: incidents.with_record(record),
-            saved_changes,
-            table_saves: TableSaves::default(),
+            saves,
             unlisted: objects.map(|(file, _)| file.unlisted).unwrap_or_default(),
-            roster_saves: RosterSaves::default(),
             withhold_after: None,
             first_answer: None,
             activity: Activity {
@@ -161,8 +153,13 @@ impl Watcher {
                 },
             }
         }
-        self.save(&TablesFile::of(&self.sequence.snapshot));
-        self.shared.store.retry(&self.sequence.poller.account.label);
+        let (account, store) = (&self.sequence.poller.account, &self.shared.store);
+        store.save(
+            &account.label,
+            &account.state_subject(),
+            &TablesFile::of(&self.sequence.snapshot),
+        );
+        store.retry(&account.label);
         self.sequence.poller.client.cancel_all().await;
     }
 
@@ -195,19 +192,17 @@ impl Watcher {
             Progress::Nothing => return,
             Progress::CatalogRead => return self.publish(),
             Progress::Listed(true) => _ = self.first_answer.get_or_insert(now),
-            // Stored before it is published, so that no counter is ever seen to go back.
-            Progress::HistoryRead => self.save(&HistoryFile(Parts::of(
-                &self.sequence.snapshot,
-                Kept::WithHistory,
-            ))),
-            Progress::Listed(false) | Progress::RideRefused | Progress::DefinitionsChanged => {}
+            Progress::HistoryRead
+            | Progress::Listed(false)
+            | Progress::RideRefused
+            | Progress::DefinitionsChanged => {}
         }
         if let Progress::Listed(has_answered) = progress {
             (self.activity.listed_at, self.activity.is_unanswered) = (Some(now), !has_answered);
         }
         if progress == Progress::Listed(true) {
             self.activity.answered_at = Some(now);
-            self.update_roster(now);
+            self.unlisted = Arc::new(self.unlisted.unread_in(&self.sequence.snapshot));
         }
         let own_failures = OwnFailures {
             saving: self.shared.store.retry(&self.sequence.poller.account.label),
@@ -222,9 +217,6 @@ impl Watcher {
         let starts_history = self
             .sequence
             .go_on(progress, self.tracker.needs_history(read_at));
-        if starts_history || progress == Progress::HistoryRead {
-            self.save_for_good(&self.sequence.planner);
-        }
         if starts_history {
             self.withhold_after = Some(read_at.unwrap_or_default());
         } else if !self.sequence.is_reading_history() {
@@ -233,22 +225,32 @@ impl Watcher {
             // Whatever was waiting for history has waited for a state poll, which is the most that it may.
             self.withhold_after = Some(now - self.sequence.poller.account.poll.state / 2);
         }
+        let incidents_before = self.incidents.clone();
         self.judge();
-    }
-
-    fn update_roster(&mut self, now: Time) {
-        self.unlisted = Arc::new(self.unlisted.unread_in(&self.sequence.snapshot));
-        if self.roster_saves.take_turn(&self.sequence.snapshot, now) {
-            self.save(&ObjectsFile {
-                listed: self.sequence.snapshot.clone(),
-                unlisted: self.unlisted.clone(),
-            });
-        }
+        log::incidents(&incidents_before.open, &self.incidents.open);
+        let save_due = |watcher: &mut Self, moment| {
+            let state = State {
+                store: &watcher.shared.store,
+                sequence: &watcher.sequence,
+                progress,
+                starts_history,
+                tracker: &watcher.tracker,
+                findings: &watcher.findings,
+                incidents: &watcher.incidents,
+                incidents_before: &incidents_before,
+                unlisted: &watcher.unlisted,
+            };
+            watcher.saves.save_due(moment, &state);
+        };
+        save_due(self, Moment::BeforePublishing);
+        self.publish();
+        save_due(self, Moment::AfterPublishing);
     }
 
     fn reload(&mut self, poller: Poller) {
         if poller.account.state_subject() != self.sequence.poller.account.state_subject() {
-            (self.unlisted, self.roster_saves) = Default::default();
+            (self.unlisted, self.saves) =
+                (Arc::default(), Saves::after_restoring(&Snapshot::default()));
         }
         self.sequence.reload(poller);
         (self.before_reload, self.withhold_after, self.next_poll) =
@@ -271,56 +273,15 @@ impl Watcher {
             .is_none_or(|first| self.tracker.is_holding_back(first));
         self.activity.is_settled |=
             self.activity.is_ready && !self.sequence.is_reading_history() && !is_waiting;
-        self.save(&FindingsFile {
-            tracker: self.tracker.clone(),
-            health: self.sequence.health.clone(),
-            learned: Parts::of(&self.sequence.snapshot, Kept::WithFindings),
-        });
-        self.publish();
-        let snapshot = &self.sequence.snapshot;
-        if self.table_saves.take_turn(snapshot.part(), &self.findings) {
-            self.save(&TablesFile::of(snapshot));
-        }
-        if !RecentChangesFile::is_the_same_in(snapshot, &self.saved_changes) {
-            self.save(&RecentChangesFile::of(snapshot));
-            self.saved_changes = RecentChangesFile::parts_of(snapshot);
-        }
     }
 
-    /// They are stored before they are published, so that no alert is sent that a restart would forget.
     fn update_incidents(&mut self) {
-        let before = self.incidents.clone();
         let (tracker, sequence) = (&self.tracker, &self.sequence);
         self.incidents.update(
             tracker.attributed(),
             tracker.waiting(),
             &sequence.context(),
             sequence.now(),
-        );
-        log::incidents(&before.open, &self.incidents.open);
-        if !Arc::ptr_eq(&before.record, &self.incidents.record) {
-            self.save_for_good(&*self.incidents.record);
-        }
-        if (&before.open, &before.just_closed)
-            != (&self.incidents.open, &self.incidents.just_closed)
-        {
-            self.save_for_good(&self.incidents);
-        }
-    }
-
-    fn save(&self, file: &impl StateFile) {
-        let account = &self.sequence.poller.account;
-        self.shared
-            .store
-            .save(&account.label, &account.state_subject(), file);
-    }
-
-    /// For what stays so whatever the account's databases become: what was spent, and what has happened.
-    fn save_for_good(&self, file: &impl StateFile) {
-        self.shared.store.save(
-            &self.sequence.poller.account.label,
-            &StateSubject::default(),
-            file,
         );
     }
 

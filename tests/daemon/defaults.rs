@@ -1,8 +1,9 @@
 //! With nothing set, nothing is lost or leaked, and Frostwatch's own failures are told.
 
+use std::collections::BTreeMap;
 use std::fs;
 
-use frostwatch_sim::Speed;
+use frostwatch_sim::{Speed, Task};
 
 use crate::accounts::{ERROR, LOAD, MASKED_ERROR, pipeline};
 use crate::pager::Receiver;
@@ -92,4 +93,37 @@ async fn heartbeat_follows_good_polls_and_a_failing_push_is_an_incident() {
     let beats = switch.bodies("/beat").len();
     rig.run_for(minutes(3)).await;
     assert_eq!(switch.bodies("/beat").len(), beats);
+}
+
+#[tokio::test]
+async fn state_is_kept_with_no_setting_and_across_edits_of_databases() {
+    let mut account = pipeline(monday() - minutes(120), "1 MINUTE");
+    account
+        .add_task(
+            Task::new("OTHER.S.HOURLY")
+                .schedule("60 MINUTE")
+                .warehouse("ETL"),
+        )
+        .fail_task("OTHER.S.HOURLY", ERROR)
+        .advance_to(monday() + minutes(10))
+        .fail_task(LOAD, ERROR);
+    let mut rig = Rig::of(account, Speed::Manual).await;
+    rig.top.clear();
+    let keys = rig.account_keys.clone();
+    let mut incidents_in = async |databases: &str| {
+        rig.account_keys = format!("{keys}databases = [{databases}]\n");
+        rig.start().await;
+        rig.run_for(minutes(12)).await;
+        let status = rig.daemon().status().await;
+        let incidents = status["incidents"].as_array().unwrap().iter();
+        BTreeMap::from_iter(
+            incidents.map(|it| (it["name"].as_str().unwrap().to_owned(), it["id"].clone())),
+        )
+    };
+    let before = incidents_in("'D'").await;
+    let after = incidents_in("'D', 'OTHER'").await;
+    assert_eq!(Vec::from_iter(before.keys()), ["LOAD"]);
+    // HOURLY last failed before its database was added.
+    assert_eq!(Vec::from_iter(after.keys()), ["HOURLY", "LOAD"]);
+    assert_eq!(after["LOAD"], before["LOAD"]);
 }

@@ -44,11 +44,10 @@ async fn each_signal_fires_and_clears() {
 
 #[test]
 fn each_signal_has_a_scenario() {
-    let rules = String::from_utf8(frostwatch().arg("rules").output().unwrap().stdout).unwrap();
-    let signals: BTreeSet<&str> = rules
-        .split("signal=\"")
-        .skip(1)
-        .filter_map(|rest| rest.split('"').next())
+    // Frostwatch's own failures do not come from Snowflake, and have tests of their own.
+    let signals: BTreeSet<&str> = frostwatch_core::registry::signals()
+        .map(|signal| signal.as_str())
+        .filter(|name| !["state_not_saved", "push_failing"].contains(name))
         .collect();
     assert_eq!(signals, BTreeSet::from_iter(scenario_names()));
 }

@@ -60,6 +60,7 @@ pub struct Daemon {
 
 impl Daemon {
     pub async fn start(mut command: Command, listen: &str, folder: &Path) -> Self {
+        command.env("XDG_STATE_HOME", folder.join("state-home"));
         let log = folder.join("daemon.log");
         command
             .args(["--listen", listen, "--log-format", "json"])
