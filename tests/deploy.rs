@@ -290,7 +290,7 @@ fn incident_rules_select_their_own_job() {
         .filter_map(|rest| rest.split_once('{'));
     assert_eq!(
         Vec::from_iter(selectors.map(|(_, matchers)| matchers.starts_with("job="))),
-        [true; 14]
+        [true; 12]
     );
     fs::write(folder.path().join("rules.yml"), file).unwrap();
     run(folder.path(), "promtool", &["check", "rules", "rules.yml"]);

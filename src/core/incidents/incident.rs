@@ -135,6 +135,7 @@ pub struct Wording {
     /// What the cause's own finding says. It changes from poll to poll, and can quote Snowflake.
     pub detail: String,
     pub error: String,
+    pub error_code: Option<String>,
     pub held_up: String,
     pub fix: String,
     /// The part of `fix` that is about the cause itself.
@@ -191,14 +192,14 @@ impl Incident {
         match self.wording.error.as_str() {
             "" => String::new(),
             error if self.cause.kind == CauseKind::Object(Kind::ACCOUNT) => error.to_owned(),
-            error => disclosure.show(None, error),
+            error => disclosure.show(self.wording.error_code.as_deref(), error),
         }
     }
 
     fn disclose(&self, detail: &str, disclosure: Disclosure) -> String {
         disclose(
             detail,
-            (None, &self.wording.error),
+            (self.wording.error_code.as_deref(), &self.wording.error),
             self.cause.kind.as_str(),
             disclosure,
         )

@@ -154,6 +154,7 @@ stored_as! {
         "summary" => summary: String,
         "detail" => detail: String,
         "error" => error: String,
+        #[serde(default)] "error_code" => error_code: Option<String>,
         "held_up" => held_up: String,
         "fix" => fix: String,
         "advice" => advice: String,

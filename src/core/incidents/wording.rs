@@ -41,6 +41,7 @@ pub fn of_finding(incident: &Incident, finding: &Finding, context: &Context<'_>)
         summary,
         detail: finding.message.clone(),
         error: finding.evidence.error.clone().unwrap_or_default(),
+        error_code: finding.evidence.code.clone(),
         runbook: finding.signal.as_str().to_owned(),
         ..with_fix(incident, &finding.fix, &[], context)
     }
@@ -59,15 +60,22 @@ pub fn of_blame(
             .map(|(index, _)| &scene.findings[*index])
     };
     let own = with_role(Role::Cause).find(|finding| Cause::of(finding) == blame.cause);
-    let error = with_role(Role::Victim)
+    let (error, error_code) = with_role(Role::Victim)
         .chain(with_role(Role::Symptom))
-        .find_map(|finding| finding.evidence.error.clone());
+        .find_map(|finding| {
+            Some((
+                finding.evidence.error.clone()?,
+                finding.evidence.code.clone(),
+            ))
+        })
+        .unwrap_or_default();
     Wording {
         summary: blame.summary.clone(),
         detail: own
             .map(|finding| finding.message.clone())
             .unwrap_or_default(),
-        error: error.unwrap_or_default(),
+        error,
+        error_code,
         runbook: own
             .map_or(SHARED_RUNBOOK, |finding| finding.signal.as_str())
             .to_owned(),
@@ -104,6 +112,7 @@ pub fn of_aftermath(incident: &Incident, context: &Context<'_>) -> Wording {
             incident.cause.in_words()
         ),
         error: old.error.clone(),
+        error_code: old.error_code.clone(),
         runbook: old.runbook.clone(),
         ..with_fix(incident, "", &[], context)
     }

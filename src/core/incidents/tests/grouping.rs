@@ -223,7 +223,7 @@ fn drop_joins_suspensions_only_once_they_are_left_so() {
 }
 
 #[test]
-fn newer_kind_is_the_cause_only_in_the_incident() {
+fn invalid_view_is_the_cause_of_the_task_that_reads_it() {
     let mut world = World::new();
     world.show::<MaterializedView>([
         json!({"name": "V", "invalid": "true", "refreshed_on": cell(ago("1h"))}),
@@ -235,7 +235,6 @@ fn newer_kind_is_the_cause_only_in_the_incident() {
         "Failure during expansion of view",
         &LATELY,
     );
-    assert_eq!(world.finding("A").cause, None);
     assert_eq!(groups(&incidents_of(&world)), ["materialized_view V: A V"]);
 }
 

@@ -37,7 +37,7 @@ fn table_that_was_seen_valid_is_no_junk_however_old_its_files() {
 }
 
 #[test]
-fn task_that_fails_on_it_still_alerts_by_itself() {
+fn task_that_fails_on_it_is_its_symptom() {
     let mut world = World::new();
     world.suspended_task(
         "LOAD",
@@ -49,7 +49,7 @@ fn task_that_fails_on_it_still_alerts_by_itself() {
     assert_eq!(
         world.findings(),
         [
-            "LOAD task_suspended critical",
+            "LOAD task_suspended critical <- ORPHAN",
             "ORPHAN external_table_invalid critical"
         ]
     );

@@ -31,7 +31,7 @@ fn stopped_is_critical_stalled_warns_and_old_junk_does_neither() {
 }
 
 #[test]
-fn stale_data_in_it_still_alerts_by_itself() {
+fn stale_data_downstream_is_its_symptom() {
     let mut world = World::new();
     world.table("REPORT", "10m", "1m", &["GAVE_UP"]);
     world.check("REPORT", Newest::At(ago("1d")));
@@ -40,7 +40,7 @@ fn stale_data_in_it_still_alerts_by_itself() {
         world.findings(),
         [
             "GAVE_UP iceberg_refresh_stopped critical",
-            "REPORT data_stale critical"
+            "REPORT data_stale critical <- GAVE_UP"
         ]
     );
 }

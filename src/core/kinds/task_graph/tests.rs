@@ -55,7 +55,7 @@ fn root_is_overdue_by_the_graphs_schedule() {
 }
 
 #[test]
-fn failing_finalizer_is_named_by_the_graph_that_it_suspended_and_still_alerts() {
+fn failing_finalizer_is_named_by_the_graph_that_it_suspended() {
     let mut world = World::new();
     world.ran("LAST", "5 MINUTE", "FFF", "1h");
     show_members(&mut world);
@@ -64,7 +64,7 @@ fn failing_finalizer_is_named_by_the_graph_that_it_suspended_and_still_alerts() 
         world.findings(),
         [
             "G task_graph_suspended critical",
-            "LAST task_failing critical"
+            "LAST task_failing critical <- G"
         ]
     );
     assert!(

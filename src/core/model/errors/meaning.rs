@@ -89,10 +89,6 @@ pub struct NeededGrant {
 }
 
 impl RunError {
-    pub fn of(code: Option<&str>, text: &str) -> Self {
-        super::reading::read(code, text).meaning
-    }
-
     pub fn is_about_a_warehouse(&self) -> bool {
         matches!(
             self,

@@ -17,6 +17,12 @@ pub struct Reading {
     pub remedy: Option<&'static str>,
 }
 
+impl RunError {
+    pub fn of(code: Option<&str>, text: &str) -> Self {
+        read(code, text).meaning
+    }
+}
+
 pub fn read(code: Option<&str>, text: &str) -> Reading {
     let code = code.filter(|code| is_code(code));
     let number = code.unwrap_or_default().trim_start_matches('0');
