@@ -8,9 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result};
 use frostwatch::for_benchmarks::{Activity, Clock, Publisher, Server, View, Web};
 use frostwatch_core::base::{ObjectName, Span, Time};
-use frostwatch_core::diagnosis::findings_now;
-use frostwatch_core::findings::Context;
-use frostwatch_core::incidents::{Cause, Incident, Incidents, MemberId, Record};
+use frostwatch_core::faults::FaultId;
+use frostwatch_core::incidents::{Cause, Incident, Record, assess_once};
 use frostwatch_core::kinds::table::learning::{Allowances, Learner, Reading};
 use frostwatch_core::kinds::table::listing::{Table, Tables};
 use frostwatch_core::kinds::task::model::{Task, TaskCode};
@@ -18,6 +17,7 @@ use frostwatch_core::model::{
     AccountSettings, Header, Health, Lineage, Listing, Object, ObjectId, Policy, Rule, Snapshot,
     Thresholds,
 };
+use frostwatch_core::signals::Context;
 
 /// Each task has a table.
 const TASKS: usize = 50_000;
@@ -112,12 +112,7 @@ fn closed(like: &Incident, number: usize, now: Time) -> Arc<Incident> {
     );
     incident.cause = Cause::object(Task::KIND, &name("TASK", number));
     for member in like.members.values().take(1) {
-        let id = |step| {
-            MemberId(
-                ObjectId::new(Task::KIND, &name("TASK", number + step)),
-                None,
-            )
-        };
+        let id = |step| FaultId::flow_of(&ObjectId::new(Task::KIND, &name("TASK", number + step)));
         incident.members.0 = (0..FINDINGS_AN_INCIDENT)
             .map(|step| (id(step), member.clone()))
             .collect();
@@ -148,8 +143,7 @@ fn view() -> Result<View> {
     snapshot.as_of = now;
     let lineage = Lineage::of(&snapshot);
     let context = Context::new(&account, &snapshot, &lineage, &health);
-    let findings = findings_now(&context);
-    let incidents = Incidents::of(&findings, &context);
+    let (faults, incidents) = assess_once(&context);
     let like = incidents.open.first().context("no incident is open")?;
     let record = Record {
         incidents: (0..CLOSED)
@@ -162,7 +156,8 @@ fn view() -> Result<View> {
         snapshot,
         lineage: Arc::new(lineage),
         unlisted: Arc::default(),
-        findings,
+        findings: faults.findings(),
+        faults: Arc::new(faults),
         incidents: incidents.with_record(record),
         health,
         clock: Clock::System,

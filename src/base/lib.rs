@@ -18,4 +18,4 @@ pub use name::{ObjectName, table_of_default_pipe};
 pub use schedule::Schedule;
 pub use scope::Scope;
 pub use time::{Span, Time, median};
-pub use words::{counted, grouped, how_it_ended, how_long_ago, line_of_at_most};
+pub use words::{counted, grouped, how_it_ended, line_of_at_most, some_of};

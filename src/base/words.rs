@@ -1,19 +1,26 @@
 //! Figures and outside text as messages give them.
 
-use super::time::Time;
-
 /// `1 run`, `3 runs`
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// `2 hours ago`
-pub fn how_long_ago(then: Option<Time>, now: Time) -> String {
-    then.map_or_else(
-        || "some time ago".to_owned(),
-        |then| format!("{} ago", now - then),
-    )
+/// `A`, `A and B`, or `A, B and 3 more`.
+pub fn some_of(items: &[impl ToString], max_named: usize) -> String {
+    let mut named: Vec<String> = items
+        .iter()
+        .take(max_named)
+        .map(ToString::to_string)
+        .collect();
+    let last = match items.len() - named.len() {
+        0 => named.pop().unwrap_or_default(),
+        more => format!("{more} more"),
+    };
+    match named.is_empty() {
+        true => last,
+        false => format!("{} and {last}", named.join(", ")),
+    }
 }
 
 /// `Failed`, `Was cancelled` or both, for a streak with these counts.

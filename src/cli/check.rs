@@ -3,11 +3,11 @@
 use anyhow::Result;
 use clap::Args;
 use frostwatch_core::base::counted;
-use frostwatch_core::findings::Severity;
 use frostwatch_core::incidents::Role;
 use frostwatch_core::kinds::account::signals::VISIBILITY_LOST;
 use frostwatch_core::kinds::pipe::model::Pipe;
 use frostwatch_core::model::{Kind, Object, Status};
+use frostwatch_core::signals::Severity;
 
 use super::flags::{Format, Reporting, UNKNOWN};
 use super::terminal::{self, indented, plain};
@@ -105,7 +105,7 @@ fn text(document: &Document<'_>) -> String {
         text += &format!(
             "\n{}{}\n",
             indented(&entry.message, "    "),
-            indented(entry.fix, "    > ")
+            indented(&entry.fix, "    > ")
         );
     }
     for entry in document
@@ -130,7 +130,7 @@ fn text(document: &Document<'_>) -> String {
         text += &format!(
             "\n{}{}",
             indented(&entry.message, "    "),
-            indented(entry.fix, "    > ")
+            indented(&entry.fix, "    > ")
         );
         let symptoms = document.findings.iter().filter(|other| {
             other.account == entry.account && other.finding.cause.as_ref() == Some(id)

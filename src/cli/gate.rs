@@ -1,22 +1,19 @@
 //! `frostwatch gate`
 
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
 use frostwatch_core::base::{ObjectName, Span};
-use secrecy::ExposeSecret;
 use serde::Deserialize;
 
+use super::daemon_client::{Login, WANTS_A_CREDENTIAL, error_of};
 use super::flags::UNKNOWN;
 use super::terminal::{self, indented, plain};
-use crate::config::{self, read_secret};
 use crate::export::gate::GateState;
 
 const CLOSED: u8 = 2;
 const ASKS_EVERY: Duration = Duration::from_secs(5);
-const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 pub struct Arguments {
@@ -32,15 +29,8 @@ pub struct Arguments {
     /// Look in this account alone
     #[arg(long)]
     account: Option<String>,
-    /// The daemon's bearer token, if it asks for one
-    #[arg(long, value_name = "FILE", conflicts_with = "basic_user")]
-    bearer_token_file: Option<PathBuf>,
-    /// The daemon's user, if it asks for one
-    #[arg(long, value_name = "USER", requires = "basic_password_file")]
-    basic_user: Option<String>,
-    /// That user's password
-    #[arg(long, value_name = "FILE", requires = "basic_user")]
-    basic_password_file: Option<PathBuf>,
+    #[command(flatten)]
+    login: Login,
 }
 
 fn name(text: &str) -> Result<ObjectName, String> {
@@ -96,36 +86,21 @@ pub async fn gate(arguments: &Arguments) -> Result<u8> {
 }
 
 fn request(arguments: &Arguments) -> Result<reqwest::RequestBuilder> {
-    let base = config::external_url(&arguments.url).context("--url")?;
-    let mut url: reqwest::Url = format!("{base}/api/v1/gate").parse().context("--url")?;
-    url.query_pairs_mut()
-        .extend_pairs(
-            arguments
-                .names
-                .iter()
-                .map(|name| ("name", name.to_string())),
-        )
-        .extend_pairs(arguments.account.iter().map(|account| ("account", account)));
-    let request = crate::http::client_for(&url)?
-        .timeout(TIMEOUT)
-        .build()?
-        .get(url);
-    Ok(
-        match (
-            &arguments.bearer_token_file,
-            &arguments.basic_user,
-            &arguments.basic_password_file,
-        ) {
-            (Some(file), ..) => request.bearer_auth(read_secret(file)?.expose_secret()),
-            (_, Some(user), Some(file)) => {
-                request.basic_auth(user, Some(read_secret(file)?.expose_secret()))
-            }
-            _ => request,
-        },
-    )
+    let names = arguments
+        .names
+        .iter()
+        .map(|name| ("name", name.to_string()));
+    let account = arguments
+        .account
+        .clone()
+        .map(|account| ("account", account));
+    let request = arguments
+        .login
+        .request(reqwest::Method::GET, &arguments.url, "gate")?;
+    Ok(request.query(&Vec::from_iter(names.chain(account))))
 }
 
-/// The inner error is one that waiting can mend, as when the daemon is restarting.
+/// The inner error is one that waiting can cure, as when the daemon is restarting.
 async fn ask(request: reqwest::RequestBuilder) -> Result<Result<Answer>> {
     let response = match request.send().await {
         Ok(response) => response,
@@ -142,15 +117,11 @@ async fn ask(request: reqwest::RequestBuilder) -> Result<Result<Answer>> {
             .map_err(reqwest::Error::without_url)
             .context("the answer is not Frostwatch's; check --url")),
         400 => bail!(
-            "{}",
-            response
-                .json::<serde_json::Value>()
+            error_of(response)
                 .await
-                .unwrap_or_default()["error"]
-                .as_str()
-                .unwrap_or("the request was refused")
+                .unwrap_or("the request was refused".to_owned())
         ),
-        401 => bail!("Frostwatch wants a credential; give --bearer-token-file or --basic-user"),
+        401 => bail!(WANTS_A_CREDENTIAL),
         status @ 500.. => Ok(Err(anyhow!("Frostwatch answered HTTP {status}"))),
         status => {
             bail!("the answer was HTTP {status}; check --url, and that the daemon has a gate")

@@ -2,7 +2,9 @@
 
 mod audit;
 mod check;
+mod daemon_client;
 mod demo;
+mod dismiss;
 mod doctor;
 mod flags;
 mod gate;
@@ -52,6 +54,8 @@ enum Command {
     Check(check::Arguments),
     /// Ask the daemon whether data is flowing; exits 0 (it is), 2 (it is stopped or late) or 3 (unknown)
     Gate(gate::Arguments),
+    /// Tell the daemon that an incident is expected, which closes it until it gets worse
+    Dismiss(dismiss::Arguments),
     /// Test the key, login, grants, warehouse and cost; exits 0, 1 (a test fails) or 3
     Doctor(Reporting),
     /// Print the SQL that sets up a role, user and warehouse for this configuration
@@ -126,6 +130,7 @@ async fn execute(
         Command::Demo(arguments) => demo::demo(arguments, log_format).await,
         Command::Check(arguments) => check::check(arguments, log_format).await,
         Command::Gate(arguments) => gate::gate(&arguments).await,
+        Command::Dismiss(arguments) => dismiss::dismiss(&arguments).await,
         Command::Doctor(reporting) => doctor::doctor(&reporting, log_format).await,
         Command::Grants(file) => grants::grants(&file, log_format),
         Command::Record(file) => record::record(&file, log_format).await,

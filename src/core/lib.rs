@@ -12,14 +12,15 @@ pub use frostwatch_sql as sql;
 pub mod audit;
 pub mod budget;
 pub mod catalog;
-pub mod diagnosis;
-pub mod findings;
+pub mod explain;
+pub mod faults;
 pub mod incidents;
 pub mod kinds;
 pub mod model;
 pub mod polling;
 pub mod query;
 pub mod registry;
+pub mod signals;
 pub mod stored;
 #[cfg(test)]
 mod testing;

@@ -10,7 +10,10 @@ use crate::kinds::pipe::copy_history::statements_to_read_loads;
 use crate::kinds::table::freshness::statements_to_read_freshness;
 use crate::kinds::task::access_history;
 use crate::kinds::task::model::{Accesses, Task};
-use crate::model::{AccountSettings, Collector, Databases, Health, Kind, Sightings, Snapshot};
+use crate::model::{
+    Absences, AccountSettings, Collector, Databases, Health, Kind, ObjectId, Past, Roster,
+    Sightings, Snapshot,
+};
 use crate::query::{Error, LookupLimits, Polled, Splits, read_databases};
 use crate::registry;
 use crate::stored::stored_parts;
@@ -88,6 +91,27 @@ pub fn take_listings(snapshot: &mut Snapshot, update: Snapshot, as_of: Option<Ti
         sightings.watched_until = Some(snapshot.as_of.floor(Span::HOUR));
     }
     snapshot.set_part(sightings);
+}
+
+/// Notes the objects that were listed before a restart, and that the first listings since have lacked.
+/// `before` is the snapshot from before the latest of those.
+pub fn note_gone_since_restart(snapshot: &mut Snapshot, before: &Snapshot, roster: &Roster) {
+    let (mut absences, now) = (snapshot.part::<Absences>().clone(), snapshot.as_of);
+    for (kind, header) in roster.iter() {
+        let id = ObjectId::new(kind, &header.name);
+        if snapshot.is_current(&id) && snapshot.header(&id).is_none() {
+            let past = Past {
+                was_running: before
+                    .part::<Sightings>()
+                    .first_seen(kind, &header.name)
+                    .is_none(),
+                was_established: Past::is_established(header),
+                ..Past::default()
+            };
+            absences.add(id, header, past, now);
+        }
+    }
+    snapshot.set_part(absences);
 }
 
 /// One round of the parameters that signals depend on just now.

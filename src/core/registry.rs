@@ -3,13 +3,12 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::findings::{Context, Signal};
 use crate::kinds::KINDS;
 use crate::model::{
-    AnyListing, Collector, Definitions, Dependency, Kind, Lineage, ObjectId, Snapshot,
+    Absences, AnyListing, Collector, Definitions, Dependency, Kind, Lineage, ObjectId, Snapshot,
 };
 use crate::model::{Header, Settings};
-use crate::watch::Suspension;
+use crate::signals::{Context, Observation, Review, Signal};
 use crate::watch::{Description, Watched};
 
 pub fn kinds() -> impl Iterator<Item = Kind> {
@@ -67,6 +66,11 @@ fn each_dependency(snapshot: &Snapshot, add: &mut dyn FnMut(Dependency<'_>)) {
     for watched in KINDS {
         watched.dependencies(snapshot, add);
     }
+    for absent in snapshot.part::<Absences>().iter() {
+        let writer = (absent.id.kind, &absent.id.name);
+        let tables = absent.past.writes.iter();
+        tables.for_each(|table| add(Dependency::writes(writer, table)));
+    }
     for (view, inputs) in &snapshot.part::<Definitions>().views {
         inputs
             .iter()
@@ -92,8 +96,8 @@ pub fn settings(context: &Context<'_>, id: &ObjectId) -> Settings {
     context.policy.settings(id.kind, &id.name, owner)
 }
 
-pub fn suspension(context: &Context<'_>, id: &ObjectId) -> Option<Suspension> {
-    watched(id.kind)?.suspension(context, &id.name)
+pub fn review(context: &Context<'_>, last: &Observation) -> Review {
+    watched(last.id.kind).map_or(Review::Unread, |watched| watched.review(context, last))
 }
 
 /// All that the page of an object says of it. A dynamic table with a freshness check is described as both.

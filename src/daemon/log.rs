@@ -1,6 +1,6 @@
 //! What the log says of an account: only what has changed.
 
-use frostwatch_core::findings::Finding;
+use frostwatch_core::faults::Finding;
 use frostwatch_core::incidents::Incident;
 use frostwatch_core::model::{Health, Report, Status};
 

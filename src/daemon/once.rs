@@ -7,8 +7,7 @@ use frostwatch_core::audit::files::{
 };
 use frostwatch_core::audit::{self, credits, usage};
 use frostwatch_core::catalog::Catalog;
-use frostwatch_core::diagnosis::{attributed_now, findings_now};
-use frostwatch_core::incidents::Incidents;
+use frostwatch_core::incidents::assess_once;
 use frostwatch_core::kinds::task::access_history;
 use frostwatch_core::model::{Collector, Health, Lineage, Snapshot};
 use frostwatch_core::polling::is_blind;
@@ -46,11 +45,13 @@ fn from_nothing(poller: &Poller, purpose: Purpose, store: Arc<Store>) -> Sequenc
 pub async fn poll_once(poller: &Poller) -> View {
     let mut sequence = from_nothing(poller, Purpose::Check, Arc::default());
     sequence.run_once().await;
+    let (faults, incidents) = assess_once(&sequence.context());
     View {
         // It is for the person who ran the command, with their own credentials.
         disclosure: frostwatch_core::model::Disclosure::Whole,
-        findings: findings_now(&sequence.context()),
-        incidents: Incidents::of(&attributed_now(&sequence.context()), &sequence.context()),
+        findings: faults.findings(),
+        faults: Arc::new(faults),
+        incidents,
         clock: Clock::System,
         account: poller.account.settings.clone(),
         snapshot: sequence.snapshot,

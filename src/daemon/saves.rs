@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use frostwatch_core::diagnosis::Tracker;
-use frostwatch_core::findings::Finding;
+use frostwatch_core::faults::Faults;
+use frostwatch_core::faults::Finding;
 use frostwatch_core::incidents::Incidents;
 use frostwatch_core::model::{Roster, Snapshot};
 use frostwatch_core::stored::{
@@ -23,7 +23,7 @@ pub struct State<'a> {
     pub sequence: &'a Sequence,
     pub progress: Progress,
     pub starts_history: bool,
-    pub tracker: &'a Tracker,
+    pub faults: &'a Arc<Faults>,
     pub findings: &'a [Finding],
     pub incidents: &'a Incidents,
     pub incidents_before: &'a Incidents,
@@ -88,7 +88,7 @@ const FILES: &[SavedFile] = &[
         is_due: |_, _| true,
         save: |state| {
             state.save(&FindingsFile {
-                tracker: state.tracker.clone(),
+                faults: state.faults.clone(),
                 health: state.sequence.health.clone(),
                 learned: Parts::of(state.snapshot(), Kept::WithFindings),
             });

@@ -10,7 +10,6 @@ use frostwatch_core::audit::usage;
 use frostwatch_core::base::Time;
 use frostwatch_core::budget::{Planner, WarehousePoll};
 use frostwatch_core::catalog::ChangedSchemas;
-use frostwatch_core::findings::Context;
 use frostwatch_core::kinds::dynamic_table::model::DynamicTable;
 use frostwatch_core::kinds::table::model::Readings;
 use frostwatch_core::kinds::task::runs::Runs;
@@ -20,6 +19,7 @@ use frostwatch_core::model::{
 use frostwatch_core::polling;
 use frostwatch_core::polling::SplitsByKind;
 use frostwatch_core::query::{LOOKUPS_AT_ONCE, LookupLimits};
+use frostwatch_core::signals::Context;
 
 use super::catalog::{CatalogPass, StageEnded};
 use super::job::Job;

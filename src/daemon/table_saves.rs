@@ -1,9 +1,10 @@
 //! When what is learned of tables is written to disk. The file is too large to write after each poll.
 
 use frostwatch_core::base::{Span, Time};
-use frostwatch_core::findings::{Finding, Signal};
+use frostwatch_core::faults::Finding;
 use frostwatch_core::kinds::table::listing::Tables;
 use frostwatch_core::model::{Kind, ObjectId};
+use frostwatch_core::signals::Signal;
 
 /// A crash loses at most this much learning.
 const REGULARLY: Span = Span::HOUR;

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use frostwatch_core::base::Time;
 use frostwatch_core::budget::Planner;
-use frostwatch_core::diagnosis::{Pace, Tracker, signals_that_hold};
-use frostwatch_core::findings::Finding;
-use frostwatch_core::incidents::Incidents;
+use frostwatch_core::faults::{Faults, Finding, Pace};
+use frostwatch_core::incidents::{Incidents, assess};
 use frostwatch_core::kinds::account::own_failures::OwnFailures;
 use frostwatch_core::model::{Disclosure, Roster, Snapshot};
+use frostwatch_core::polling;
 use frostwatch_core::stored::{
     FindingsFile, HistoryFile, ObjectsFile, RecentChangesFile, StateSubject, TablesFile, rescope,
 };
@@ -20,6 +20,7 @@ use super::purpose::Purpose;
 use super::saves::{Moment, Saves, State};
 use super::sequence::{EndedJob, Progress, Sequence};
 use crate::clock::Clock;
+use crate::export::dismissals::{Dismissal, DismissalRequest};
 use crate::export::{Activity, Publisher, View};
 use crate::store::Store;
 
@@ -34,14 +35,14 @@ pub struct Shared {
 pub struct Watcher {
     shared: Shared,
     sequence: Sequence,
-    tracker: Tracker,
+    faults: Arc<Faults>,
     findings: Vec<Finding>,
     incidents: Incidents,
     saves: Saves,
     /// The objects from before the start that have not been listed since.
     unlisted: Arc<Roster>,
     next_poll: Time,
-    /// While history is being read: findings that were noticed after this wait for it.
+    /// While history is being read: faults that were noticed after this wait for it.
     withhold_after: Option<Time>,
     /// When Snowflake first answered this process.
     first_answer: Option<Time>,
@@ -62,7 +63,7 @@ impl Watcher {
             .load_with_databases(&label, &subject)
             .unwrap_or_default();
         let FindingsFile {
-            tracker,
+            faults,
             health,
             learned,
         } = findings;
@@ -117,11 +118,11 @@ impl Watcher {
         );
         sequence.planner = planner;
         let mut watcher = Self {
-            findings: tracker.last_findings(),
+            findings: faults.findings(),
             next_poll: sequence.now(),
             shared,
             sequence,
-            tracker,
+            faults,
             incidents: incidents.with_record(record),
             saves,
             unlisted: objects.map(|(file, _)| file.unlisted).unwrap_or_default(),
@@ -140,6 +141,8 @@ impl Watcher {
     /// Follows `orders` until their sender is dropped.
     pub async fn run(mut self, mut orders: watch::Receiver<Poller>) {
         let clock = self.shared.clock.clone();
+        let label = &self.sequence.poller.account.label;
+        let mut dismissals = self.shared.publisher.dismissals.receiver_for(label);
         loop {
             self.start_poll_if_due();
             let next_poll = clock.wait_until(self.next_poll.timestamp(), self.sequence.is_busy());
@@ -147,6 +150,7 @@ impl Watcher {
             tokio::select! {
                 step = self.sequence.next_step() => self.take(step).await,
                 () = next_poll, if !is_listing => {}
+                Some(request) = dismissals.recv() => self.dismiss(request),
                 order = orders.changed() => match order {
                     Ok(()) => self.reload(orders.borrow_and_update().clone()),
                     Err(_) => break,
@@ -186,6 +190,7 @@ impl Watcher {
     }
 
     async fn take(&mut self, step: EndedJob) {
+        let before = (self.unlisted.iter().len() > 0).then(|| self.sequence.snapshot.clone());
         let progress = self.sequence.take(step).await;
         let now = self.sequence.now();
         match progress {
@@ -202,6 +207,13 @@ impl Watcher {
         }
         if progress == Progress::Listed(true) {
             self.activity.answered_at = Some(now);
+            if let Some(before) = before {
+                polling::note_gone_since_restart(
+                    &mut self.sequence.snapshot,
+                    &before,
+                    &self.unlisted,
+                );
+            }
             self.unlisted = Arc::new(self.unlisted.unread_in(&self.sequence.snapshot));
         }
         let own_failures = OwnFailures {
@@ -209,14 +221,15 @@ impl Watcher {
             pushing: self.shared.publisher.push_health.problem(),
         };
         self.sequence.snapshot.set_part(own_failures);
-        let context = self.sequence.context();
-        self.tracker
-            .observe(signals_that_hold(&context), &context, now);
+        let pace = self.pace();
+        let faults = Arc::make_mut(&mut self.faults);
+        faults.observe(&self.sequence.context(), pace, now);
+        faults.teach(&mut self.sequence.snapshot);
 
         let read_at = self.sequence.planner.history_read_at();
         let starts_history = self
             .sequence
-            .go_on(progress, self.tracker.needs_history(read_at));
+            .go_on(progress, self.faults.needs_history(read_at));
         if starts_history {
             self.withhold_after = Some(read_at.unwrap_or_default());
         } else if !self.sequence.is_reading_history() {
@@ -225,8 +238,26 @@ impl Watcher {
             // Whatever was waiting for history has waited for a state poll, which is the most that it may.
             self.withhold_after = Some(now - self.sequence.poller.account.poll.state / 2);
         }
-        let incidents_before = self.incidents.clone();
-        self.judge();
+        self.conclude(&self.incidents.clone(), progress, starts_history);
+    }
+
+    fn dismiss(&mut self, request: DismissalRequest) {
+        let (before, now) = (self.incidents.clone(), self.snowflake_now());
+        let (id, faults) = (&request.incident, Arc::make_mut(&mut self.faults));
+        let outcome = match &request.dismissal {
+            Dismissal::Because(reason) => self.incidents.dismiss(id, reason, faults, now),
+            Dismissal::Undo => self.incidents.undo_dismissal(id, faults, now),
+        };
+        if outcome.is_ok() {
+            self.conclude(&before, Progress::Nothing, false);
+        }
+        // Whoever asked may have hung up, and the change stands even so.
+        let _ = request.reply.send(outcome);
+    }
+
+    /// Brings the incidents up to date with the faults, and saves and publishes both.
+    fn conclude(&mut self, incidents_before: &Incidents, progress: Progress, starts_history: bool) {
+        self.assess();
         log::incidents(&incidents_before.open, &self.incidents.open);
         let save_due = |watcher: &mut Self, moment| {
             let state = State {
@@ -234,10 +265,10 @@ impl Watcher {
                 sequence: &watcher.sequence,
                 progress,
                 starts_history,
-                tracker: &watcher.tracker,
+                faults: &watcher.faults,
                 findings: &watcher.findings,
                 incidents: &watcher.incidents,
-                incidents_before: &incidents_before,
+                incidents_before,
                 unlisted: &watcher.unlisted,
             };
             watcher.saves.save_due(moment, &state);
@@ -257,32 +288,36 @@ impl Watcher {
             (self.activity, None, self.sequence.now());
     }
 
-    fn judge(&mut self) {
-        let poll = self.sequence.poller.account.poll;
-        let pace = Pace {
+    fn pace(&self) -> Pace {
+        Pace::Watching {
             withhold_after: self.withhold_after,
-            patience: poll.history.max(poll.freshness),
-        };
-        let findings = self.tracker.findings(&self.sequence.context(), pace);
+        }
+    }
+
+    fn snowflake_now(&self) -> Time {
+        self.activity
+            .snowflake_time(self.sequence.snapshot.as_of, self.sequence.now())
+    }
+
+    fn assess(&mut self) {
+        let (pace, now) = (self.pace(), self.snowflake_now());
+        let faults = Arc::make_mut(&mut self.faults);
+        assess(
+            faults,
+            &mut self.incidents,
+            &self.sequence.context(),
+            pace,
+            now,
+        );
+        let findings = faults.findings();
         log::findings(&self.findings, &findings);
         self.findings = findings;
-        self.update_incidents();
 
         let is_waiting = self
             .first_answer
-            .is_none_or(|first| self.tracker.is_holding_back(first));
+            .is_none_or(|first| self.faults.is_holding_back(first));
         self.activity.is_settled |=
             self.activity.is_ready && !self.sequence.is_reading_history() && !is_waiting;
-    }
-
-    fn update_incidents(&mut self) {
-        let (tracker, sequence) = (&self.tracker, &self.sequence);
-        self.incidents.update(
-            tracker.attributed(),
-            tracker.waiting(),
-            &sequence.context(),
-            sequence.now(),
-        );
     }
 
     fn publish(&mut self) {
@@ -310,6 +345,7 @@ impl Watcher {
             snapshot: snapshot.clone(),
             lineage: lineage.clone(),
             unlisted: self.unlisted.clone(),
+            faults: self.faults.clone(),
             findings: self.findings.clone(),
             incidents: self.incidents.clone(),
             clock: self.shared.clock.clone(),

@@ -62,7 +62,7 @@ fn plain<'a>(name: &ObjectName, state: GateState, reason: &str) -> ObjectAnswer<
 
 fn in_account<'a>(name: &ObjectName, view: &'a View) -> ObjectAnswer<'a> {
     let unknown = |reason: &str| plain(name, GateState::Unknown, reason);
-    match judge(name, &view.context(), &view.findings, &view.incidents.open) {
+    match judge(name, &view.context(), &view.faults, &view.incidents.open) {
         Verdict::Closed(incidents) => ObjectAnswer {
             incidents: incidents
                 .into_iter()

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use frostwatch_core::findings::Severity;
 use frostwatch_core::incidents::{Alert, Incident, Notice};
+use frostwatch_core::signals::Severity;
 use frostwatch_core::watch::{Metric, Sample, Series, metric};
 
 use super::view::View;
@@ -11,6 +11,8 @@ use super::view::View;
 pub const INCIDENT: &str = "SnowflakeIncident";
 pub const UPSTREAM_INCIDENT: &str = "SnowflakeUpstreamIncident";
 pub const UPSTREAM_PREFIX: &str = "Upstream of your objects: ";
+/// It stands beside the labels that users choose, so it has a name that they will not.
+pub const HELD_UP: &str = "frostwatch_held_up";
 /// Chat and paging services cut or refuse a longer text.
 const LONGEST_FIX: usize = 3000;
 
@@ -41,11 +43,11 @@ pub fn alert_labels(account: &str, alert: &Alert) -> Pairs {
     labels
 }
 
-/// It has no database or owner, as the routes that match those are the cause's. It never pages.
+/// It has no database or owner, as the routes that match those are the cause's.
 pub fn notice_labels(account: &str, notice: &Notice) -> Pairs {
     let mut labels = pairs([
         ("account", account),
-        ("severity", Severity::Warning.as_str()),
+        ("severity", notice.severity.as_str()),
         ("kind", notice.kind.as_str()),
         ("cause", &notice.cause),
     ]);
@@ -53,17 +55,10 @@ pub fn notice_labels(account: &str, notice: &Notice) -> Pairs {
     labels
 }
 
-/// A long script is cut between two lines.
 pub fn short_fix(incident: &Incident) -> String {
     let fix = &incident.wording.fix;
-    if fix.len() <= LONGEST_FIX {
-        return fix.clone();
-    }
-    let head = &fix[..fix.floor_char_boundary(LONGEST_FIX)];
-    format!(
-        "{}\n-- The rest is on the incident's page.",
-        head.rsplit_once('\n').map_or("", |(lines, _)| lines)
-    )
+    fix.cut(LONGEST_FIX, "The rest is on the incident's page.")
+        .to_string()
 }
 
 /// One series for each name that an alert or a notice can look it up by.
@@ -76,14 +71,18 @@ fn put_text(view: &View, incident: &Incident, series: &mut Series<'_>) {
         .notices
         .iter()
         .map(|notice| (notice.kind, [""; 4], notice.cause.as_str()));
-    let (wording, description, fix) = (
-        &incident.wording,
-        incident.steady_description(view.alert_disclosure()),
-        short_fix(incident),
-    );
+    let (wording, fix) = (&incident.wording, short_fix(incident));
     for (kind, [database, schema, name, pipe], cause) in
         of_alerts.chain(of_notices).collect::<BTreeSet<_>>()
     {
+        // What a notice's team has held up follows from a series of its own.
+        let held_up = if cause.is_empty() {
+            &wording.held_up
+        } else {
+            ""
+        };
+        let description = incident.description(&incident.worded_detail, held_up);
+        let description = description.shown(view.alert_disclosure());
         let values = [
             kind.as_str(),
             database,
@@ -135,6 +134,20 @@ pub const INCIDENT_METRICS: &[Metric<View>] = &[
                 .flat_map(|incident| &incident.notices)
             {
                 series.put_alone(&notice_labels(&view.account.label, notice), true);
+            }
+        },
+    ),
+    metric(
+        "frostwatch_incident_downstream_text",
+        &["severity", "kind", "cause", HELD_UP],
+        "Which of a team's objects an incident holds up, for the annotations of its notice. It also has the team's labels.",
+        |_, view, series| {
+            for incident in &view.incidents.open {
+                for notice in &incident.notices {
+                    let mut labels = notice_labels(&view.account.label, notice);
+                    labels.push((HELD_UP.to_owned(), incident.held_up_for(&notice.labels)));
+                    series.put_alone(&labels, incident.worded_at);
+                }
             }
         },
     ),

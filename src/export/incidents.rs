@@ -1,9 +1,10 @@
 //! Incidents as JSON, for `check`, `/api/v1/status`, `/api/v1/incidents` and the gate.
 
 use frostwatch_core::base::Time;
-use frostwatch_core::findings::{Severity, Signal};
+use frostwatch_core::faults::Outcome;
 use frostwatch_core::incidents::{CauseKind, Incident, Labels};
 use frostwatch_core::model::{Disclosure, Kind, ObjectId};
+use frostwatch_core::signals::{Severity, Signal};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -20,9 +21,14 @@ pub struct IncidentEntry<'a> {
     pub owner: Option<&'a str>,
     pub labels: &'a Labels,
     pub message: String,
-    pub fix: &'a str,
+    pub fix: String,
     pub started_at: Timestamp,
     pub closed_at: Option<Timestamp>,
+    /// Why it closed.
+    outcome: Option<Outcome>,
+    /// It was found in the history from before Frostwatch was started.
+    replayed: bool,
+    query_id: Option<&'a str>,
     findings: Vec<MemberEntry<'a>>,
     events: Vec<EventEntry<'a>>,
     changes: Vec<ChangeEntry<'a>>,
@@ -48,6 +54,8 @@ struct MemberEntry<'a> {
 #[derive(Serialize)]
 struct EventEntry<'a> {
     at: Timestamp,
+    /// `at` is only when Frostwatch saw it.
+    seen: bool,
     text: &'a str,
 }
 
@@ -89,12 +97,15 @@ impl<'a> IncidentEntry<'a> {
             owner: incident.subject.owner.as_deref(),
             labels: &incident.subject.labels,
             message: incident.message(disclosure),
-            fix: &incident.wording.fix,
+            fix: incident.wording.fix.to_string(),
             started_at: incident.started_at.timestamp(),
             closed_at: incident.closed_at.map(Time::timestamp),
+            outcome: incident.outcome,
+            replayed: incident.is_replayed,
+            query_id: incident.wording.query_id.as_deref(),
             findings: members
                 .map(|(id, member)| MemberEntry {
-                    object: object(&id.0),
+                    object: object(&id.object),
                     signal: member.signal,
                 })
                 .collect(),
@@ -103,6 +114,7 @@ impl<'a> IncidentEntry<'a> {
                 .iter()
                 .map(|event| EventEntry {
                     at: event.at.timestamp(),
+                    seen: event.is_time_seen,
                     text: &event.text,
                 })
                 .collect(),

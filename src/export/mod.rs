@@ -1,6 +1,7 @@
 //! What the outside sees: metrics text, the status document, alert rules and pushed alerts.
 
 mod chunk;
+pub mod dismissals;
 pub mod gate;
 pub mod heartbeat;
 mod incident_alerts;

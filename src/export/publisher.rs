@@ -8,6 +8,7 @@ use frostwatch_core::model::Disclosure;
 use tokio::sync::watch;
 
 use super::chunk::{self, Chunk};
+use super::dismissals::Dismissals;
 use super::metrics::{self, RenderedMetrics};
 use super::push_health::PushHealth;
 use super::view::View;
@@ -21,6 +22,7 @@ pub struct Publisher {
     process: prometheus::Registry,
     latest: watch::Sender<Arc<Published>>,
     pub push_health: PushHealth,
+    pub dismissals: Dismissals,
 }
 
 /// All accounts at one moment.
@@ -68,6 +70,7 @@ impl Default for Publisher {
             process: metrics::process_registry(),
             latest: watch::Sender::default(),
             push_health: PushHealth::default(),
+            dismissals: Dismissals::default(),
         }
     }
 }

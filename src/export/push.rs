@@ -130,6 +130,11 @@ impl AlertmanagerPeer {
             let firing = alerts_of(&page, links, now, ends, |view| {
                 view.incidents.open.iter().collect()
             });
+            if self.sent.keys().any(|labels| !firing.contains_key(labels)) {
+                self.add_outcomes(alerts_of(&page, links, now, ends, |view| {
+                    view.incidents.just_closed.iter().collect()
+                }));
+            }
             drop(page);
             if tokio::time::Instant::now() >= resend_at || !firing.keys().eq(self.sent.keys()) {
                 let failed = self
@@ -154,6 +159,15 @@ impl AlertmanagerPeer {
             }
             if let Ok(Err(_)) = tokio::time::timeout_at(resend_at, pages.changed()).await {
                 return;
+            }
+        }
+    }
+
+    /// A resolution says why its incident closed.
+    fn add_outcomes(&mut self, closed: BTreeMap<Labels, Alert>) {
+        for (labels, closed) in closed {
+            if let Some(sent) = self.sent.get_mut(&labels) {
+                sent.annotations = closed.annotations;
             }
         }
     }
@@ -223,29 +237,38 @@ fn alerts_of(
     }) {
         let account = &view.account.label;
         let page = format!("{}/{}", links.pages, incident_path(account, &incident.id));
-        let own = incident
-            .alerts
-            .iter()
-            .map(|alert| (INCIDENT, "", alert_labels(account, alert)));
+        let own = incident.alerts.iter().map(|alert| {
+            (
+                INCIDENT,
+                "",
+                alert_labels(account, alert),
+                incident.wording.held_up.clone(),
+            )
+        });
         let notices = incident.notices.iter().map(|notice| {
             (
                 UPSTREAM_INCIDENT,
                 UPSTREAM_PREFIX,
                 notice_labels(account, notice),
+                incident.held_up_for(&notice.labels),
             )
         });
-        for (name, prefix, labels) in own.chain(notices) {
+        for (name, prefix, labels, held_up) in own.chain(notices) {
+            let description = incident.description(&incident.wording.detail, &held_up);
             let annotations = [
                 ("summary", format!("{prefix}{}", incident.wording.summary)),
-                ("description", incident.description(view.alert_disclosure())),
+                ("description", description.shown(view.alert_disclosure())),
                 ("fix", short_fix(incident)),
                 ("runbook_url", links.runbook(&incident.wording.runbook)),
                 ("page_url", page.clone()),
             ];
+            let outcome = incident
+                .outcome
+                .map(|outcome| ("outcome", outcome.to_string()));
             let labels = named(name, labels);
             let alert = Alert {
                 labels: labels.clone(),
-                annotations: annotations.into(),
+                annotations: annotations.into_iter().chain(outcome).collect(),
                 starts_at: starts.timestamp(),
                 ends_at: ends.timestamp(),
                 generator_url: page.clone(),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::incident_alerts::{INCIDENT, UPSTREAM_INCIDENT, UPSTREAM_PREFIX};
+use super::incident_alerts::{HELD_UP, INCIDENT, UPSTREAM_INCIDENT, UPSTREAM_PREFIX};
 
 /// Labels that tell replicas apart. Without them, two replicas page once.
 const REPLICA_LABELS: &str = "instance, pod, container, endpoint, node, service";
@@ -65,9 +65,14 @@ fn incident_annotations(prefix: &str, links: &Links) -> [(&'static str, String);
             r#"{{{{ with printf "{query}" {values} | query }}}}{{{{ . | first | label "{label}" }}}}{{{{ end }}}}"#
         )
     };
+    let held_up = if prefix.is_empty() {
+        String::new()
+    } else {
+        teams_objects()
+    };
     [
         ("summary", format!("{prefix}{}", text("summary"))),
-        ("description", text("description")),
+        ("description", text("description") + &held_up),
         ("fix", text("fix")),
         ("runbook_url", links.runbook(&text("runbook"))),
         (
@@ -79,6 +84,16 @@ fn incident_annotations(prefix: &str, links: &Links) -> [(&'static str, String);
             ),
         ),
     ]
+}
+
+/// The labels of a team are the user's to choose, so the query is put together from all that the notice has.
+fn teams_objects() -> String {
+    let matchers = r#"{{ $m := "" }}{{ range $k, $v := $labels }}{{ if ne $k "__name__" }}{{ $m = printf "%s%s=%q," $m $k $v }}{{ end }}{{ end }}"#;
+    let query =
+        format!("topk(1, last_over_time(frostwatch_incident_downstream_text{{%s}}[{BRIDGE}]))");
+    format!(
+        r#"{matchers}{{{{ with printf "{query}" $m | query }}}} {{{{ . | first | label "{HELD_UP}" }}}}{{{{ end }}}}"#
+    )
 }
 
 fn with_frostwatch_down(mut text: String, links: &Links) -> String {

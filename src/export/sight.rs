@@ -11,12 +11,9 @@ use super::view::View;
 const SLACK: Span = Span::seconds(30);
 
 impl View {
-    /// The time by Snowflake's clock, which runs on while it gives no answer.
     pub fn snowflake_now(&self) -> Time {
-        match (self.snapshot.as_of.known(), self.activity.answered_at) {
-            (Some(as_of), Some(answered_at)) => as_of + (self.now() - answered_at),
-            _ => self.now(),
-        }
+        self.activity
+            .snowflake_time(self.snapshot.as_of, self.now())
     }
 
     pub fn age_of(&self, time: Time) -> Span {

@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use frostwatch_core::base::Time;
-use frostwatch_core::findings::{Finding, Severity, Signal};
+use frostwatch_core::faults::Finding;
 use frostwatch_core::incidents::Incidents;
 use frostwatch_core::model::{Collector, CollectorHealth, Disclosure, Health, Kind, Status};
+use frostwatch_core::signals::{Severity, Signal};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -35,7 +36,7 @@ pub struct FindingEntry<'a> {
     pub cause: Option<String>,
     pub labels: &'a BTreeMap<String, String>,
     pub message: String,
-    pub fix: &'a str,
+    pub fix: String,
     pub query_id: Option<&'a str>,
     pub since: Option<Timestamp>,
     #[serde(skip)]
@@ -138,7 +139,7 @@ impl<'a> FindingEntry<'a> {
             cause: finding.cause.as_ref().map(|cause| cause.name.to_string()),
             labels: &finding.labels,
             message: finding.message(disclosure),
-            fix: &finding.fix,
+            fix: finding.fix.to_string(),
             query_id: finding.query_id.as_deref(),
             since: finding.since.known().map(Time::timestamp),
             finding,

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use frostwatch_core::base::{Span, Time};
-use frostwatch_core::findings::{Context, Finding};
+use frostwatch_core::faults::{Faults, Finding};
 use frostwatch_core::incidents::Incidents;
 use frostwatch_core::model::{
     AccountSettings, Disclosure, FreshnessCheck, Health, Lineage, ObjectId, Roster, Snapshot,
 };
+use frostwatch_core::signals::Context;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::clock::Clock;
@@ -23,7 +24,8 @@ pub struct View {
     pub lineage: Arc<Lineage>,
     /// The objects from before a restart that have not been listed since.
     pub unlisted: Arc<Roster>,
-    /// In the order of their ids.
+    pub faults: Arc<Faults>,
+    /// The same, with one entry for each object, in the order of their ids.
     pub findings: Vec<Finding>,
     pub incidents: Incidents,
     pub health: Health,
@@ -53,6 +55,14 @@ pub struct Activity {
     pub credits_last_day: f64,
     /// Whether the state was last saved without an error. `None` where none is kept.
     pub is_saving: Option<bool>,
+}
+
+impl Activity {
+    /// The time by Snowflake's clock, which runs on while it gives no answer. `as_of` is that of its latest.
+    pub fn snowflake_time(&self, as_of: Time, now: Time) -> Time {
+        let answered = as_of.known().zip(self.answered_at);
+        answered.map_or(now, |(as_of, answered_at)| as_of + (now - answered_at))
+    }
 }
 
 impl View {

@@ -6,6 +6,7 @@ mod definition;
 pub mod file;
 mod filter;
 mod parse;
+mod privileges;
 mod program;
 pub mod read_only;
 mod references;
@@ -26,6 +27,7 @@ pub use definition::{
     declared_refresh_mode, query_inputs, routine,
 };
 pub use filter::{check_filter, check_subquery};
+pub use privileges::{creates_a_table, privileges_on};
 pub use references::{References, references, routine_references};
 pub use step::Place;
 pub use stream_mode::StreamMode;

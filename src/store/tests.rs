@@ -79,8 +79,8 @@ fn finding_with_an_unknown_signal_costs_only_itself() {
     let findings = store
         .load::<FindingsFile>(ACCOUNT, &subject("MYORG-DEMO"))
         .unwrap()
-        .tracker
-        .last_findings();
+        .faults
+        .findings();
     let signals: Vec<_> = findings
         .iter()
         .map(|finding| finding.signal.as_str())

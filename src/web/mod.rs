@@ -3,6 +3,7 @@
 mod api;
 mod assets;
 mod auth;
+mod dismiss;
 mod hot_reload;
 mod incidents_api;
 mod listener;
@@ -21,7 +22,7 @@ use axum::http::header::{
 };
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::{Redirect, Response};
-use axum::routing::get;
+use axum::routing::{get, post};
 use tokio::net::TcpListener;
 
 use crate::config::Web;
@@ -50,6 +51,8 @@ impl Server {
             .route("/api/v1/status", get(api::status))
             .route("/api/v1/incidents", get(incidents_api::incidents))
             .route("/api/v1/gate", get(incidents_api::gate))
+            .route("/api/v1/dismiss", post(dismiss::api))
+            .route("/dismiss", post(pages::dismiss))
             .fallback(pages::not_found)
             .layer(map_response(with_browser_rules))
             .route("/metrics", get(api::metrics));
@@ -84,7 +87,8 @@ async fn with_browser_rules(mut response: Response) -> Response {
     let headers = response.headers_mut();
     headers.insert(CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
     headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    headers.insert(REFERRER_POLICY, HeaderValue::from_static("no-referrer"));
+    // With `no-referrer`, a browser would also leave out the origin of our own form.
+    headers.insert(REFERRER_POLICY, HeaderValue::from_static("same-origin"));
     headers
         .entry(CACHE_CONTROL)
         .or_insert(HeaderValue::from_static("no-store"));

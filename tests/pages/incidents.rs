@@ -81,7 +81,7 @@ async fn link_in_a_notification_leads_to_the_incident_and_on_to_its_silence() {
 }
 
 #[tokio::test]
-async fn incident_names_every_cause_says_when_it_is_mended_and_stays_once_closed() {
+async fn incident_names_every_cause_says_when_it_is_fixed_and_stays_once_closed() {
     let (mut rig, browser) = small().await;
     rig.start().await;
     rig.sim.with(|account| {
@@ -119,7 +119,7 @@ async fn incident_names_every_cause_says_when_it_is_mended_and_stays_once_closed
     rig.run_for(minutes(1)).await;
     assert_says(
         &browser.read(&rig, incident, "#cause").await,
-        &["Mended, and waiting for what is downstream"],
+        &["Fixed, and waiting for what is downstream"],
     );
     browser.click("#cause a.name").await;
     browser.arrive_at("object?").await;

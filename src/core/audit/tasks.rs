@@ -3,6 +3,7 @@
 use super::check::Check;
 use super::outcome::Sink;
 use super::subject::Subject;
+use crate::kinds::task::advice::graph_in_sql;
 use crate::kinds::task::model::Task;
 use crate::model::{Expect, Object};
 use crate::sql::consumer::{Verdict, fail, unknown};
@@ -56,7 +57,7 @@ fn resumed(subject: &Subject<'_>, task: &Task) -> Verdict {
             fix,
         )
     } else if root.is_suspended() && root_should_run {
-        let fix = format!("ALTER {} RESUME;", root.graph_in_sql());
+        let fix = format!("ALTER {} RESUME;", graph_in_sql(root));
         fail(
             format!(
                 "Its root {} is suspended, so it never runs although it shows as started",

@@ -2,9 +2,9 @@
 
 use super::ledger::Ledger;
 use crate::base::{Span, Time};
-use crate::findings::BudgetDelay;
 use crate::kinds::warehouse::model::Warehouse;
 use crate::model::{AccountSettings, Snapshot};
+use crate::signals::BudgetDelay;
 use crate::watch::{FreshnessReads, PipeLoads, Reads};
 
 /// When polls must be spread out, this share of the budget goes to them and the rest to extra reads.

@@ -1,56 +1,53 @@
 //! Which alerts and notices an incident sends. Once sent, they never change.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::cause::{Cause, CauseKind};
 use super::incident::{Alert, Incident, Labels, Notice};
 use crate::base::ObjectName;
-use crate::findings::Context;
-use crate::model::{Kind, ObjectId, Text};
+use crate::explain::{Cause, CauseKind};
+use crate::faults::Fault;
+use crate::model::{Kind, Severity, Text};
 use crate::registry;
+use crate::signals::Context;
 
 /// The names that open incidents have sent, each with the incident's id. No two incidents may send the same.
 #[derive(Default)]
-pub struct Taken {
+pub struct NamesInUse {
     alerts: HashMap<(CauseKind, ObjectName), String>,
     notices: HashMap<(CauseKind, String), String>,
 }
 
-impl Taken {
+impl NamesInUse {
     pub fn by(incidents: &[Incident]) -> Self {
-        let mut taken = Self::default();
-        for Incident {
-            id,
-            alerts,
-            notices,
-            ..
-        } in incidents
-        {
-            taken.alerts.extend(
-                alerts
-                    .iter()
-                    .map(|alert| ((alert.kind, alert.name.clone()), id.clone())),
-            );
-            taken.notices.extend(
-                notices
-                    .iter()
-                    .map(|notice| ((notice.kind, notice.cause.clone()), id.clone())),
-            );
+        let mut names = Self::default();
+        for incident in incidents {
+            for alert in &incident.alerts {
+                let name = (alert.kind, alert.name.clone());
+                names.alerts.insert(name, incident.id.clone());
+            }
+            for notice in &incident.notices {
+                let name = (notice.kind, notice.cause.clone());
+                names.notices.insert(name, incident.id.clone());
+            }
         }
-        taken
+        names
     }
 
+    /// An alert with labels that no firing one has.
     fn claim_alert(&mut self, incident: &Incident) -> Alert {
-        let Alert { kind, name, .. } = &incident.subject;
+        let Alert {
+            kind, name, labels, ..
+        } = &incident.subject;
+        let is_sent = |name: &ObjectName| {
+            let mut sent = incident.alerts.iter();
+            sent.any(|sent| (sent.kind, &sent.name, &sent.labels) == (*kind, name, labels))
+        };
         let mut names = spellings(name.name(), incident).map(|last| name.sibling(&last));
         let free = names.find(|name| {
-            *self
-                .alerts
-                .entry((*kind, name.clone()))
-                .or_insert_with(|| incident.id.clone())
-                == incident.id
+            let user = self.alerts.entry((*kind, name.clone()));
+            *user.or_insert_with(|| incident.id.clone()) == incident.id && !is_sent(name)
         });
         Alert {
             name: free.unwrap_or_else(|| name.clone()),
@@ -65,29 +62,35 @@ impl Taken {
             first.name.name().to_owned()
         };
         let free = spellings(&cause, incident).find(|cause| {
-            *self
-                .notices
-                .entry((first.kind, cause.clone()))
-                .or_insert_with(|| incident.id.clone())
-                == incident.id
+            let user = self.notices.entry((first.kind, cause.clone()));
+            *user.or_insert_with(|| incident.id.clone()) == incident.id
         });
         free.unwrap_or(cause)
     }
 }
 
-/// The name, and then the name with what tells this incident from another of that name.
+/// The name, and then the name with what tells this alert from another of that name.
 fn spellings(name: &str, incident: &Incident) -> impl Iterator<Item = String> + use<> {
-    let suffixes = [&incident.cause.detail, &incident.id]
+    let Cause { kind, detail, .. } = &incident.cause;
+    let again = incident
+        .recurred_at
+        .map(|at| format!("again at {}", at.timestamp().strftime("%Y-%m-%d %H:%M UTC")));
+    let detail = match (detail.as_str(), *kind) {
+        ("", CauseKind::Object(Kind::TABLE)) => "no new rows",
+        ("", _) => "stopped",
+        (detail, _) => detail,
+    };
+    let suffixes = again
         .into_iter()
-        .filter(|suffix| !suffix.is_empty());
+        .chain([detail.to_owned(), incident.id.clone()]);
     let longer: Vec<String> = suffixes
         .map(|suffix| format!("{name} ({suffix})"))
         .collect();
     std::iter::once(name.to_owned()).chain(longer)
 }
 
-/// The labels of the cause, or those that all findings share if the cause is no object.
-pub fn subject(incident: &Incident, also_stopped: &[ObjectId], context: &Context<'_>) -> Alert {
+/// The labels of the cause, or those that all its faults share if the cause is no object.
+pub fn subject(incident: &Incident, also_stopped: &[&Fault], context: &Context<'_>) -> Alert {
     let Cause { kind, name, .. } = &incident.cause;
     let subject = |name, owner, labels| Alert {
         severity: incident.severity(),
@@ -96,31 +99,32 @@ pub fn subject(incident: &Incident, also_stopped: &[ObjectId], context: &Context
         owner,
         labels,
     };
-    let of_unlisted = |id: &ObjectId| {
-        let owner = registry::header(context.snapshot, id).and_then(|header| header.owner.clone());
-        (owner, registry::settings(context, id).labels)
-    };
-    let mut members = incident.members.iter();
     if kind.is_an_object() {
-        let is_it = |id: &ObjectId| {
-            id.kind == Kind::ACCOUNT && incident.cause.id().is_none()
-                || incident.cause.id().as_ref() == Some(id)
-        };
-        let own = members
-            .find(|(id, _)| is_it(&id.0))
-            .map(|(_, member)| (member.owner.clone(), member.labels.clone()));
-        let (owner, labels) = own
-            .or(incident.cause.id().as_ref().map(of_unlisted))
-            .unwrap_or_default();
+        let cause = incident.cause.id();
+        let mut members = incident.members.iter();
+        let own = members.find(|(id, _)| match &cause {
+            Some(cause) => id.object == *cause,
+            None => id.object.kind == Kind::ACCOUNT,
+        });
+        let own = own.map(|(_, member)| (member.owner.clone(), member.labels.clone()));
+        let without_a_fault = cause.map(|id| {
+            let header = registry::header(context.snapshot, &id);
+            let owner = header.and_then(|header| header.owner.clone());
+            (owner, registry::settings(context, &id).labels)
+        });
+        let (owner, labels) = own.or(without_a_fault).unwrap_or_default();
         return subject(name.clone(), owner, labels);
     }
     let mut shared = SharedLabels::default();
-    incident
-        .current_members()
-        .for_each(|(id, member)| shared.narrow(&id.0.name, &member.owner, &member.labels));
-    for id in also_stopped {
-        let (owner, labels) = of_unlisted(id);
-        shared.narrow(&id.name, &owner, &labels);
+    for (id, member) in incident.current_members() {
+        shared.narrow(&id.object.name, &member.owner, &member.labels);
+    }
+    for fault in also_stopped {
+        shared.narrow(
+            &fault.object().name,
+            &fault.latest.owner,
+            &fault.latest.labels,
+        );
     }
     match shared.0 {
         Some((place, owner, labels)) => subject(place.sibling(name.name()), owner, labels),
@@ -149,24 +153,26 @@ impl SharedLabels {
     }
 }
 
-/// Adds what must be sent now. Gives the alert, if there is one.
-pub fn send(incident: &mut Incident, taken: &mut Taken) -> Option<Alert> {
+/// Adds what must be sent now. `has_new_cause` asks for an alert whatever has been sent. Gives the alert, if there is one.
+pub fn send(incident: &mut Incident, has_new_cause: bool, names: &mut NamesInUse) -> Option<Alert> {
     let subject = &incident.subject;
     let mut fitting = incident
         .alerts
         .iter()
+        .rev()
         .filter(|sent| reaches_those_who_must_act(sent, subject));
     let alert = match fitting.clone().next() {
+        _ if has_new_cause => Some(names.claim_alert(incident)),
         _ if fitting.any(|sent| sent.severity >= subject.severity) => None,
         // The same labels, so that it inhibits the warning.
         Some(sent) => Some(Alert {
             severity: subject.severity,
             ..sent.clone()
         }),
-        None => Some(taken.claim_alert(incident)),
+        None => Some(names.claim_alert(incident)),
     };
     incident.alerts.extend(alert.clone());
-    notify_downstream(incident, taken);
+    notify_downstream(incident, names);
     alert
 }
 
@@ -185,27 +191,35 @@ fn reaches_those_who_must_act(sent: &Alert, now: &Alert) -> bool {
             .all(|(key, value)| now.labels.get(key) == Some(value))
 }
 
-/// Findings with no labels belong to no team, so there is nobody to tell.
-fn notify_downstream(incident: &mut Incident, taken: &mut Taken) {
+/// Faults with no labels belong to no team, so there is nobody to tell.
+fn notify_downstream(incident: &mut Incident, names: &mut NamesInUse) {
     let Some(first) = incident.alerts.first() else {
         return;
     };
-    let mut untold: BTreeSet<&Labels> = incident
+    let mut untold = BTreeMap::<&Labels, Severity>::new();
+    for (_, member) in incident
         .current_members()
-        .map(|(_, member)| &member.labels)
-        .filter(|labels| !labels.is_empty())
-        .collect();
-    let told = incident
+        .filter(|(_, it)| !it.labels.is_empty())
+    {
+        let severity = untold.entry(&member.labels).or_insert(Severity::Warning);
+        *severity = Severity::critical_if(member.breaks_a_promise).max(*severity);
+    }
+    let alerts = incident
         .alerts
         .iter()
-        .map(|alert| &alert.labels)
-        .chain(incident.notices.iter().map(|notice| &notice.labels));
-    told.for_each(|labels| _ = untold.remove(labels));
+        .map(|it| (&it.labels, Severity::Critical));
+    for (labels, told) in alerts.chain(incident.notices.iter().map(|it| (&it.labels, it.severity)))
+    {
+        if untold.get(labels).is_some_and(|severity| *severity <= told) {
+            untold.remove(labels);
+        }
+    }
     if untold.is_empty() {
         return;
     }
-    let cause = taken.claim_notice(first, incident);
-    let notice = |labels: &Labels| Notice {
+    let cause = names.claim_notice(first, incident);
+    let notice = |(labels, severity): (&Labels, Severity)| Notice {
+        severity,
         kind: first.kind,
         cause: cause.clone(),
         labels: labels.clone(),

@@ -2,15 +2,16 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::incident::{Incident, MemberId};
+use super::incident::Incident;
 use crate::base::ObjectName;
-use crate::findings::{Context, Finding, Severity, Signal};
+use crate::faults::{Fault, FaultId, Faults};
 use crate::kinds::account::signals::BUDGET_EXHAUSTED;
 use crate::kinds::resource_monitor::model::ResourceMonitor;
 use crate::kinds::table::listing::Tables;
 use crate::kinds::warehouse::model::Warehouse;
-use crate::model::{Kind, Object, ObjectId, Status};
+use crate::model::{Absences, Disclosure, Kind, Object, ObjectId, Status};
 use crate::registry;
+use crate::signals::Context;
 
 pub enum Verdict<'a> {
     Open,
@@ -25,31 +26,23 @@ pub enum Verdict<'a> {
 pub fn judge<'a>(
     name: &ObjectName,
     context: &Context<'_>,
-    findings: &[Finding],
+    faults: &Faults,
     open: &'a [Incident],
 ) -> Verdict<'a> {
     let ids = registry::kinds().map(|kind| ObjectId::new(kind, name));
     let named: Vec<ObjectId> = ids.filter(|id| is_known(context, id)).collect();
     if named.is_empty() {
-        return blindness(context, findings, &HashSet::default())
+        return blindness(context, faults, &HashSet::default())
             .map_or(Verdict::NoSuchObject, Verdict::Unseen);
     }
     let needed = all_that_feeds(context, named);
-    let stops_data = |finding: &&Finding| {
-        finding.severity > Severity::Info
-            && finding.mended_at.is_none()
-            && finding.any_signal(Signal::stops_data)
-            && needed.contains(&finding.id)
-    };
-    let stoppers: Vec<MemberId> = findings
-        .iter()
-        .filter(stops_data)
-        .map(MemberId::of)
-        .collect();
+    let stops_data =
+        |fault: &&Fault| fault.alerts() && fault.stops_data() && needed.contains(fault.object());
+    let stoppers: Vec<FaultId> = faults.iter().filter(stops_data).map(Fault::id).collect();
     if stoppers.is_empty() {
-        return blindness(context, findings, &needed).map_or(Verdict::Open, Verdict::Unseen);
+        return blindness(context, faults, &needed).map_or(Verdict::Open, Verdict::Unseen);
     }
-    let holders: HashMap<&MemberId, usize> = open
+    let holders: HashMap<&FaultId, usize> = open
         .iter()
         .enumerate()
         .flat_map(|(index, incident)| incident.current_members().map(move |(id, _)| (id, index)))
@@ -71,6 +64,7 @@ fn is_known(context: &Context<'_>, id: &ObjectId) -> bool {
     };
     let is_checked = || context.checks.iter().any(|check| check.table == id.name);
     registry::header(context.snapshot, id).is_some()
+        || context.snapshot.part::<Absences>().get(id).is_some()
         || (id.kind == Kind::TABLE && (is_fed() || is_checked()))
 }
 
@@ -105,17 +99,20 @@ fn all_that_feeds(context: &Context<'_>, mut pending: Vec<ObjectId>) -> HashSet<
     needed
 }
 
-fn blindness(
-    context: &Context<'_>,
-    findings: &[Finding],
-    needed: &HashSet<ObjectId>,
-) -> Option<String> {
-    let concerns_it = |finding: &&Finding| {
-        let is_about_all = finding.id.kind == Kind::ACCOUNT && finding.signal == BUDGET_EXHAUSTED;
-        finding.signal.is_blindness && (is_about_all || needed.contains(&finding.id))
+fn blindness(context: &Context<'_>, faults: &Faults, needed: &HashSet<ObjectId>) -> Option<String> {
+    let concerns_it = |fault: &&Fault| {
+        let is_about_all = fault.signal() == BUDGET_EXHAUSTED;
+        fault.signal().is_blindness && (is_about_all || needed.contains(fault.object()))
     };
-    if let Some(finding) = findings.iter().find(concerns_it) {
-        return Some(finding.message.clone());
+    if let Some(fault) = faults.iter().find(concerns_it) {
+        return Some(fault.latest.message.shown(Disclosure::Masked));
+    }
+    let absences = context.snapshot.part::<Absences>();
+    if let Some(absent) = needed
+        .iter()
+        .find(|id| !absences.named(&id.name).is_empty())
+    {
+        return Some(format!("{} is no longer listed", absent.name));
     }
     let kinds: HashSet<Kind> = needed.iter().map(|id| id.kind).collect();
     let tables = &context.snapshot.part::<Tables>().listed;

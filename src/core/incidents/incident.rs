@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::cause::{Cause, CauseKind};
 use crate::base::{ObjectName, Time, keywords};
-use crate::findings::{Finding, Severity, Signal, disclose};
-use crate::kinds::table::signals::TABLE_LATE;
-use crate::model::{Change, Disclosure, Kind, ObjectId, Text};
+use crate::explain::{Cause, CauseKind};
+use crate::faults::{FaultId, Outcome};
+use crate::model::{Change, Disclosure, ObjectId, Severity, SnowflakeError, Text};
+use crate::signals::{Fix, Message, Signal, message};
 
 /// The user's labels.
 pub type Labels = BTreeMap<String, String>;
 
-const MOST_EVENTS: usize = 100;
+const MAX_EVENTS: usize = 100;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Incident {
@@ -26,19 +26,25 @@ pub struct Incident {
     /// The first failure, by Snowflake's clock.
     pub started_at: Time,
     pub closed_at: Option<Time>,
-    /// Since when none of its findings holds.
+    /// Set when it closes. One that an earlier release closed has none.
+    pub outcome: Option<Outcome>,
+    /// Since when none of its faults holds.
     pub clear_since: Option<Time>,
-    /// Since when only what it held up is left.
-    pub mended_at: Option<Time>,
+    /// Since when its cause is over, and only what that held up is left.
+    pub fixed_at: Option<Time>,
     pub was_reopened: bool,
+    /// It was found in the history from before Frostwatch was started, and never alerted.
+    pub is_replayed: bool,
+    /// When it last alerted because its cause had come back.
+    pub recurred_at: Option<Time>,
     pub wording: Wording,
     /// When the wording last changed in more than its `detail`, and the `detail` of then. Each new text is a new
     /// series in Prometheus, so it is told these.
     pub worded_at: Time,
-    pub worded_detail: String,
-    /// Its wording when it held most findings, and how many. The record keeps that.
+    pub worded_detail: Message,
+    /// Its wording when it held most faults, and how many. The record keeps that.
     pub at_its_worst: (Wording, usize),
-    /// Every finding that it has held.
+    /// Every fault that it has held.
     pub members: Members,
     /// They never change, and last until it closes.
     pub alerts: Vec<Alert>,
@@ -48,10 +54,10 @@ pub struct Incident {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Members(pub BTreeMap<MemberId, Member>);
+pub struct Members(pub BTreeMap<FaultId, Member>);
 
 impl std::ops::Deref for Members {
-    type Target = BTreeMap<MemberId, Member>;
+    type Target = BTreeMap<FaultId, Member>;
 
     fn deref(&self) -> &Self::Target {
         &self.0
@@ -64,33 +70,32 @@ impl std::ops::DerefMut for Members {
     }
 }
 
-/// An object, with what tells its findings apart if it can be in several incidents.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct MemberId(pub ObjectId, pub Option<Signal>);
-
-impl MemberId {
-    pub fn of(finding: &Finding) -> Self {
-        let signal = match finding.id.kind {
-            Kind::ACCOUNT => Some(finding.signal),
-            // It stands for any stop, so that a late table can turn stale in its incident.
-            _ if finding.evidence.is_second_fault => Some(TABLE_LATE),
-            _ => None,
-        };
-        Self(finding.id.clone(), signal)
-    }
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Member {
     /// The latest.
     pub signal: Signal,
     pub role: Role,
+    /// The name of the rule that put it here.
+    pub rule: Option<String>,
     pub owner: Option<Text>,
     pub labels: Labels,
-    /// It has not recovered, or moved to another incident.
+    /// It is expected to run, or is past its `error_after`.
+    pub breaks_a_promise: bool,
+    /// It has not ended, or moved to another incident.
     pub is_current: bool,
-    /// The fingerprint of its first error.
-    pub error: Option<u32>,
+    pub outcome: Option<Outcome>,
+    /// The error that it is here for.
+    pub error: Option<ErrorSummary>,
+    /// The time of the event that it is here for, if it is the mark of one.
+    pub event_at: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ErrorSummary {
+    /// `None` if it was stored in a format whose fingerprints cannot be compared with today's.
+    pub fingerprint: Option<u32>,
+    /// It kept the run from starting, and so would hide any error in its SQL.
+    pub blocks_the_run: bool,
 }
 
 keywords! {
@@ -117,6 +122,7 @@ pub struct Alert {
 /// Tells the people with these labels that something upstream is broken.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Notice {
+    pub severity: Severity,
     pub kind: CauseKind,
     pub cause: String,
     pub labels: Labels,
@@ -125,6 +131,8 @@ pub struct Notice {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
     pub at: Time,
+    /// Snowflake does not say when it happened, so `at` is when Frostwatch saw it.
+    pub is_time_seen: bool,
     pub text: String,
 }
 
@@ -132,14 +140,14 @@ pub struct Event {
 pub struct Wording {
     /// What broke, in one sentence with no error and no age in it.
     pub summary: String,
-    /// What the cause's own finding says. It changes from poll to poll, and can quote Snowflake.
-    pub detail: String,
-    pub error: String,
-    pub error_code: Option<String>,
+    /// What the cause's own fault says. It changes from poll to poll.
+    pub detail: Message,
+    pub error: Option<SnowflakeError>,
+    pub query_id: Option<String>,
     pub held_up: String,
-    pub fix: String,
+    pub fix: Fix,
     /// The part of `fix` that is about the cause itself.
-    pub advice: String,
+    pub advice: Fix,
     /// The name of the runbook.
     pub runbook: String,
 }
@@ -159,80 +167,63 @@ impl Incident {
     }
 
     pub fn has_held(&self, id: &ObjectId) -> bool {
-        let mut from_there = self.members.range(MemberId(id.clone(), None)..);
-        from_there.next().is_some_and(|(member, _)| member.0 == *id)
+        let mut from_there = self.members.range(FaultId::flow_of(id)..);
+        from_there
+            .next()
+            .is_some_and(|(fault, _)| fault.object == *id)
     }
 
-    pub fn current_members(&self) -> impl Iterator<Item = (&MemberId, &Member)> + Clone {
+    pub fn current_members(&self) -> impl Iterator<Item = (&FaultId, &Member)> + Clone {
         self.members.iter().filter(|(_, member)| member.is_current)
     }
 
-    /// What broke and since when, Snowflake's error, and what is held up.
-    pub fn message(&self, disclosure: Disclosure) -> String {
-        sentences([&self.wording.summary, &self.description(disclosure)])
-    }
-
-    /// All of the message but its summary.
-    pub fn description(&self, disclosure: Disclosure) -> String {
-        self.description_with(&self.wording.detail, disclosure)
-    }
-
-    /// The description as of `worded_at`, for metrics, where each new text is a new series.
-    pub fn steady_description(&self, disclosure: Disclosure) -> String {
-        self.description_with(&self.worded_detail, disclosure)
-    }
-
-    /// What the cause's own finding says.
+    /// What the cause's own fault says.
     pub fn detail(&self, disclosure: Disclosure) -> String {
-        self.disclose(&self.wording.detail, disclosure)
+        self.wording.detail.shown(disclosure)
     }
 
     /// Snowflake's error, or nothing.
     pub fn error(&self, disclosure: Disclosure) -> String {
-        match self.wording.error.as_str() {
-            "" => String::new(),
-            error if self.cause.kind == CauseKind::Object(Kind::ACCOUNT) => error.to_owned(),
-            error => disclosure.show(self.wording.error_code.as_deref(), error),
-        }
+        let error = self.wording.error.as_ref();
+        error.map(|it| it.shown(disclosure)).unwrap_or_default()
     }
 
-    fn disclose(&self, detail: &str, disclosure: Disclosure) -> String {
-        disclose(
-            detail,
-            (self.wording.error_code.as_deref(), &self.wording.error),
-            self.cause.kind.as_str(),
-            disclosure,
-        )
+    /// What broke and since when, Snowflake's error, and what is held up.
+    pub fn message(&self, disclosure: Disclosure) -> String {
+        let mut message = message![self.wording.summary.as_str()];
+        message.add_sentence(self.description(&self.wording.detail, &self.wording.held_up));
+        message.shown(disclosure)
     }
 
-    fn description_with(&self, detail: &str, disclosure: Disclosure) -> String {
-        let since = format!("It began at {}", self.started_at);
-        let said = (!detail.contains(&self.wording.error))
-            .then(|| format!("Snowflake says: {}", self.error(disclosure)));
-        sentences([
-            &since,
-            &self.disclose(detail, disclosure),
-            &said.unwrap_or_default(),
-            &self.wording.held_up,
-        ])
+    /// All of the message but its summary. A team's notice has a `held_up` of its own.
+    pub fn description(&self, detail: &Message, held_up: &str) -> Message {
+        let unquoted = self
+            .wording
+            .error
+            .clone()
+            .filter(|error| !detail.quotes(error));
+        let mut description = message!["It began at ", self.started_at];
+        description.add_sentence(detail.clone());
+        description.add_sentence(unquoted.map(|error| message!["Snowflake says: ", error]));
+        description.add_sentence(held_up);
+        description.and(".")
+    }
+
+    /// For something that Frostwatch itself did or noticed.
+    pub(super) fn note(&mut self, at: Time, text: String) {
+        self.add_event(Event {
+            at,
+            is_time_seen: false,
+            text,
+        });
     }
 
     /// The first and the latest are kept.
-    pub(super) fn note(&mut self, at: Time, text: String) {
-        self.events.insert(
-            self.events.partition_point(|event| event.at <= at),
-            Event { at, text },
-        );
-        if self.events.len() > MOST_EVENTS {
-            self.events.remove(MOST_EVENTS / 2);
+    pub(super) fn add_event(&mut self, event: Event) {
+        let place = self.events.partition_point(|other| other.at <= event.at);
+        self.events.insert(place, event);
+        if self.events.len() > MAX_EVENTS {
+            self.events.remove(MAX_EVENTS / 2);
         }
     }
-}
-
-fn sentences<const N: usize>(parts: [&str; N]) -> String {
-    let filled = parts.into_iter().filter(|part| !part.is_empty());
-    filled
-        .map(|part| format!("{}.", part.trim_end_matches('.')))
-        .collect::<Vec<_>>()
-        .join(" ")
 }

@@ -1,169 +1,154 @@
-//! Keeps an incident's findings up to date, and notes what happens to them.
+//! Keeps an incident's members up to date, and notes what happens to them.
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
-use super::incident::{Incident, Member, MemberId, Role};
-use super::scene::Scene;
-use crate::base::{Span, Time, counted};
-use crate::findings::{Finding, Signal};
-use crate::model::{Expect, Kind, ObjectId};
+use super::catch_up::Turnover;
+use super::incident::{Event, Incident, Member, Role};
+use super::placement::{Placed, error_of};
+use crate::base::{Time, counted};
+use crate::explain::Explanation;
+use crate::faults::{Fault, FaultId, Faults, Outcome};
+use crate::kinds::table::signals::DATA_STALE;
+use crate::model::{Expect, Kind, ObjectId, Severity};
 use crate::registry;
 
 /// More objects to which the same happens in one poll are one event.
-const MOST_NAMED: usize = 3;
-const A_FEW_POLLS: Span = Span::minutes(5);
+const MAX_NAMED: usize = 3;
 
 /// What all incidents need to know of one poll.
-pub struct Roll<'a> {
-    /// Every finding that is in an incident.
-    pub placed: HashSet<MemberId>,
-    /// Every signal of those findings. One that a second fault outranks has not ended.
-    pub signals: HashSet<(&'a ObjectId, Signal)>,
-    /// The objects whose trouble is not shown yet.
-    pub waiting: HashSet<&'a ObjectId>,
+pub struct Poll<'a, 'faults> {
+    pub explanation: &'a Explanation<'faults>,
+    pub faults: &'a Faults,
+    /// Every fault that is in an incident.
+    pub placed: HashSet<FaultId>,
+    pub ended: &'a HashMap<FaultId, Outcome>,
     pub now: Time,
 }
 
-pub fn update(
-    incident: &mut Incident,
-    findings: &[(usize, Role)],
-    scene: &Scene<'_>,
-    roll: &Roll<'_>,
-) {
-    let mut turned = BTreeMap::<Signal, Vec<&Finding>>::new();
-    let mut here = HashSet::default();
-    for (index, role) in findings {
-        let (finding, role) = (&scene.findings[*index], *role);
-        let id = MemberId::of(finding);
-        let old = incident.members.get(&id).filter(|member| member.is_current);
-        if old.is_none_or(|old| old.signal != finding.signal) {
-            turned.entry(finding.signal).or_default().push(finding);
+/// By what happened: when, whether that is only when it was seen, and to what.
+type News = BTreeMap<&'static str, Vec<(Time, bool, ObjectId)>>;
+
+pub fn update(incident: &mut Incident, placed: &Placed, poll: &Poll<'_, '_>) -> Turnover {
+    let (mut turnover, mut news, mut here) = (Turnover::default(), News::new(), HashSet::default());
+    for &(index, role) in &placed.faults {
+        let fault = &poll.explanation.faults[index];
+        let old = incident.members.get(&fault.id()).filter(|it| it.is_current);
+        let event_at = fault.facts().event_at;
+        turnover.has_gained_a_root |= old.is_none() && role != Role::Symptom;
+        turnover.has_new_event |= old.is_some_and(|old| {
+            role == Role::Cause
+                && old.event_at < event_at
+                && (old.event_at.is_some() || old.signal != fault.signal())
+        });
+        if old.is_none_or(|old| old.signal != fault.signal()) {
+            add_signal(&mut news, fault, old.is_none());
         }
-        let (known, error) = (old.and_then(|old| old.error), scene.fingerprint(*index));
+        let known = old
+            .and_then(|old| old.error)
+            .filter(|it| it.fingerprint.is_some());
+        let error = error_of(poll.explanation, index);
+        let is_its_cause =
+            placed.lead.is_some() && poll.explanation.cause_of(index) == incident.cause;
+        let rule = poll.explanation.rule_of(index).map(str::to_owned);
         let member = Member {
-            signal: finding.signal,
+            signal: fault.signal(),
             role,
-            owner: finding.owner.clone(),
-            labels: finding.labels.clone(),
+            rule: rule.or(old.and_then(|old| old.rule.clone())),
+            owner: fault.latest.owner.clone(),
+            labels: fault.latest.labels.clone(),
+            breaks_a_promise: breaks_a_promise(fault, poll),
             is_current: true,
-            error: if role == Role::Cause {
-                known.or(error)
-            } else {
+            outcome: None,
+            // One that stays in spite of another error is still here for the first.
+            error: if is_its_cause {
                 error.or(known)
+            } else {
+                known.or(error)
             },
+            event_at,
         };
-        incident.members.insert(id.clone(), member);
-        here.insert(id);
-        if let Some(began) = finding
-            .started_at()
-            .known()
-            .filter(|_| role != Role::Symptom)
-        {
+        incident.members.insert(fault.id(), member);
+        here.insert(fault.id());
+        if let Some(began) = fault.started_at().known().filter(|_| role != Role::Symptom) {
             incident.started_at = incident.started_at.min(began);
         }
-        if let Some(at) = finding.mended_at {
-            let text = format!("{} was mended", named(&finding.id));
-            if !incident
-                .events
-                .iter()
-                .any(|event| event.at == at && event.text == text)
-            {
-                incident.note(at, text);
-            }
-        }
-    }
-    for (signal, findings) in turned {
-        let at = |finding: &Finding| {
-            let suspended = registry::suspension(scene.context, &finding.id)
-                .and_then(|suspension| suspension.at);
-            suspended
-                .filter(|_| signal.is_suspension())
-                .unwrap_or(finding.started_at())
-        };
-        let events = findings.iter().map(|finding| (at(finding), &finding.id));
-        note_each(incident, events.collect(), signal.summary);
     }
 
-    let mut departures = BTreeMap::<&str, Vec<ObjectId>>::new();
-    for (id, member) in incident
-        .members
-        .iter_mut()
-        .filter(|(id, member)| member.is_current && !here.contains(*id))
-    {
-        let what = if roll.placed.contains(id) {
-            "has moved to another incident"
-        } else if roll.signals.contains(&(&id.0, member.signal))
-            || is_between_signals(scene, roll, &id.0)
-        {
-            continue;
-        } else if is_gone(scene, &id.0) {
-            "was dropped, or is no longer visible"
-        } else if registry::settings(scene.context, &id.0).ignore && id.0.kind != Kind::ACCOUNT {
-            "is now ignored"
-        } else {
-            "has recovered"
+    let gone = incident.members.iter_mut();
+    for (id, member) in gone.filter(|(id, member)| member.is_current && !here.contains(*id)) {
+        let outcome = poll.ended.get(id).copied();
+        let what = match (outcome, poll.faults.get(id)) {
+            _ if poll.placed.contains(id) => "has moved to another incident",
+            // It is between two signals, as after an upgrade from a release that forgot a fault meanwhile.
+            (None, Some(fault)) if !fault.is_confirmed => continue,
+            (None, Some(_)) => "no longer holds anything up",
+            (Some(Outcome::Recovered) | None, _) => "has recovered",
+            (Some(Outcome::BecameNormal), _) => "has been so for long enough to count as normal",
+            (Some(Outcome::Removed), _) => "has been gone for an hour",
+            (Some(Outcome::Dismissed), _) => "is now silenced by the configuration",
         };
-        departures.entry(what).or_default().push(id.0.clone());
-        member.is_current = false;
+        (member.is_current, member.outcome) = (false, outcome);
+        turnover.has_a_victim_recovered |=
+            member.role == Role::Victim && outcome == Some(Outcome::Recovered);
+        news.entry(what)
+            .or_default()
+            .push((poll.now, true, id.object.clone()));
     }
-    for (what, ids) in departures {
-        note_each(
-            incident,
-            ids.iter().map(|id| (roll.now, id)).collect(),
-            what,
-        );
+    for (what, events) in news {
+        note_each(incident, what, events);
     }
+    turnover
 }
 
-/// SHOW need not list what a freshness check reads, such as a view.
-fn is_gone(scene: &Scene<'_>, id: &ObjectId) -> bool {
-    let is_checked = || {
-        scene
-            .context
-            .checks
-            .iter()
-            .any(|check| check.table == id.name)
+fn breaks_a_promise(fault: &Fault, poll: &Poll<'_, '_>) -> bool {
+    let context = poll.explanation.faults.context;
+    let is_expected =
+        || registry::settings(context, fault.object()).expect == Some(Expect::Running);
+    !fault.latest.labels.is_empty()
+        && (fault.signal() == DATA_STALE && fault.level == Severity::Critical
+            || fault.stops_data() && is_expected())
+}
+
+fn add_signal(news: &mut News, fault: &Fault, is_first: bool) {
+    let facts = fault.facts();
+    let mut add = |what, at: Option<Time>, seen_at| {
+        let event = (at.unwrap_or(seen_at), at.is_none(), fault.object().clone());
+        news.entry(what).or_default().push(event);
     };
-    id.kind != Kind::ACCOUNT
-        && registry::header(scene.context.snapshot, id).is_none()
-        && !(id.kind == Kind::TABLE && is_checked())
-}
-
-/// A failing object that is suspended has no finding for a while, and is no better for that.
-fn is_between_signals(scene: &Scene<'_>, roll: &Roll<'_>, id: &ObjectId) -> bool {
-    let settings = registry::settings(scene.context, id);
-    let in_grace = |at| roll.now - at < settings.limits.suspend_grace + A_FEW_POLLS;
-    let suspension = registry::suspension(scene.context, id);
-    let is_suspended = suspension
-        .and_then(|suspension| suspension.at)
-        .is_some_and(in_grace);
-    id.kind != Kind::ACCOUNT
-        && !settings.ignore
-        && settings.expect != Some(Expect::Suspended)
-        && (is_suspended || roll.waiting.contains(id))
-}
-
-fn named(id: &ObjectId) -> String {
-    match id.kind {
-        Kind::ACCOUNT => "The account".to_owned(),
-        kind => format!("The {} {}", kind.in_words(), id.name),
+    let began = facts.began.or(facts.event_at).filter(|_| is_first);
+    match facts.suspension.as_ref().and_then(|it| it.at) {
+        Some(suspended_at) => {
+            if began.is_some_and(|began| began < suspended_at) {
+                add("began to fail", began, suspended_at);
+            }
+            add(fault.signal().0.summary, Some(suspended_at), suspended_at);
+        }
+        None if is_first => add(fault.signal().0.summary, began, fault.latest.since),
+        None => add(fault.signal().0.summary, None, fault.latest.as_of),
     }
 }
 
-fn note_each(incident: &mut Incident, events: Vec<(Time, &ObjectId)>, what: &str) {
-    match events.iter().min().filter(|_| events.len() > MOST_NAMED) {
-        Some((at, first)) => incident.note(
-            *at,
-            format!(
-                "{} {what}, and likewise {}",
-                named(first),
-                counted(events.len() - 1, "more object")
-            ),
-        ),
-        None => events
-            .iter()
-            .for_each(|(at, id)| incident.note(*at, format!("{} {what}", named(id)))),
+fn note_each(incident: &mut Incident, what: &str, mut events: Vec<(Time, bool, ObjectId)>) {
+    events.sort_unstable();
+    let others = match events.len() {
+        ..=MAX_NAMED => String::new(),
+        count => {
+            events.truncate(1);
+            format!(", and likewise {}", counted(count - 1, "more object"))
+        }
+    };
+    for (at, is_time_seen, id) in events {
+        let text = match id.kind {
+            Kind::ACCOUNT if id.name.name().is_empty() => format!("The account {what}{others}"),
+            Kind::ACCOUNT => format!("{} {what}{others}", id.name.name()),
+            kind => format!("The {} {} {what}{others}", kind.in_words(), id.name),
+        };
+        incident.add_event(Event {
+            at,
+            is_time_seen,
+            text,
+        });
     }
 }

@@ -1,27 +1,29 @@
-//! Incidents: one for each thing that a person must mend, with every finding that it explains.
+//! Incidents: one for each thing that a person must fix, with every fault that it explains.
 //!
-//! Each poll, `trees` joins findings by lineage and `blame` finds the causes that trees share. `placement` then
-//! matches them with the open incidents, and `life` opens, merges, words and closes those.
+//! Each poll, `placement` matches the explained faults with the open incidents, and `life` opens, merges, words and
+//! closes those. `assess` runs the whole path, from the kinds' signals to the alerts.
 
 mod alerts;
-mod blame;
-mod cause;
+mod assess;
+mod catch_up;
 mod changes;
+mod dismissal;
 pub mod gate;
 mod incident;
 mod life;
 mod members;
 mod placement;
 mod record;
-mod scene;
 mod steps;
 mod stored;
 #[cfg(test)]
 mod tests;
-mod trees;
 mod wording;
 
-pub use cause::{Cause, CauseKind};
-pub use incident::{Alert, Event, Incident, Labels, Member, MemberId, Notice, Role, Wording};
+pub use assess::{assess, assess_once};
+pub use dismissal::DismissalError;
+pub use incident::{Alert, Event, Incident, Labels, Member, Notice, Role, Wording};
 pub use life::Incidents;
 pub use record::{Record, Totals};
+
+pub use crate::explain::{Cause, CauseKind};

@@ -1,236 +1,252 @@
-//! Decides which incident each finding belongs to, given where it was before.
+//! Decides which incident each fault belongs to, given where it was before.
 //!
-//! A finding stays where it is while that can still account for it. It leaves when it shows a fault of its own.
+//! A fault stays where it is while that can still account for it. It moves for a better diagnosis, which sends no
+//! alert, or for a new cause, which does. An incident that loses all its faults in either way was not fixed, so it
+//! is merged into the one that took them, and its alerts go on.
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use super::blame::Verdicts;
-use super::cause::Cause;
-use super::incident::{Incident, Member, MemberId, Role};
-use super::scene::Scene;
+use super::incident::{ErrorSummary, Incident, Member, Role};
 use crate::base::Span;
+use crate::explain::{Cause, Explanation, FaultIndex};
+use crate::faults::{FaultId, Visibility};
 
 /// A cause is often noticed after what it holds up, as when it takes history to see it.
 const NOTICED_LATE_BY: Span = Span::minutes(15);
 
-/// The findings of one cause, or those that only stay in an incident.
+/// A position in the list of open incidents, or past its end for one that is about to open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct IncidentIndex(pub usize);
+
+/// The faults of one incident in this poll.
 #[derive(Default)]
 pub struct Placed {
-    /// A root that has the cause. `None` if the incident's cause is not seen in this poll.
-    pub lead: Option<usize>,
-    pub findings: Vec<(usize, Role)>,
+    /// A root that has the incident's cause. `None` if that cause does not show in this poll.
+    pub lead: Option<FaultIndex>,
+    pub faults: Vec<(FaultIndex, Role)>,
 }
 
-#[derive(Default)]
 pub struct Placement {
-    /// By the position of the open incident.
-    pub continued: HashMap<usize, Placed>,
-    pub new: Vec<Placed>,
-    /// The first of each pair has turned out to be the second.
-    pub merges: Vec<(usize, usize)>,
+    /// One for each open incident, in their order, and then one for each new incident.
+    pub placed: Vec<Placed>,
+    /// Each incident that has lost all of its faults to another, with that other.
+    pub merges: BTreeMap<IncidentIndex, IncidentIndex>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Move {
-    /// It keeps its incident and its role, whatever it is put down to now.
-    Stay(usize, Role),
-    /// It goes with its cause, which may be a better diagnosis of this incident.
-    Carry(usize),
-    /// It goes with its cause.
-    Go,
+#[derive(Clone, PartialEq)]
+enum Destination {
+    Incident(IncidentIndex),
+    /// Whichever incident has this cause, or a new one.
+    Cause(Cause),
 }
 
-pub fn cause_of(scene: &Scene<'_>, verdicts: &Verdicts, root: usize) -> Cause {
-    verdicts.of(root).map_or_else(
-        || Cause::of(&scene.findings[root]),
-        |blame| blame.cause.clone(),
-    )
+/// Where a fault was, and why it might leave.
+struct Origin<'a> {
+    index: IncidentIndex,
+    incident: &'a Incident,
+    member: &'a Member,
+    /// Its error, if that is no longer the one that it was put there for.
+    new_error: Option<ErrorSummary>,
 }
 
-pub fn place(scene: &Scene<'_>, verdicts: &Verdicts, open: &[Incident]) -> Placement {
-    let was_in: HashMap<&MemberId, (usize, &Member)> = open
-        .iter()
-        .enumerate()
-        .flat_map(|(index, incident)| {
-            incident
-                .current_members()
-                .map(move |(id, member)| (id, (index, member)))
-        })
-        .collect();
-    let decide = |finding: usize| match was_in.get(&MemberId::of(&scene.findings[finding])) {
-        Some((index, member)) => {
-            next_move(scene, verdicts, finding, (*index, &open[*index]), member)
-        }
-        None => Move::Go,
-    };
-    let moves: HashMap<usize, Move> = scene
-        .in_incidents()
-        .map(|finding| (finding, decide(finding)))
-        .collect();
+struct Move<'a> {
+    fault: FaultIndex,
+    role: Role,
+    from: Option<Origin<'a>>,
+    to: Destination,
+}
 
-    let mut placement = Placement::default();
-    let mut groups = BTreeMap::<Cause, (Placed, Vec<usize>)>::new();
-    // For each open incident, the causes that its own findings go to. `None` stands for those that stay.
-    let mut claims = HashMap::<usize, Vec<Option<Cause>>>::default();
-    let mut claim = |incident, cause: Option<&Cause>| {
-        let causes: &mut Vec<_> = claims.entry(incident).or_default();
-        if causes.len() < 2 && !causes.iter().any(|known| known.as_ref() == cause) {
-            causes.push(cause.cloned());
-        }
-    };
-    for finding in scene.in_incidents() {
-        let root = scene.root_of(finding);
-        let stays = match (moves[&finding], moves[&root]) {
-            (Move::Stay(incident, role), _) => Some((incident, role)),
-            (_, Move::Stay(incident, _)) => Some((incident, Role::Symptom)),
+pub fn error_of(explanation: &Explanation<'_>, fault: FaultIndex) -> Option<ErrorSummary> {
+    let error = explanation.faults.error(fault)?;
+    Some(ErrorSummary {
+        fingerprint: Some(error.fingerprint()?),
+        blocks_the_run: error.blocks_the_run(),
+    })
+}
+
+pub fn place(explanation: &Explanation<'_>, open: &[Incident]) -> Placement {
+    let moves = moves(explanation, open);
+    let mut placed: Vec<Placed> = open.iter().map(|_| Placed::default()).collect();
+
+    // An incident keeps its identity through a better diagnosis if nothing holds it back: each fault that it was
+    // opened for goes to one cause, and for no new error.
+    let mut rediagnosed = BTreeMap::<IncidentIndex, Option<&Cause>>::new();
+    for Move { from, to, .. } in &moves {
+        let Some(from) = from
+            .as_ref()
+            .filter(|from| from.member.role != Role::Symptom)
+        else {
+            continue;
+        };
+        let cause = match to {
+            Destination::Cause(cause)
+                if from.new_error.is_none()
+                    || from.member.error.is_none() && from.member.role == Role::Cause =>
+            {
+                Some(cause)
+            }
             _ => None,
         };
-        if let Some((incident, role)) = stays {
-            if role != Role::Symptom {
-                claim(incident, None);
-            }
-            placement
-                .continued
-                .entry(incident)
-                .or_default()
-                .findings
-                .push((finding, role));
-            continue;
-        }
-        let cause = cause_of(scene, verdicts, root);
-        if let Move::Carry(incident) = moves[&finding] {
-            claim(incident, Some(&cause));
-        }
-        let role = match verdicts.of(root) {
-            _ if finding != root => Role::Symptom,
-            Some(blame) if blame.cause != Cause::of(&scene.findings[root]) => Role::Victim,
-            _ => Role::Cause,
-        };
-        let (group, carried) = groups.entry(cause).or_default();
-        group.lead.get_or_insert(root);
-        group.findings.push((finding, role));
-        if let Move::Carry(incident) = moves[&finding] {
-            carried.push(incident);
-        }
+        let agreed = rediagnosed.entry(from.index).or_insert(cause);
+        agreed.take_if(|agreed| Some(*agreed) != cause);
     }
-
-    let by_cause: HashMap<&Cause, usize> = open
+    let mut homes = HashMap::<&Cause, IncidentIndex>::default();
+    let wanted =
+        foldhash::HashSet::from_iter(moves.iter().map(|it| &it.to).filter_map(|to| match to {
+            Destination::Cause(cause) => Some(cause),
+            Destination::Incident(_) => None,
+        }));
+    for (position, incident) in open
         .iter()
         .enumerate()
-        .rev()
-        .map(|(index, incident)| (&incident.cause, index))
-        .collect();
-    let is_spoken_for: Vec<bool> = open
-        .iter()
-        .map(|incident| groups.contains_key(&incident.cause))
-        .collect();
-    let idle = open
-        .iter()
-        .enumerate()
-        .filter(|(index, _)| !claims.contains_key(index) && !is_spoken_for[*index]);
-    let mut by_former_cause: HashMap<&Cause, usize> = idle
-        .flat_map(|(index, incident)| {
-            incident
-                .former_causes
-                .iter()
-                .map(move |cause| (cause, index))
-        })
-        .collect();
-    for (cause, (group, mut carried)) in groups {
-        carried.sort_unstable();
-        carried.dedup();
-        carried.retain(|incident| claims[incident].len() == 1 && !is_spoken_for[*incident]);
-        let home = by_cause
-            .get(&cause)
-            .copied()
-            .or(carried.first().copied())
-            .or(by_former_cause.get(&cause).copied());
-        let Some(home) = home else {
-            placement.new.push(group);
-            continue;
-        };
-        by_former_cause.retain(|_, incident| *incident != home);
-        placement.merges.extend(
-            carried
-                .into_iter()
-                .filter(|other| *other != home)
-                .map(|other| (other, home)),
+        .filter(|(_, it)| wanted.contains(&it.cause))
+    {
+        homes
+            .entry(&incident.cause)
+            .or_insert(IncidentIndex(position));
+        rediagnosed.remove(&IncidentIndex(position));
+    }
+    for (index, cause) in rediagnosed {
+        homes.extend(
+            cause
+                .filter(|cause| !homes.contains_key(cause))
+                .map(|cause| (cause, index)),
         );
-        let placed = placement.continued.entry(home).or_default();
-        placed.lead = group.lead;
-        placed.findings.extend(group.findings);
     }
-    placement.merges.extend(emptied(scene, &placement, open));
-    for (merged, home) in placement.merges.clone() {
-        let stayed = placement.continued.remove(&merged).unwrap_or_default();
-        placement
-            .continued
-            .entry(home)
-            .or_default()
-            .findings
-            .extend(stayed.findings);
-    }
-    placement
-}
 
-/// The incidents whose findings have all gone to one other, each with that one. Nothing was mended, so they merge.
-fn emptied(scene: &Scene<'_>, placement: &Placement, open: &[Incident]) -> Vec<(usize, usize)> {
-    let mut homes = HashMap::default();
-    for (home, placed) in &placement.continued {
-        let ids = placed
-            .findings
-            .iter()
-            .map(|(index, _)| MemberId::of(&scene.findings[*index]));
-        homes.extend(ids.map(|id| (id, *home)));
-    }
-    let merged: HashSet<usize> = placement.merges.iter().map(|(merged, _)| *merged).collect();
-    let successor = |(index, incident): (usize, &Incident)| {
-        let mut went_to = incident.current_members().map(|(id, _)| homes.get(id));
-        let home = went_to.next()??;
-        let is_emptied = !placement.continued.contains_key(&index)
-            && !merged.contains(&index)
-            && !merged.contains(home)
-            && incident.mended_at.is_none();
-        (is_emptied && went_to.all(|other| other == Some(home))).then_some((index, *home))
-    };
-    open.iter().enumerate().filter_map(successor).collect()
-}
-
-fn next_move(
-    scene: &Scene<'_>,
-    verdicts: &Verdicts,
-    index: usize,
-    (position, incident): (usize, &Incident),
-    member: &Member,
-) -> Move {
-    let (finding, root) = (&scene.findings[index], scene.root_of(index));
-    if cause_of(scene, verdicts, root) == incident.cause {
-        return Move::Carry(position);
-    }
-    let stay = Move::Stay(position, member.role);
-    if root != index {
-        let upstream = &scene.findings[root];
-        let came_first = upstream.evidence.last_data.unwrap_or(upstream.started_at())
-            <= incident.started_at + NOTICED_LATE_BY;
-        return match (came_first, member.role) {
-            (true, Role::Symptom) if incident.mended_at.is_some() => Move::Carry(position),
-            (_, Role::Symptom) => Move::Go,
-            (true, _) => Move::Carry(position),
-            (false, _) => stay,
+    let (mut successors, mut stays) = (BTreeMap::new(), vec![false; open.len()]);
+    for Move {
+        fault,
+        role,
+        from,
+        to,
+    } in &moves
+    {
+        let home = match to {
+            Destination::Incident(index) => *index,
+            Destination::Cause(cause) => *homes.entry(cause).or_insert_with(|| {
+                placed.push(Placed::default());
+                IncidentIndex(placed.len() - 1)
+            }),
         };
+        placed[home.0].faults.push((*fault, *role));
+        if matches!(to, Destination::Cause(_)) && *role != Role::Symptom {
+            placed[home.0].lead.get_or_insert(*fault);
+        }
+        if let Some(stays) = stays.get_mut(home.0) {
+            *stays |= *role != Role::Symptom;
+        }
+        if let Some(from) = from
+            .as_ref()
+            .filter(|from| from.index != home && !from.was_seen_fixed())
+        {
+            successors.entry(from.index).or_insert(home);
+        }
     }
-    let error = scene.fingerprint(index);
-    let has_new_error = error.is_some() && error != member.error;
-    match (member.role, verdicts.of(index)) {
-        // Its own fault is still to be mended when the shared one has been.
-        (Role::Cause, Some(_)) if has_new_error && member.error.is_some() => stay,
-        (Role::Cause, _) => Move::Carry(position),
-        _ if has_new_error => Move::Go,
-        (Role::Victim, Some(_)) => Move::Carry(position),
-        (Role::Victim, None) => stay,
-        (Role::Symptom, None) if finding.may_be_symptom || finding.signal == member.signal => stay,
-        (Role::Symptom, _) => Move::Go,
+
+    let mut merges = BTreeMap::new();
+    for (emptied, home) in successors.into_iter().filter(|(from, _)| !stays[from.0]) {
+        let home = merges.get(&home).copied().unwrap_or(home);
+        if home != emptied && merges.values().all(|other| *other != emptied) {
+            let symptoms = std::mem::take(&mut placed[emptied.0].faults);
+            placed[home.0].faults.extend(symptoms);
+            merges.insert(emptied, home);
+        }
+    }
+    Placement { placed, merges }
+}
+
+fn moves<'a>(explanation: &Explanation<'_>, open: &'a [Incident]) -> Vec<Move<'a>> {
+    let mut was_in = HashMap::<&FaultId, (usize, &Member)>::default();
+    for (position, incident) in open.iter().enumerate() {
+        was_in.extend(
+            incident
+                .current_members()
+                .map(|(id, member)| (id, (position, member))),
+        );
+    }
+    let origin = |fault: FaultIndex| {
+        let (position, member) = *was_in.get(&explanation.faults[fault].id())?;
+        Some(Origin {
+            index: IncidentIndex(position),
+            incident: &open[position],
+            member,
+            new_error: error_of(explanation, fault).filter(|new| {
+                member.error.is_none_or(|old| {
+                    old.fingerprint.is_some() && old.fingerprint != new.fingerprint
+                })
+            }),
+        })
+    };
+    let of_root = |root: FaultIndex| {
+        let cause = explanation.cause_of(root);
+        let is_own = cause == Cause::of(&explanation.faults[root]);
+        match origin(root)
+            .filter(|from| from.incident.cause != cause && from.keeps(explanation, root))
+        {
+            Some(from) => (Destination::Incident(from.index), from.member.role),
+            None if is_own => (Destination::Cause(cause), Role::Cause),
+            None => (Destination::Cause(cause), Role::Victim),
+        }
+    };
+    let decide = |fault: FaultIndex| {
+        let (root, from) = (explanation.root_of(fault), origin(fault));
+        let (to, role) = match &from {
+            _ if root == fault => of_root(root),
+            Some(from)
+                if from.is_older_than(explanation, root)
+                    && origin(root).is_none_or(|it| it.index != from.index) =>
+            {
+                (Destination::Incident(from.index), from.member.role)
+            }
+            _ => (of_root(root).0, Role::Symptom),
+        };
+        Move {
+            fault,
+            role,
+            from,
+            to,
+        }
+    };
+    explanation.alerting().map(decide).collect()
+}
+
+impl Origin<'_> {
+    /// Whether a root stays, although the rules give it another cause than its incident's.
+    fn keeps(&self, explanation: &Explanation<'_>, root: FaultIndex) -> bool {
+        let (fault, member) = (&explanation.faults[root], self.member);
+        if fault.visibility != Visibility::Current || fault.is_in_grace() {
+            return true;
+        }
+        let is_shared = explanation.shared_cause(root).is_some();
+        match (member.role, self.new_error) {
+            // Its own fault is still to be fixed when the shared one has been.
+            (Role::Cause, Some(_)) => is_shared && member.error.is_some(),
+            (Role::Cause, None) => false,
+            // A spent quota hides the error that it is here for, which will be back.
+            (_, Some(new)) => {
+                new.blocks_the_run && member.error.is_some_and(|old| !old.blocks_the_run)
+            }
+            (Role::Victim, None) => !is_shared || self.incident.fixed_at.is_some(),
+            (Role::Symptom, None) => {
+                fault.facts().may_be_symptom || fault.signal() == member.signal
+            }
+        }
+    }
+
+    /// A fault that had an incident of its own before something upstream broke is not explained by that.
+    fn is_older_than(&self, explanation: &Explanation<'_>, root: FaultIndex) -> bool {
+        let upstream = &explanation.faults[root];
+        let stopped_at = upstream.facts().last_data.unwrap_or(upstream.started_at());
+        self.member.role != Role::Symptom && stopped_at > self.incident.started_at + NOTICED_LATE_BY
+    }
+
+    /// Whether its incident's cause is known to be over. A run that fails in its SQL has got past what blocked it.
+    fn was_seen_fixed(&self) -> bool {
+        let was_blocked = self.member.error.is_some_and(|old| old.blocks_the_run);
+        self.incident.fixed_at.is_some()
+            || was_blocked && self.new_error.is_some_and(|new| !new.blocks_the_run)
     }
 }

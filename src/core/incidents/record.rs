@@ -8,8 +8,8 @@ use crate::base::{Span, Time};
 
 const KEPT_FOR: Span = Span::days(90);
 /// Past either of these, the oldest go early.
-const MOST_INCIDENTS: usize = 10_000;
-const MOST_FINDINGS: usize = 200_000;
+const MAX_INCIDENTS: usize = 10_000;
+const MAX_FAULTS: usize = 200_000;
 
 /// In the order in which they closed.
 #[derive(Clone, Debug, Default)]
@@ -26,15 +26,15 @@ impl Record {
 
     pub fn add(&mut self, closed: impl IntoIterator<Item = Incident>, now: Time) {
         self.incidents.extend(closed.into_iter().map(Arc::new));
-        let mut findings = 0;
+        let mut faults = 0;
         let newest = self
             .incidents
             .iter()
             .rev()
-            .take(MOST_INCIDENTS)
+            .take(MAX_INCIDENTS)
             .take_while(|incident| {
-                findings += incident.members.len();
-                findings <= MOST_FINDINGS && !has_expired(incident, now)
+                faults += incident.members.len();
+                faults <= MAX_FAULTS && !has_expired(incident, now)
             });
         let dropped = self.incidents.len() - newest.count();
         self.incidents.drain(..dropped);

@@ -1,27 +1,28 @@
 //! The steps in the life of one incident.
 
-use super::blame::Verdicts;
-use super::cause::Cause;
-use super::incident::{Alert, Incident, MemberId, Role, Wording};
+use super::incident::{Alert, Incident, Wording};
 use super::placement::Placed;
-use super::scene::Scene;
-use super::{alerts, wording};
+use super::{alerts, catch_up, wording};
 use crate::base::{Span, Time};
-use crate::findings::Severity;
+use crate::explain::{Cause, Explanation};
+use crate::faults::Outcome;
+use crate::model::Severity;
 
 /// An incident that is back within this reopens, and must then stay clear for as long.
 pub const FLAPPING: Span = Span::HOUR;
-/// After this, and one more of its own loads, a symptom that outlasts its cause is the cause.
-const CATCHING_UP: Span = Span::minutes(30);
-const MOST_FORMER_CAUSES: usize = 20;
+const MAX_FORMER_CAUSES: usize = 20;
 
 impl Incident {
-    pub(super) fn new(cause: Cause, started_at: Time, now: Time) -> Self {
-        // Replicas that see the same failure give it the same id, so a link works on either.
+    /// Replicas that see the same failure give it the same id, so a link works on either.
+    pub(super) fn id_of(cause: &Cause, started_at: Time) -> String {
         let seed = [cause.kind.as_str(), cause.name.key(), &cause.detail].join("\n");
         let second = started_at.timestamp().strftime("%Y%m%d-%H%M%S");
+        format!("{second}-{:08x}", crc32fast::hash(seed.as_bytes()))
+    }
+
+    pub(super) fn new(cause: Cause, started_at: Time, now: Time) -> Self {
         Self {
-            id: format!("{second}-{:08x}", crc32fast::hash(seed.as_bytes())),
+            id: Self::id_of(&cause, started_at),
             merged_ids: Vec::new(),
             subject: Alert {
                 severity: Severity::Warning,
@@ -34,12 +35,15 @@ impl Incident {
             former_causes: Vec::new(),
             started_at,
             closed_at: None,
+            outcome: None,
             clear_since: None,
-            mended_at: None,
+            fixed_at: None,
             was_reopened: false,
+            is_replayed: false,
+            recurred_at: None,
             wording: Wording::default(),
             worded_at: now,
-            worded_detail: String::new(),
+            worded_detail: Default::default(),
             at_its_worst: Default::default(),
             members: Default::default(),
             alerts: Vec::new(),
@@ -50,27 +54,29 @@ impl Incident {
     }
 
     pub(super) fn reopened(mut self, now: Time) -> Self {
-        (self.closed_at, self.was_reopened, self.subject.severity) =
-            (None, true, Severity::Warning);
+        self.was_reopened |= self.outcome.take() == Some(Outcome::Recovered);
+        (self.closed_at, self.fixed_at, self.recurred_at) = Default::default();
         (self.alerts, self.notices) = Default::default();
+        self.members.values_mut().for_each(|it| it.outcome = None);
+        self.subject.severity = Severity::Warning;
         self.note(now, "The incident reopened".to_owned());
         self
     }
 
     pub(super) fn absorb(&mut self, other: Self, now: Time) {
+        let cause = other.cause.in_words();
         self.note(
             now,
-            format!(
-                "The incident of {} was merged into this one",
-                other.cause.in_words()
-            ),
+            format!("The incident of {cause} was merged into this one"),
         );
         self.merged_ids
             .extend(other.merged_ids.into_iter().chain([other.id]));
         self.started_at = self.started_at.min(other.started_at);
         self.subject.severity = self.severity().max(other.subject.severity);
         self.was_reopened |= other.was_reopened;
-        for (id, member) in other.members.0 {
+        for (id, mut member) in other.members.0 {
+            // How a fault of the other ended says nothing of this one's cause.
+            member.outcome = None;
             if member.is_current || !self.members.contains_key(&id) {
                 self.members.insert(id, member);
             }
@@ -78,130 +84,68 @@ impl Incident {
         self.alerts.extend(other.alerts);
         self.notices.extend(other.notices);
         self.changes.extend(other.changes);
-        other
-            .events
-            .into_iter()
-            .for_each(|event| self.note(event.at, event.text));
+        other.events.into_iter().for_each(|it| self.add_event(it));
     }
 
-    pub(super) fn has_ended(&mut self, now: Time) -> bool {
+    /// The outcome, if it closes now.
+    pub(super) fn ending(&mut self, now: Time) -> Option<Outcome> {
         if self.current_members().next().is_some() {
             self.clear_since = None;
-            return false;
-        }
-        let clear_for = now - *self.clear_since.get_or_insert(now);
-        !self.was_reopened || clear_for >= FLAPPING
-    }
-
-    /// Brings its cause, its wording and the labels that it should have up to date.
-    pub(super) fn diagnose(
-        &mut self,
-        placed: &Placed,
-        scene: &Scene<'_>,
-        verdicts: &Verdicts,
-        now: Time,
-    ) {
-        let severities = placed
-            .findings
-            .iter()
-            .map(|(index, _)| scene.findings[*index].severity);
-        self.subject.severity = severities.fold(self.severity(), Severity::max);
-        if self.clear_since.is_some() {
-            return;
-        }
-        let blame = placed.lead.and_then(|lead| verdicts.of(lead));
-        let lead = placed
-            .lead
-            .or_else(|| self.remaining_cause(placed, scene, now));
-        // After a restart, lineage has gaps until every object has been listed again.
-        if lead.is_none() && !scene.context.snapshot.is_whole() {
-            return;
-        }
-        if let Some(lead) = lead {
-            self.mended_at = None;
-            self.take_cause(
-                blame.map_or_else(
-                    || Cause::of(&scene.findings[lead]),
-                    |blame| blame.cause.clone(),
-                ),
-                now,
-            );
-        }
-        let wording = match (blame, lead) {
-            (Some(blame), _) => wording::of_blame(self, blame, &placed.findings, scene),
-            (None, Some(lead)) => wording::of_finding(self, &scene.findings[lead], scene.context),
-            (None, None) => wording::of_aftermath(self, scene.context),
-        };
-        let lasting = |wording: &Wording| {
-            [
-                &wording.summary,
-                &wording.error,
-                &wording.held_up,
-                &wording.fix,
-            ]
-            .map(String::clone)
-        };
-        if lasting(&wording) != lasting(&self.wording) {
-            (self.worded_at, self.worded_detail) = (now, wording.detail.clone());
-        }
-        let is_live = lead.is_some_and(|lead| scene.findings[lead].mended_at.is_none());
-        if is_live && placed.findings.len() >= self.at_its_worst.1 {
-            self.at_its_worst = (wording.clone(), placed.findings.len());
-        }
-        self.wording = wording;
-        self.subject = alerts::subject(
-            self,
-            blame.map_or(&[], |blame| &blame.also_stopped),
-            scene.context,
-        );
-    }
-
-    /// Of the findings that only stay in the incident, the one that it is now about.
-    fn remaining_cause(&mut self, placed: &Placed, scene: &Scene<'_>, now: Time) -> Option<usize> {
-        if let Some((own, _)) = placed
-            .findings
-            .iter()
-            .find(|(_, role)| *role == Role::Cause)
-        {
-            return Some(*own);
-        }
-        if self
-            .current_members()
-            .any(|(_, member)| member.role != Role::Symptom)
-        {
             return None;
         }
-        let mended_for = now - *self.mended_at.get_or_insert(now);
-        let has_had_time = |index: &usize| {
-            let evidence = &scene.findings[*index].evidence;
-            let one_load = evidence
-                .began
-                .zip(evidence.last_data)
-                .map(|(due, last)| due - last);
-            scene.root_of(*index) == *index
-                && mended_for >= CATCHING_UP + one_load.unwrap_or_default()
-        };
-        let heir = placed
-            .findings
-            .iter()
-            .map(|(index, _)| *index)
-            .find(has_had_time)?;
-        self.members
-            .get_mut(&MemberId::of(&scene.findings[heir]))?
-            .role = Role::Cause;
-        Some(heir)
+        let clear_for = now - *self.clear_since.get_or_insert(now);
+        let outcome = catch_up::outcome_of(self);
+        let may_flap = self.was_reopened && outcome == Outcome::Recovered;
+        (!may_flap || clear_for >= FLAPPING).then_some(outcome)
     }
 
-    fn take_cause(&mut self, cause: Cause, now: Time) {
-        if cause != self.cause {
+    /// Brings its severity, its wording and the labels that it should have up to date.
+    pub(super) fn reword(&mut self, placed: &Placed, explanation: &Explanation<'_>, now: Time) {
+        let faults = &explanation.faults;
+        let severities = placed.faults.iter().map(|(it, _)| faults[*it].severity());
+        self.subject.severity = severities.fold(self.severity(), Severity::max);
+        if placed.faults.is_empty() {
+            return;
+        }
+        let shared = placed.lead.and_then(|lead| explanation.shared_cause(lead));
+        let waiting = shared.iter().flat_map(|shared| &shared.also_stopped);
+        let waiting: Vec<_> = waiting.map(|index| faults.get(*index)).collect();
+        let wording = wording::of(self, placed, shared, &waiting, faults);
+        if !wording.reads_like(&self.wording) {
+            (self.worded_at, self.worded_detail) = (now, wording.detail.clone());
+        }
+        let is_live = placed
+            .lead
+            .is_some_and(|lead| !faults[lead].latest.is_unproven);
+        if is_live && self.fixed_at.is_none() && placed.faults.len() >= self.at_its_worst.1 {
+            self.at_its_worst = (wording.clone(), placed.faults.len());
+        }
+        self.wording = wording;
+        self.subject = alerts::subject(self, &waiting, faults.context);
+    }
+
+    pub(super) fn take_cause(&mut self, cause: Cause, now: Time) {
+        if cause == self.cause {
+            return;
+        }
+        if (cause.kind, &cause.name) != (self.cause.kind, &self.cause.name) {
             self.note(
                 now,
                 format!("The cause is now taken to be {}", cause.in_words()),
             );
-            let former = std::mem::replace(&mut self.cause, cause);
-            self.former_causes.retain(|known| *known != former);
-            self.former_causes.insert(0, former);
-            self.former_causes.truncate(MOST_FORMER_CAUSES);
         }
+        let former = std::mem::replace(&mut self.cause, cause);
+        self.former_causes.retain(|known| *known != former);
+        self.former_causes.insert(0, former);
+        self.former_causes.truncate(MAX_FORMER_CAUSES);
+    }
+}
+
+impl Wording {
+    /// Whether they differ only in what changes with each run.
+    fn reads_like(&self, other: &Self) -> bool {
+        let meaning = |it: &Self| it.error.as_ref().map(|error| error.meaning());
+        (&self.summary, &self.held_up, &self.fix) == (&other.summary, &other.held_up, &other.fix)
+            && meaning(self) == meaning(other)
     }
 }

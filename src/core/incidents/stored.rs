@@ -6,15 +6,16 @@ use std::sync::Arc;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::cause::{Cause, CauseKind};
 use super::incident::{
-    Alert, Event, Incident, Labels, Member, MemberId, Members, Notice, Role, Wording,
+    Alert, ErrorSummary, Event, Incident, Labels, Member, Members, Notice, Role, Wording,
 };
 use super::life::Incidents;
 use super::record::{Record, Totals};
 use crate::base::{ObjectName, Span, Time, stored_as};
-use crate::findings::{Severity, Signal};
-use crate::model::{Change, ObjectId, Text, known_entries};
+use crate::explain::{Cause, CauseKind};
+use crate::faults::{FaultId, Outcome};
+use crate::model::{Change, ObjectId, Severity, SnowflakeError, Text, known_entries};
+use crate::signals::{Fix, Message, Signal};
 
 impl Serialize for CauseKind {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
@@ -35,26 +36,18 @@ impl<'de> Deserialize<'de> for CauseKind {
     }
 }
 
-/// A list of objects, signals and members, as JSON has only text for keys.
+/// A list of objects and members, as JSON has only text for keys.
 impl Serialize for Members {
     fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
-        output.collect_seq(
-            self.0
-                .iter()
-                .map(|(MemberId(id, signal), member)| (id, signal, member)),
-        )
+        output.collect_seq(self.iter().map(|(id, member)| (&id.object, member)))
     }
 }
 
 impl<'de> Deserialize<'de> for Members {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let entries = known_entries::<_, (ObjectId, Option<Signal>, Member)>(input)?;
-        Ok(Self(
-            entries
-                .into_iter()
-                .map(|(id, signal, member)| (MemberId(id, signal), member))
-                .collect(),
-        ))
+        let entries: Vec<(ObjectId, Member)> = known_entries(input)?;
+        let keyed = |(id, member): (ObjectId, Member)| (FaultId::new(&id, member.signal), member);
+        Ok(Self(entries.into_iter().map(keyed).collect()))
     }
 }
 
@@ -86,20 +79,23 @@ stored_as! {
         "id" => id: String,
         "merged_ids" => merged_ids: Vec<String>,
         "cause" => cause: Cause,
-        "former_causes" => former_causes: Vec<Cause>,
+        #[serde(deserialize_with = "known_entries")] "former_causes" => former_causes: Vec<Cause>,
         "subject" => subject: Alert,
         "started_at" => started_at: Time,
         "closed_at" => closed_at: Option<Time>,
         "clear_since" => clear_since: Option<Time>,
-        "mended_at" => mended_at: Option<Time>,
+        "outcome" => outcome: Option<Outcome>,
+        "fixed_at" => fixed_at: Option<Time>,
+        "recurred_at" => recurred_at: Option<Time>,
+        #[serde(default)] "is_replayed" => is_replayed: bool,
         "was_reopened" => was_reopened: bool,
         "wording" => wording: Wording,
         "worded_at" => worded_at: Time,
-        "worded_detail" => worded_detail: String,
-        #[serde(default)] "at_its_worst" => at_its_worst: (Wording, usize),
+        "worded_detail" => worded_detail: Message,
+        "at_its_worst" => at_its_worst: (Wording, usize),
         "members" => members: Members,
-        "alerts" => alerts: Vec<Alert>,
-        "notices" => notices: Vec<Notice>,
+        #[serde(deserialize_with = "known_entries")] "alerts" => alerts: Vec<Alert>,
+        #[serde(deserialize_with = "known_entries")] "notices" => notices: Vec<Notice>,
         "events" => events: Vec<Event>,
         #[serde(deserialize_with = "known_entries")] "changes" => changes: Vec<Change>,
     }
@@ -120,7 +116,18 @@ stored_as! {
         "owner" => owner: Option<Text>,
         "labels" => labels: Labels,
         "is_current" => is_current: bool,
-        "error" => error: Option<u32>,
+        "rule" => rule: Option<String>,
+        #[serde(default)] "breaks_a_promise" => breaks_a_promise: bool,
+        "outcome" => outcome: Option<Outcome>,
+        "error" => error: Option<ErrorSummary>,
+        "event_at" => event_at: Option<Time>,
+    }
+}
+
+stored_as! {
+    struct StoredErrorSummary for ErrorSummary {
+        "fingerprint" => fingerprint: Option<u32>,
+        "blocks_the_run" => blocks_the_run: bool,
     }
 }
 
@@ -136,6 +143,7 @@ stored_as! {
 
 stored_as! {
     struct StoredNotice for Notice {
+        "severity" => severity: Severity,
         "kind" => kind: CauseKind,
         "cause" => cause: String,
         "labels" => labels: Labels,
@@ -145,6 +153,7 @@ stored_as! {
 stored_as! {
     struct StoredEvent for Event {
         "at" => at: Time,
+        #[serde(default)] "is_time_seen" => is_time_seen: bool,
         "text" => text: String,
     }
 }
@@ -152,12 +161,12 @@ stored_as! {
 stored_as! {
     struct StoredWording for Wording {
         "summary" => summary: String,
-        "detail" => detail: String,
-        "error" => error: String,
-        #[serde(default)] "error_code" => error_code: Option<String>,
+        "detail" => detail: Message,
+        "error" => error: Option<SnowflakeError>,
+        "query_id" => query_id: Option<String>,
         "held_up" => held_up: String,
-        "fix" => fix: String,
-        "advice" => advice: String,
+        "fix" => fix: Fix,
+        "advice" => advice: Fix,
         "runbook" => runbook: String,
     }
 }

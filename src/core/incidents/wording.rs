@@ -2,202 +2,192 @@
 
 use std::collections::BTreeMap;
 
-use super::blame::Blame;
-use super::cause::Cause;
-use super::incident::{Incident, Role, Wording};
-use super::scene::Scene;
-use crate::base::counted;
-use crate::findings::{Context, Finding};
-use crate::kinds::resource_monitor::model::ResourceMonitor;
-use crate::kinds::warehouse::model::Warehouse;
-use crate::model::{Kind, Object, ObjectId};
-use crate::registry;
+use super::incident::{Incident, Labels, Role, Wording};
+use super::placement::Placed;
+use crate::base::{counted, some_of};
+use crate::explain::{CauseKind, Inquiry, SharedCause};
+use crate::faults::Fault;
+use crate::model::{Kind, ObjectId};
+use crate::signals::Fix;
 
-const MOST_NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 /// The runbook of the causes that have no signal.
 const SHARED_RUNBOOK: &str = "incident";
 
-/// For an incident whose cause is one object's own finding.
-pub fn of_finding(incident: &Incident, finding: &Finding, context: &Context<'_>) -> Wording {
-    let what = match finding.mended_at {
-        Some(_) => "is mended, and what it held up is catching up",
-        None => finding.signal.summary,
-    };
-    let summary = match (finding.id.kind, finding.id.name.name()) {
-        (Kind::ACCOUNT, "") => format!("The account {what}"),
-        (Kind::ACCOUNT, name) => format!("The account {what}: {name}"),
-        (kind, _) => format!("The {} {} {what}", kind.in_words(), finding.id.name),
-    };
-    let summary = match finding
-        .evidence
-        .failed_task
-        .as_ref()
-        .filter(|task| **task != finding.id.name && finding.mended_at.is_none())
-    {
-        Some(task) => format!("{summary}, because the task {task} kept failing"),
-        None => summary,
-    };
-    Wording {
-        summary,
-        detail: finding.message.clone(),
-        error: finding.evidence.error.clone().unwrap_or_default(),
-        error_code: finding.evidence.code.clone(),
-        runbook: finding.signal.as_str().to_owned(),
-        ..with_fix(incident, &finding.fix, &[], context)
-    }
-}
-
-pub fn of_blame(
+/// `waiting` are the faults that a shared cause has brought about, and that are still in their grace.
+pub fn of(
     incident: &Incident,
-    blame: &Blame,
-    findings: &[(usize, Role)],
-    scene: &Scene<'_>,
+    placed: &Placed,
+    shared: Option<&SharedCause>,
+    waiting: &[&Fault],
+    faults: &Inquiry<'_>,
 ) -> Wording {
     let with_role = |wanted: Role| {
-        findings
+        let members = placed
+            .faults
             .iter()
-            .filter(move |(_, role)| *role == wanted)
-            .map(|(index, _)| &scene.findings[*index])
+            .filter(move |(_, role)| *role == wanted);
+        members.map(|(index, _)| faults.get(*index))
     };
-    let own = with_role(Role::Cause).find(|finding| Cause::of(finding) == blame.cause);
-    let (error, error_code) = with_role(Role::Victim)
+    let own = with_role(Role::Cause).next();
+    let members: Vec<&Fault> = with_role(Role::Victim)
         .chain(with_role(Role::Symptom))
-        .find_map(|finding| {
-            Some((
-                finding.evidence.error.clone()?,
-                finding.evidence.code.clone(),
-            ))
-        })
-        .unwrap_or_default();
-    Wording {
-        summary: blame.summary.clone(),
-        detail: own
-            .map(|finding| finding.message.clone())
-            .unwrap_or_default(),
-        error,
-        error_code,
-        runbook: own
-            .map_or(SHARED_RUNBOOK, |finding| finding.signal.as_str())
-            .to_owned(),
-        ..with_fix(incident, &blame.advice, &blame.also_stopped, scene.context)
-    }
-}
-
-/// For an incident whose cause does not show in this poll, while some of what it stopped is still stopped.
-pub fn of_aftermath(incident: &Incident, context: &Context<'_>) -> Wording {
-    let (snapshot, old) = (context.snapshot, &incident.wording);
-    let works_again = incident.cause.id().is_some_and(|id| match id.kind {
-        ResourceMonitor::KIND => snapshot
-            .get::<ResourceMonitor>(&id.name)
-            .is_some_and(|monitor| !monitor.is_stopped()),
-        Warehouse::KIND => {
-            incident.cause.detail.is_empty()
-                && snapshot
-                    .get::<Warehouse>(&id.name)
-                    .is_some_and(|warehouse| !warehouse.is_stopped())
-        }
-        _ => false,
-    });
-    if !works_again && incident.mended_at.is_none() {
-        let Wording { held_up, fix, .. } = with_fix(incident, &old.advice, &[], context);
-        return Wording {
-            held_up,
-            fix,
-            ..old.clone()
-        };
-    }
-    Wording {
-        summary: format!(
-            "The trouble with {} is over, but not all that it stopped has caught up",
-            incident.cause.in_words()
-        ),
-        error: old.error.clone(),
-        error_code: old.error_code.clone(),
-        runbook: old.runbook.clone(),
-        ..with_fix(incident, "", &[], context)
-    }
-}
-
-/// Follows the advice with one script that resumes whatever else has stopped.
-fn with_fix(
-    incident: &Incident,
-    advice: &str,
-    also_stopped: &[ObjectId],
-    context: &Context<'_>,
-) -> Wording {
-    let own = incident.cause.id();
-    let others = incident
-        .current_members()
-        .map(|(id, _)| &id.0)
-        .filter(|id| Some(*id) != own.as_ref() && id.kind != Kind::ACCOUNT);
-    let others: Vec<&ObjectId> = others.chain(also_stopped).collect();
-    let mut suspensions: Vec<_> = others
-        .iter()
-        .filter_map(|id| registry::suspension(context, id))
         .collect();
-    suspensions.sort_by_key(|suspension| suspension.goes_last);
-    let mut lines: Vec<&str> = Vec::from_iter(Some(advice).filter(|advice| !advice.is_empty()));
-    if !suspensions.is_empty() {
-        lines.push(if lines.is_empty() {
-            "-- Resume what has stopped:"
-        } else {
-            "-- Then resume what has stopped:"
-        });
-    }
-    lines.extend(
-        suspensions
-            .iter()
-            .map(|suspension| suspension.resume.as_str()),
-    );
-    let fix = if lines.is_empty() {
-        "Wait for the next runs, or start them by hand.".to_owned()
-    } else {
-        lines.join("\n")
+    let mut wording = match (shared, own) {
+        _ if incident.fixed_at.is_some() => Wording {
+            summary: format!(
+                "The trouble with {} is over, but not all that it stopped has caught up",
+                incident.cause.in_words()
+            ),
+            detail: Default::default(),
+            advice: Fix::default(),
+            ..incident.wording.clone()
+        },
+        (Some(shared), _) => of_shared_cause(shared, own, &members),
+        (None, Some(own)) => of_fault(own),
+        // The cause does not show just now, as after a restart, and nothing says that it is over.
+        (None, None) => incident.wording.clone(),
     };
-    let is_blinding = own.is_some()
-        && incident
-            .current_members()
-            .any(|(id, _)| id.0.kind == Kind::ACCOUNT);
+    let others: Vec<&Fault> = members.into_iter().chain(waiting.iter().copied()).collect();
+    let script = resume_script(incident, &others, wording.advice.is_empty());
+    wording.fix = match wording.advice.clone().then(script) {
+        fix if fix.is_empty() => Fix::advice("Wait for the next runs, or start them by hand."),
+        fix => fix,
+    };
+    wording.held_up = held_up(incident, others.iter().map(|fault| fault.object()));
+    wording
+}
+
+fn of_fault(fault: &Fault) -> Wording {
+    let (ObjectId { kind, name }, facts) = (fault.object(), fault.facts());
+    let what = match fault.latest.is_unproven {
+        true => "has not been seen to work since it failed",
+        false => fault.signal().summary,
+    };
+    let mut summary = match (*kind, name.name()) {
+        (Kind::ACCOUNT, "") => format!("The account {what}"),
+        (Kind::ACCOUNT, name) if fault.signal().is_blindness => {
+            format!("The account {what}: {name}")
+        }
+        (Kind::ACCOUNT, pattern) => format!("The expected object {pattern} {what}"),
+        (kind, _) => format!("The {} {name} {what}", kind.in_words()),
+    };
+    if let Some(task) = facts.failed_task.as_ref().filter(|task| *task != name) {
+        summary += &format!(", because the task {task} kept failing");
+    }
+    let mut detail = fault.latest.message.clone();
+    for (_, more) in &fault.also {
+        detail.add_sentence(more.clone());
+    }
     Wording {
-        held_up: held_up(&others, is_blinding),
-        fix,
-        advice: advice.to_owned(),
+        summary,
+        detail,
+        error: facts.error.clone(),
+        query_id: facts.query_id.clone(),
+        advice: own_fix(fault),
+        runbook: fault.signal().name.to_owned(),
         ..Wording::default()
     }
 }
 
-/// `It holds up 2 tasks and 1 table: A.B.C, A.B.D, A.B.E`
-fn held_up(objects: &[&ObjectId], is_blinding: bool) -> String {
+fn own_fix(fault: &Fault) -> Fix {
+    match was_stopped_while_failing(fault) {
+        true => Fix::advice("A person suspended it while it was failing. Once the error is fixed, and if it should run again:")
+            .then(fault.latest.fix.clone().commented_out()),
+        false => fault.latest.fix.clone(),
+    }
+}
+
+fn was_stopped_while_failing(fault: &Fault) -> bool {
+    fault.is_suspended_by_a_person() && fault.facts().failed_at.is_some()
+}
+
+fn of_shared_cause(shared: &SharedCause, own: Option<&Fault>, others: &[&Fault]) -> Wording {
+    let mut all = others.iter().chain(&own).map(|fault| fault.facts());
+    let failed = all.find(|facts| facts.error.is_some());
+    let mut wording = own.map(of_fault).unwrap_or_default();
+    wording.summary.clone_from(&shared.summary);
+    wording.error = failed.and_then(|facts| facts.error.clone());
+    wording.query_id = failed.and_then(|facts| facts.query_id.clone());
+    if own.is_none() {
+        wording.runbook = SHARED_RUNBOOK.to_owned();
+    }
+    if !shared.advice.is_empty() {
+        wording.advice = shared.advice.clone();
+    }
+    wording
+}
+
+/// It resumes what Snowflake suspended, or the one change that the incident is about. Whatever else a person has
+/// stopped may be meant to stay so, such as the task that spent the quota.
+fn resume_script(incident: &Incident, faults: &[&Fault], stands_alone: bool) -> Fix {
+    let mut suspended: Vec<_> = faults
+        .iter()
+        .filter_map(|fault| Some((*fault, fault.facts().suspension.as_ref()?)))
+        .collect();
+    suspended.sort_by_key(|(_, suspension)| suspension.goes_last);
+    let is_that_change = |fault: &Fault| {
+        let member = incident.members.get(&fault.id());
+        incident.cause.kind == CauseKind::Change
+            && !was_stopped_while_failing(fault)
+            && member.is_none_or(|member| member.role == Role::Victim)
+    };
+    let (resumed, left): (Vec<_>, Vec<_>) = suspended
+        .into_iter()
+        .partition(|(fault, it)| !it.is_by_a_person || is_that_change(fault));
+    let mut script = Fix::default();
+    if !resumed.is_empty() {
+        script = Fix::advice(match stands_alone {
+            true => "Resume what has stopped:",
+            false => "Then resume what has stopped:",
+        })
+        .then(resumed.iter().map(|(_, it)| it.resume.clone()).collect());
+    }
+    if !left.is_empty() {
+        script = script
+            .note("People suspended these. Resume them only if they should run again:")
+            .then(
+                left.iter()
+                    .map(|(_, it)| it.resume.clone().commented_out())
+                    .collect(),
+            );
+    }
+    script
+}
+
+impl Incident {
+    /// What it holds up of the objects that have these labels, for their team's notice.
+    pub fn held_up_for(&self, labels: &Labels) -> String {
+        let theirs = self
+            .current_members()
+            .filter(|(_, member)| member.labels == *labels);
+        held_up(self, theirs.map(|(id, _)| &id.object))
+    }
+}
+
+/// `It holds up 2 tasks and 1 table: A.B.C, A.B.D and A.B.E`
+fn held_up<'a>(incident: &Incident, objects: impl Iterator<Item = &'a ObjectId>) -> String {
+    let own = incident.cause.id();
+    let mut objects: Vec<&ObjectId> = objects.filter(|id| Some(*id) != own.as_ref()).collect();
+    objects.sort_unstable();
+    objects.dedup();
+    let is_blinding = objects
+        .extract_if(.., |id| id.kind == Kind::ACCOUNT)
+        .count()
+        > 0;
     let mut counts = BTreeMap::<Kind, usize>::new();
     objects
         .iter()
         .for_each(|id| *counts.entry(id.kind).or_default() += 1);
-    let mut parts: Vec<String> = counts
+    let kinds = counts
         .into_iter()
-        .map(|(kind, count)| counted(count, &kind.in_words()))
-        .collect();
-    parts.extend(is_blinding.then(|| "Frostwatch's own reads".to_owned()));
-    let Some(last) = parts.pop() else {
-        return String::new();
-    };
-    let what = if parts.is_empty() {
-        last
-    } else {
-        format!("{} and {last}", parts.join(", "))
-    };
-    let mut names: Vec<String> = objects
-        .iter()
-        .take(MOST_NAMED)
-        .map(|id| id.name.to_string())
-        .collect();
-    names.extend(
-        objects
-            .len()
-            .checked_sub(MOST_NAMED + 1)
-            .map(|more| format!("and {} more", more + 1)),
-    );
-    match names.is_empty() {
-        true => format!("It holds up {what}"),
-        false => format!("It holds up {what}: {}", names.join(", ")),
+        .map(|(kind, count)| counted(count, &kind.in_words()));
+    let kinds =
+        Vec::from_iter(kinds.chain(is_blinding.then(|| "Frostwatch's own reads".to_owned())));
+    let names = Vec::from_iter(objects.iter().map(|id| &id.name));
+    match (some_of(&kinds, kinds.len()), some_of(&names, MAX_NAMED)) {
+        (kinds, _) if kinds.is_empty() => kinds,
+        (kinds, names) if names.is_empty() => format!("It holds up {kinds}"),
+        (kinds, names) => format!("It holds up {kinds}: {names}"),
     }
 }

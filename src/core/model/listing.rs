@@ -90,6 +90,15 @@ impl<T: Object> Listing<T> {
         self.items.iter_mut()
     }
 
+    /// The name must not be changed through this.
+    pub fn get_mut(&mut self, name: &ObjectName) -> Option<&mut T> {
+        let position = self
+            .items
+            .binary_search_by(|item| item.name().cmp(name))
+            .ok()?;
+        self.items.get_mut(position)
+    }
+
     pub fn len(&self) -> usize {
         self.items.len()
     }

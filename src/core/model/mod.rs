@@ -1,5 +1,6 @@
 //! What all kinds share: listings, the snapshot, lineage, health and what the user expects.
 
+mod absences;
 mod account;
 mod change;
 mod collector;
@@ -11,6 +12,7 @@ mod errors;
 mod freshness_check;
 mod health;
 mod history;
+mod idle_schemas;
 mod kind;
 mod known_entries;
 mod lineage;
@@ -20,10 +22,12 @@ mod parameters;
 mod part;
 mod policy;
 mod roster;
+mod severity;
 mod sightings;
 mod snapshot;
 mod stored;
 
+pub use absences::{Absence, Absences, Past};
 pub use account::{AccountSettings, Intervals};
 pub use change::{Change, ChangeLog, Changed};
 pub use collector::Collector;
@@ -35,8 +39,9 @@ pub use errors::{Disclosure, Named, NeededGrant, RunError, SnowflakeError};
 pub use freshness_check::{BrokenLimit, CheckPattern, FreshnessCheck, MatchedChecks};
 pub use health::{CollectorHealth, Health, Report, Status};
 pub use history::{Cursor, Failure, Log, Streak};
+pub use idle_schemas::IdleSchemas;
 pub use kind::{InSql, Kind, KindDeclaration};
-pub(crate) use known_entries::known_entries;
+pub use known_entries::known_entries;
 pub use lineage::{EachDependency, Edge, Lineage, Node};
 pub use listing::{AnyListing, Listing, WarehouseUser};
 pub use object::{Header, Object, ObjectId, Text};
@@ -45,5 +50,6 @@ pub use part::Part;
 pub(crate) use part::part;
 pub use policy::{Expect, Policy, Rule, Settings, Threshold, Thresholds, name_glob};
 pub use roster::Roster;
-pub use sightings::{Loss, Sightings};
+pub use severity::Severity;
+pub use sightings::Sightings;
 pub use snapshot::{Count, Snapshot};

@@ -7,6 +7,7 @@ use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet, GlobSetBuilder};
 
 use super::kind::Kind;
 use super::object::{Object, ObjectId};
+use super::severity::Severity;
 use super::snapshot::Snapshot;
 use crate::base::{ObjectName, Span, Time, keywords};
 
@@ -21,12 +22,14 @@ macro_rules! thresholds {
         pub struct Thresholds {
             $(pub $name: Span,)*
             pub failures: u32,
+            /// The user has set `failures`, so fewer are never critical.
+            pub has_own_failures: bool,
             pub max_lag: Option<Span>,
         }
 
         impl Default for Thresholds {
             fn default() -> Self {
-                Self { $($name: $default,)* failures: 3, max_lag: None }
+                Self { $($name: $default,)* failures: 3, has_own_failures: false, max_lag: None }
             }
         }
 
@@ -71,6 +74,9 @@ pub struct Rule {
     pub failures: Option<u32>,
     pub max_lag: Option<Span>,
     pub ignore: Option<bool>,
+    /// The names of the signals that are only `info`.
+    pub muted: Option<Vec<String>>,
+    pub max_severity: Option<Severity>,
     pub metrics: Option<bool>,
     pub holidays: Vec<Time>,
     /// Audit checks that are waived, each with the reason.
@@ -93,6 +99,7 @@ impl Rule {
             .iter()
             .for_each(|(threshold, value)| thresholds.set(*threshold, *value));
         thresholds.failures = self.failures.unwrap_or(thresholds.failures);
+        thresholds.has_own_failures |= self.failures.is_some();
         thresholds.max_lag = self.max_lag.or(thresholds.max_lag);
     }
 }
@@ -107,9 +114,34 @@ pub struct Settings {
     /// The starts of the days, in UTC, on which no load is expected. Earliest first.
     pub holidays: Vec<Time>,
     pub ignore: bool,
+    pub muted: Vec<String>,
+    pub max_severity: Option<Severity>,
     pub hide_metrics: bool,
     pub labels: BTreeMap<String, String>,
     pub waived: BTreeMap<String, String>,
+}
+
+impl Settings {
+    /// The highest severity that a signal may have.
+    pub fn allows(&self, signal: &str) -> Severity {
+        match self.muted.iter().any(|muted| muted == signal) {
+            true => Severity::Info,
+            false => self.max_severity.unwrap_or(Severity::Critical),
+        }
+    }
+
+    /// An entry that names no kind is about pipelines, and not about every table that its glob matches.
+    pub fn expects_loads(&self) -> bool {
+        self.expect == Some(Expect::Running) && self.is_expected_by_kind
+    }
+
+    /// How long a table's unusual size must last to be its usual one. A critical fault never becomes normal.
+    pub fn becomes_normal_after(&self) -> Span {
+        match self.expects_loads() {
+            true => Span(i64::MAX),
+            false => self.limits.abandoned_after,
+        }
+    }
 }
 
 /// It is to be matched against a dotted name in upper case.
@@ -222,6 +254,10 @@ impl Policy {
             }
             settings.holidays.extend(&rule.holidays);
             settings.ignore = rule.ignore.unwrap_or(settings.ignore);
+            if let Some(muted) = &rule.muted {
+                settings.muted.clone_from(muted);
+            }
+            settings.max_severity = rule.max_severity.or(settings.max_severity);
             settings.hide_metrics = rule.metrics.map_or(settings.hide_metrics, |shown| !shown);
             settings.labels.extend(rule.labels.clone());
             settings.waived.extend(rule.waived.clone());

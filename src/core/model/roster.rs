@@ -1,6 +1,6 @@
 //! The objects that were listed before a restart, for the pages to show until Snowflake lists them again.
 //!
-//! It holds headers only, so no SQL. It is no part of the snapshot, so nothing is judged by it.
+//! It holds headers only, so no SQL. It is no part of the snapshot, so only what has vanished is judged by it.
 
 use super::kind::Kind;
 use super::object::{Header, ObjectId};

@@ -5,6 +5,7 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
+use super::absences::Absences;
 use super::databases::Databases;
 use super::kind::Kind;
 use super::listing::{AnyListing, Listing};
@@ -39,6 +40,12 @@ impl Snapshot {
 
     pub fn get<T: Object>(&self, name: &ObjectName) -> Option<&T> {
         self.objects::<T>().get(name)
+    }
+
+    /// Whether the object is listed, could exist unseen, or has vanished and may return.
+    pub fn may_hold<T: Object>(&self, name: &ObjectName) -> bool {
+        let mut absent = self.part::<Absences>().named(name).iter();
+        self.objects::<T>().may_hold(name) || absent.any(|it| it.id.kind == T::KIND)
     }
 
     pub fn set_objects<T: Object>(&mut self, listing: Listing<T>) {

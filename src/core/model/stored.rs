@@ -6,20 +6,24 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::absences::{Absence, Absences, Past};
 use super::change::{Change, ChangeLog, Changed};
 use super::databases::{Database, Databases};
 use super::definitions::Definitions;
 use super::freshness_check::FreshnessCheck;
 use super::health::{CollectorHealth, Status};
 use super::history::{Cursor, Failure, Log, Streak};
+use super::idle_schemas::IdleSchemas;
 use super::listing::Listing;
 use super::object::ObjectId;
 use super::object::{Header, Object, Text};
 use super::parameters::LookedUp;
 use super::policy::{Expect, Settings, Thresholds};
-use super::sightings::{Loss, Sightings};
+use super::severity::Severity;
+use super::sightings::Sightings;
 use crate::base::{ObjectName, Schedule, Span, Time, stored_as};
 use crate::sql::{Input, References};
+use std::collections::BTreeSet;
 
 #[derive(Serialize, Deserialize)]
 struct StoredListing<Items, Scopes> {
@@ -92,15 +96,38 @@ stored_as! {
         "watched_until" => watched_until: Option<Time>,
         "first_seen" => first_seen: BTreeMap<String, BTreeMap<ObjectName, Time>>,
         "counts" => counts: BTreeMap<String, usize>,
-        "losses" => losses: BTreeMap<String, Loss>,
     }
 }
 
 stored_as! {
-    struct StoredLoss for Loss {
-        "at" => at: Time,
-        "before" => before: usize,
-        "after" => after: usize,
+    struct StoredAbsences for Absences {
+        "by_name" => by_name: BTreeMap<ObjectName, Vec<Absence>>,
+    }
+}
+
+stored_as! {
+    struct StoredAbsence for Absence {
+        "id" => id: ObjectId,
+        "header" => header: Header,
+        "since" => since: Time,
+        "checked_at" => checked_at: Time,
+        "past" => past: Past,
+    }
+}
+
+stored_as! {
+    struct StoredPast for Past {
+        "was_running" => was_running: bool,
+        "was_established" => was_established: bool,
+        "was_watched" => was_watched: bool,
+        "writes" => writes: Vec<ObjectName>,
+    }
+}
+
+stored_as! {
+    struct StoredIdleSchemas for IdleSchemas {
+        "never_started" => never_started: BTreeSet<ObjectName>,
+        "cloned_at" => cloned_at: BTreeMap<ObjectName, Time>,
     }
 }
 
@@ -158,6 +185,8 @@ stored_as! {
         "hide_metrics" => hide_metrics: bool,
         #[serde(default)]
         "holidays" => holidays: Vec<Time>,
+        #[serde(default)] "muted" => muted: Vec<String>,
+        #[serde(default)] "max_severity" => max_severity: Option<Severity>,
         ..Settings::default()
     }
 }
@@ -175,6 +204,7 @@ stored_as! {
         "backlog" => backlog: Span,
         "channel_latency" => channel_latency: Span,
         "failures" => failures: u32,
+        #[serde(default)] "has_own_failures" => has_own_failures: bool,
         "max_lag" => max_lag: Option<Span>,
     }
 }

@@ -7,10 +7,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Value, json};
 
+use super::from_format_2;
 use super::parts::Parts;
 use crate::budget::Planner;
 use crate::catalog::{Catalog, ChangedSchemas};
-use crate::diagnosis::Tracker;
+use crate::faults::Faults;
 use crate::incidents::{Incidents, Record};
 use crate::kinds::table::columns::Columns;
 use crate::kinds::table::last_change::LastChanges;
@@ -18,7 +19,7 @@ use crate::kinds::table::listing::Tables;
 use crate::model::{ChangeLog, Health, Roster, Snapshot};
 
 /// Raise it when an older release could misread the files, and give each file that changes a migration.
-pub const STATE_FORMAT: u32 = 2;
+pub const STATE_FORMAT: u32 = 3;
 
 /// Turns a file of the format that it names into the next.
 pub type Migration = (u32, fn(&mut Value));
@@ -33,19 +34,22 @@ pub trait StateFile: Serialize + DeserializeOwned {
 /// What is stored after every poll.
 #[derive(Default, Serialize, Deserialize)]
 pub struct FindingsFile {
-    pub tracker: Tracker,
+    pub faults: Arc<Faults>,
     pub health: Health,
     pub learned: Parts,
 }
 
 impl StateFile for FindingsFile {
     const NAME: &str = "findings";
-    const MIGRATIONS: &[Migration] = &[(1, |file| {
-        if let Some(file) = file.as_object_mut() {
-            let memory = file.remove("memory").unwrap_or_default();
-            file.insert("learned".to_owned(), parts_of_memory(memory));
-        }
-    })];
+    const MIGRATIONS: &[Migration] = &[
+        (1, |file| {
+            if let Some(file) = file.as_object_mut() {
+                let memory = file.remove("memory").unwrap_or_default();
+                file.insert("learned".to_owned(), parts_of_memory(memory));
+            }
+        }),
+        (2, from_format_2::findings),
+    ];
 }
 
 /// Format 1 kept what all kinds had learned in one `memory`.
@@ -156,10 +160,12 @@ impl StateFile for RecentChangesFile<'_> {
 /// Those that are open or can reopen.
 impl StateFile for Incidents {
     const NAME: &str = "incidents";
+    const MIGRATIONS: &[Migration] = &[(2, from_format_2::incidents)];
 }
 
 impl StateFile for Record {
     const NAME: &str = "record";
+    const MIGRATIONS: &[Migration] = &[(2, from_format_2::incidents)];
 }
 
 impl StateFile for Planner {

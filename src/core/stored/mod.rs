@@ -1,7 +1,7 @@
 //! What is written to disk: state files and recordings, with their versions and migrations.
 
 mod files;
-mod findings;
+mod from_format_2;
 mod names;
 mod parts;
 mod recording;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::findings::Signal;
 use crate::model::{CollectorHealth, Health, Kind};
 use crate::registry;
+use crate::signals::Signal;
 
 impl<'de> Deserialize<'de> for Kind {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {

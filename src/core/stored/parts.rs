@@ -7,11 +7,13 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::kinds::KINDS;
-use crate::model::{Databases, Definitions, Sightings, Snapshot};
+use crate::model::{Absences, Databases, Definitions, IdleSchemas, Sightings, Snapshot};
 use crate::watch::{Kept, StoredPart};
 
 const OF_ALL_KINDS: &[StoredPart] = &[
     StoredPart::of::<Sightings>("sightings", Kept::WithFindings),
+    StoredPart::of::<Absences>("absences", Kept::WithFindings),
+    StoredPart::of::<IdleSchemas>("idle_schemas", Kept::OnlyInRecordings),
     StoredPart::of::<Databases>("databases", Kept::OnlyInRecordings),
     StoredPart::of::<Definitions>("definitions", Kept::OnlyInRecordings),
 ];

@@ -7,9 +7,8 @@ use super::files::parts_of_memory;
 use super::parts::Parts;
 use super::redact::redact;
 use crate::base::Time;
-use crate::diagnosis::{attributed_now, findings_now};
-use crate::findings::{Context, Finding};
-use crate::incidents::Incidents;
+use crate::faults::Finding;
+use crate::incidents::{Incidents, assess_once};
 use crate::kinds::account::signals::OBJECT_MISSING;
 use crate::kinds::table::listing::Tables;
 use crate::kinds::table::model::Readings;
@@ -18,6 +17,7 @@ use crate::model::{
     Rule, Settings, Thresholds,
 };
 use crate::registry;
+use crate::signals::Context;
 
 const FORMAT: &str = "frostwatch-recording";
 /// Raise it when an older release could misread a recording, and give the older version a migration.
@@ -164,9 +164,10 @@ impl RecordedAccount {
         let settings = settings
             .filter(|(_, settings)| *settings != usual)
             .collect();
-        let missing = findings_now(context)
+        let missing = assess_once(context)
+            .0
             .iter()
-            .filter(|finding| finding.signal == OBJECT_MISSING)
+            .filter(|fault| fault.signal() == OBJECT_MISSING)
             .count();
         Self {
             as_of: snapshot.as_of,
@@ -201,13 +202,10 @@ impl RecordedAccount {
         snapshot.as_of = self.as_of;
         let lineage = Lineage::of(&snapshot);
         let context = Context::new(&account, &snapshot, &lineage, &self.health);
-        let (findings, incidents) = (
-            findings_now(&context),
-            Incidents::of(&attributed_now(&context), &context),
-        );
+        let (faults, incidents) = assess_once(&context);
         Ok(Replayed {
             label,
-            findings,
+            findings: faults.findings(),
             incidents,
             health: self.health,
         })

@@ -8,7 +8,9 @@ use crate::base::Schedule;
 
 const BLANK: &str = "redacted";
 /// Fields whose text is one of Frostwatch's own words, beside those that end in `_state`.
-const OWN_WORDS: [&str; 16] = [
+const OWN_WORDS: [&str; 18] = [
+    "muted",
+    "max_severity",
     "level",
     "frequency",
     "kind",

@@ -8,11 +8,6 @@ use crate::model::{Listing, Log, Object, Part, Sightings, Snapshot};
 /// Takes the parts that were learned of the databases `before`. An empty list stands for all.
 pub fn rescope(snapshot: &mut Snapshot, before: &[String], now: &[String]) {
     if !covers(now, before) {
-        // Objects that are no longer watched have not been lost.
-        change_if_read(snapshot, |sightings: &mut Sightings| {
-            sightings.counts.values_mut().for_each(|count| *count = 0);
-            sightings.losses.clear();
-        });
         change_if_read(snapshot, |tables: &mut Tables| {
             let is_watched = |database: &str| now.iter().any(|watched| watched == database);
             let kept = tables

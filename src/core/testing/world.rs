@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::base::{ObjectName, Span, Time};
-use crate::diagnosis::findings_now;
-use crate::findings::{BudgetDelay, Context, Finding};
+use crate::faults::Finding;
+use crate::incidents::assess_once;
 use crate::kinds::channel::model::{Channel, ChannelStatus};
 use crate::kinds::dynamic_table::model::RefreshGraph;
 use crate::kinds::dynamic_table::model::{DynamicTable, GraphEntry, Query, TargetLag};
@@ -18,7 +18,9 @@ use crate::model::{
     Cursor, Failure, FreshnessCheck, Header, Health, Lineage, Listing, Log, Object, Policy, Rule,
     Snapshot, Thresholds,
 };
+use crate::model::{Disclosure, ObjectId};
 use crate::polling;
+use crate::signals::{BudgetDelay, Context};
 use crate::sql;
 use crate::sql::Input;
 
@@ -359,29 +361,44 @@ impl World {
             lineage: &Lineage::of(&snapshot),
             policy: &policy,
             checks: &self.checks,
+            check_patterns: &[],
             health: &self.health,
             budget_delay: self.budget_delay,
             databases: &self.databases,
         })
     }
 
-    pub fn findings(&self) -> Vec<String> {
-        lines(&self.with_context(findings_now))
+    fn all_findings(&self) -> Vec<Finding> {
+        self.with_context(|context| assess_once(context).0.findings())
     }
 
-    pub fn finding(&self, bare: &str) -> Finding {
-        self.with_context(findings_now)
-            .into_iter()
-            .find(|finding| finding.id.name.name() == bare)
-            .unwrap()
+    pub fn findings(&self) -> Vec<String> {
+        lines(&self.all_findings())
     }
+
+    pub fn finding(&self, bare: &str) -> ShownFinding {
+        let mut findings = self.all_findings().into_iter();
+        let finding = findings.find(|it| it.id.name.name() == bare).unwrap();
+        ShownFinding {
+            message: finding.message(Disclosure::Whole),
+            fix: finding.fix.to_string(),
+            cause: finding.cause,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct ShownFinding {
+    pub message: String,
+    pub fix: String,
+    pub cause: Option<ObjectId>,
 }
 
 /// Each finding as `NAME signal severity`, with ` <- CAUSE` if it has one, in sorted order.
 pub fn lines(findings: &[Finding]) -> Vec<String> {
     let line = |finding: &Finding| {
         assert!(
-            !finding.message.is_empty() && !finding.fix.is_empty(),
+            !finding.text.is_empty() && !finding.fix.is_empty(),
             "{finding:?}"
         );
         let cause = finding

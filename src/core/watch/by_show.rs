@@ -10,19 +10,33 @@ use super::listed::{Cadence, Listed};
 use super::metric::{MetricDeclaration, MetricsOutput, write_object_metrics};
 use super::poll::{Collection, HistoryReader, Poll, Update};
 use super::stored_part::StoredPart;
-use super::suspension::Suspension;
 use super::watched::Watched;
 use crate::base::{ObjectName, Span};
-use crate::findings::{Context, Finding, Signal};
+use crate::model::{Absences, ChangeLog, IdleSchemas, Past};
 use crate::model::{AccountSettings, Collector, Dependency, Kind, Listing, Sightings, Snapshot};
-use crate::model::{ChangeLog, ObjectId};
 use crate::query::{LookupLimits, Polled, Splits, statements_to_list};
+use crate::signals::{Context, Observation, Review, Signal};
 
 /// Stands for the kind `T` in the list of kinds.
 pub struct ByShow<T>(PhantomData<T>);
 
 impl<T: Listed> ByShow<T> {
     pub const KIND: &'static dyn Watched = &Self(PhantomData);
+
+    fn past(object: &T, snapshot: &Snapshot) -> Past {
+        let (header, mut writes) = (object.header(), Vec::new());
+        object.dependencies(snapshot, &mut |dependency| {
+            if let Dependency::Feeds(_, (Kind::TABLE, table)) = dependency {
+                writes.push(table.clone());
+            }
+        });
+        Past {
+            was_running: !object.is_stopped() && !snapshot.part::<IdleSchemas>().covers(header),
+            was_established: Past::is_established(header),
+            was_watched: false,
+            writes,
+        }
+    }
 
     fn polls_apart(account: &AccountSettings, snapshot: &Snapshot) -> u64 {
         let listing = snapshot.objects::<T>();
@@ -42,49 +56,30 @@ impl<T: Listed> Watched for ByShow<T> {
         T::SIGNALS
     }
 
-    fn judge(&self, context: &Context<'_>, found: &mut Vec<Finding>) {
+    fn judge(&self, context: &Context<'_>, found: &mut Vec<Observation>) {
         for object in context.snapshot.objects::<T>().iter() {
             let settings = context.policy.of(object);
             if !settings.ignore {
-                found.extend(
-                    object
-                        .judge(context, &settings)
-                        .into_iter()
-                        .map(|finding| Finding {
-                            owner: object.header().owner.clone(),
-                            labels: settings.labels.clone(),
-                            ..finding
-                        }),
-                );
+                let owner = object.header().owner.as_ref();
+                let observed = object.judge(context, &settings).into_iter();
+                found.extend(observed.map(|it| it.whose(owner, &settings)));
             }
         }
     }
 
-    fn can_judge(&self, context: &Context<'_>, finding: &Finding) -> bool {
-        let (listing, name) = (context.snapshot.objects::<T>(), &finding.id.name);
-        listing.covers(name)
-            && listing
-                .get(name)
-                .is_none_or(|object| object.is_read(context))
+    fn review(&self, context: &Context<'_>, last: &Observation) -> Review {
+        let (listing, name) = (context.snapshot.objects::<T>(), &last.id.name);
+        match listing.get(name) {
+            Some(object) if object.is_read(context) => {
+                object.review(context, &context.policy.of(object), last)
+            }
+            None if listing.is_current(name) => Review::Gone,
+            _ => Review::Unread,
+        }
     }
 
     fn is_in_a_schema(&self) -> bool {
         T::IS_IN_A_SCHEMA
-    }
-
-    fn suspension(&self, context: &Context<'_>, name: &ObjectName) -> Option<Suspension> {
-        context.snapshot.get::<T>(name)?.suspension(context)
-    }
-
-    fn suspensions(&self, context: &Context<'_>) -> Vec<(ObjectId, Suspension)> {
-        let stopped = context
-            .snapshot
-            .objects::<T>()
-            .iter()
-            .filter(|object| object.is_stopped());
-        stopped
-            .filter_map(|object| Some((object.id(), object.suspension(context)?)))
-            .collect()
     }
 
     fn stored(&self) -> &'static [StoredPart] {
@@ -135,9 +130,14 @@ impl<T: Listed> Watched for ByShow<T> {
     fn learn(&self, before: &Snapshot, now: &mut Snapshot, sightings: &mut Sightings) {
         T::learn(before, now);
         let (was, is) = (before.objects::<T>(), now.objects::<T>());
-        sightings.learn(was, is, now.as_of);
+        let absences = now.part::<Absences>();
+        sightings.learn(was, is, absences);
+        let absences = absences.learned(was, is, now.as_of, |old| Some(Self::past(old, before)));
         let changes = ChangeLog::compare(was, is, now.as_of);
         ChangeLog::add_to(now, changes);
+        if let Some(absences) = absences {
+            now.set_part(absences);
+        }
     }
 
     fn look_up<'a>(&self, poll: &'a Poll<'a>, limits: LookupLimits) -> Option<Update<'a>> {

@@ -5,11 +5,12 @@ use super::grant::Grant;
 use super::metric::Metric;
 use super::poll::{HistoryReader, Poll, Update};
 use super::stored_part::StoredPart;
-use super::suspension::Suspension;
 use crate::base::Span;
-use crate::findings::{Context, Finding, Signal};
-use crate::model::{AccountSettings, Collector, Dependency, Listing, Object, Settings, Snapshot};
+use crate::model::{
+    AccountSettings, Collector, Dependency, Expect, Listing, Object, Settings, Snapshot,
+};
 use crate::query::{LookupLimits, Polled, Splits};
+use crate::signals::{Context, Observation, Review, Signal};
 
 /// How often a kind is listed, in state polls.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,7 +48,7 @@ pub trait Listed: Object {
     fn list(poll: &Poll<'_>, splits: &mut Splits) -> impl Future<Output = Polled<Listing<Self>>>;
 
     /// Every signal that holds.
-    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Finding>;
+    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Observation>;
 
     /// What it reads, writes, waits for and starts.
     fn dependencies(&self, snapshot: &Snapshot, add: &mut dyn FnMut(Dependency<'_>));
@@ -55,9 +56,12 @@ pub trait Listed: Object {
     /// The facts on its page.
     fn describe(&self, context: &Context<'_>, description: &mut Description);
 
-    /// `None` unless it waits to be resumed.
-    fn suspension(&self, _context: &Context<'_>) -> Option<Suspension> {
-        None
+    /// What has become of a fault whose signals no longer hold. A kind that SHOW alone tells of needs no more.
+    fn review(&self, _context: &Context<'_>, settings: &Settings, _last: &Observation) -> Review {
+        match self.is_stopped() && settings.expect == Some(Expect::Suspended) {
+            true => Review::Silenced,
+            false => Review::Sound,
+        }
     }
 
     /// Whether the configuration asks for the kind.

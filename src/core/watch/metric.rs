@@ -8,8 +8,8 @@ use std::ops::Range;
 use super::series::Series;
 use super::series::label;
 use crate::base::ObjectName;
-use crate::findings::Context;
 use crate::model::Kind;
+use crate::signals::Context;
 
 /// Few enough to stay in the processor's cache from one metric to the next.
 const OBJECTS_A_CHUNK: usize = 512;

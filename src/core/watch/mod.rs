@@ -8,7 +8,6 @@ mod metric;
 mod poll;
 mod series;
 mod stored_part;
-mod suspension;
 mod watched;
 
 pub use by_show::ByShow;
@@ -21,5 +20,4 @@ pub use metric::{
 pub use poll::{Collection, FreshnessReads, HistoryReader, PipeLoads, Poll, Reads, Update};
 pub use series::{Sample, Series};
 pub use stored_part::{Kept, StoredPart};
-pub use suspension::Suspension;
 pub use watched::Watched;

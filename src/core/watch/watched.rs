@@ -5,12 +5,11 @@ use super::grant::Grant;
 use super::metric::{MetricDeclaration, MetricsOutput};
 use super::poll::{Collection, HistoryReader, Poll, Update};
 use super::stored_part::StoredPart;
-use super::suspension::Suspension;
 use crate::base::ObjectName;
-use crate::findings::{Context, Finding, Signal};
+use crate::model::Header;
 use crate::model::{AccountSettings, Collector, Dependency, Kind, Sightings, Snapshot};
-use crate::model::{Header, ObjectId};
 use crate::query::{LookupLimits, Splits};
+use crate::signals::{Context, Observation, Review, Signal};
 
 /// A kind that SHOW lists implements [`Listed`](super::Listed) instead, and gets all of this from it.
 pub trait Watched: Sync {
@@ -19,10 +18,13 @@ pub trait Watched: Sync {
     fn signals(&self) -> &'static [Signal];
 
     /// Adds every signal that holds, so possibly several for one object.
-    fn judge(&self, context: &Context<'_>, found: &mut Vec<Finding>);
+    fn judge(&self, context: &Context<'_>, found: &mut Vec<Observation>);
 
-    /// Whether the absence of a signal means that it has ended. After a restart, or an error, it may only be unread.
-    fn can_judge(&self, context: &Context<'_>, finding: &Finding) -> bool;
+    /// What has become of an open fault whose signals no longer hold. `last` is its latest bad news.
+    fn review(&self, context: &Context<'_>, last: &Observation) -> Review;
+
+    /// Lets its baselines learn from faults that were dismissed, or have become normal. It gets those of all kinds.
+    fn accept(&self, _accepted: &[Observation], _snapshot: &mut Snapshot) {}
 
     /// Whether its objects have names of three parts.
     fn is_in_a_schema(&self) -> bool {
@@ -31,16 +33,6 @@ pub trait Watched: Sync {
 
     fn header<'a>(&self, snapshot: &'a Snapshot, name: &ObjectName) -> Option<&'a Header> {
         snapshot.listing(self.kind())?.header(name)
-    }
-
-    /// `None` unless the object waits to be resumed.
-    fn suspension(&self, _context: &Context<'_>, _name: &ObjectName) -> Option<Suspension> {
-        None
-    }
-
-    /// Every object that waits to be resumed.
-    fn suspensions(&self, _context: &Context<'_>) -> Vec<(ObjectId, Suspension)> {
-        Vec::new()
     }
 
     /// What is kept in `state_dir` and in recordings.

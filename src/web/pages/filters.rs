@@ -1,8 +1,8 @@
 //! The status page's drop-down lists.
 
 use foldhash::HashSet;
-use frostwatch_core::findings::Severity;
 use frostwatch_core::registry;
+use frostwatch_core::signals::Severity;
 
 use super::known::Known;
 use super::parameters::{Parameters, given};

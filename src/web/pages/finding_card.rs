@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use frostwatch_core::findings::Finding;
+use frostwatch_core::faults::Finding;
 use frostwatch_core::model::Kind;
 
 use super::known::finding_index;

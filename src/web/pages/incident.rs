@@ -4,8 +4,10 @@ use std::cmp::Reverse;
 
 use askama::Template;
 use axum::response::Response;
-use frostwatch_core::incidents::{Incident, Member, MemberId, Role};
-use frostwatch_core::model::{Change, ObjectId};
+use frostwatch_core::explain::why_grouped;
+use frostwatch_core::faults::{FaultId, Outcome};
+use frostwatch_core::incidents::{Incident, Member, Role};
+use frostwatch_core::model::{Change, Disclosure, Kind, ObjectId};
 
 use super::banner::Banner;
 use super::fix::Fix;
@@ -19,6 +21,7 @@ use super::response::{Problem, html};
 use super::shown::Link;
 use super::silence::Silence;
 use crate::export::{Published, View, incident_path};
+use crate::web::dismiss::NEEDS_A_LOGIN;
 
 /// How far upstream of each listed object other faults are looked for.
 const MOST_UPSTREAM: usize = 200;
@@ -36,6 +39,9 @@ struct IncidentPage<'a> {
     fix: Fix,
     runbook: String,
     silences: Vec<Silence>,
+    /// Why this reader may not dismiss it, or take that back.
+    dismissal_refusal: Option<&'static str>,
+    can_undo_dismissal: bool,
     held_up: Paged<HeldUp>,
     changes: Paged<(&'a Change, Link)>,
 }
@@ -44,6 +50,7 @@ struct HeldUp {
     mark: Mark,
     link: Link,
     text: String,
+    why_here: Option<&'static str>,
     whose: Vec<String>,
     /// The faults outside this incident that also keep data from it.
     other_causes: Vec<Link>,
@@ -80,18 +87,14 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
         .members
         .iter()
         .filter(|(id, member)| match &cause {
-            // An earlier cause that has been mended is upstream, and was never held up.
-            Some(cause) => id.0 != *cause && (member.is_current || member.role != Role::Cause),
-            None => id.1.is_none() || member.role != Role::Cause,
+            // An earlier cause that has been fixed is upstream, and was never held up.
+            Some(cause) => id.object != *cause && (member.is_current || member.role != Role::Cause),
+            None => id.object.kind != Kind::ACCOUNT || member.role != Role::Cause,
         })
         .collect();
     members.sort_by_key(|(_, member)| !member.is_current);
     let mut changes: Vec<&Change> = incident.changes.iter().collect();
     changes.sort_by_key(|change| Reverse(change.at));
-    let own = cause
-        .as_ref()
-        .filter(|_| incident.is_open())
-        .and_then(|id| finding_index(view, id));
     let card = IncidentCard::new(view, incident);
     let alerts = incident.alerts.iter().rev().filter(|_| incident.is_open());
     let query = incident_path(&view.account.label, &incident.id).replacen("incident", "", 1);
@@ -100,10 +103,16 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
         banners: Banner::all(published, &[view]),
         cause: cause.as_ref().map(|id| link(view, id)),
         error: Some(incident.error(view.disclosure)).filter(|error| !card.detail.contains(error)),
-        query_id: own.and_then(|index| view.findings[index].query_id.as_deref()),
+        query_id: wording.query_id.as_deref(),
         fix: Fix::of(&wording.fix),
         runbook: format!("runbooks/{}{query}", wording.runbook),
         silences: alerts.map(|alert| Silence::of(view, alert)).collect(),
+        dismissal_refusal: (view.disclosure == Disclosure::Masked).then_some(NEEDS_A_LOGIN),
+        can_undo_dismissal: incident.outcome == Some(Outcome::Dismissed)
+            && view
+                .faults
+                .iter()
+                .any(|fault| fault.dismissed_with() == Some(&incident.id)),
         held_up: Paged::of(members, "held", parameters, |(id, member)| {
             held_up(view, incident, id, member)
         }),
@@ -123,22 +132,23 @@ fn link(view: &View, id: &ObjectId) -> Link {
     }
 }
 
-fn held_up(view: &View, incident: &Incident, id: &MemberId, member: &Member) -> HeldUp {
+fn held_up(view: &View, incident: &Incident, id: &FaultId, member: &Member) -> HeldUp {
     let is_current = incident.is_open() && member.is_current;
-    let finding = finding_index(view, &id.0)
+    let finding = finding_index(view, &id.object)
         .map(|index| &view.findings[index])
         .filter(|_| is_current);
     let others = finding
         .into_iter()
-        .flat_map(|_| stoppers(view, &id.0, MOST_UPSTREAM));
-    let others = others.filter(|other| !incident.members.contains_key(&MemberId::of(other)));
+        .flat_map(|_| stoppers(view, &id.object, MOST_UPSTREAM));
+    let others = others.filter(|other| !incident.has_held(&other.id));
     HeldUp {
         mark: finding.map_or(Mark::Closed, Mark::of_finding),
-        link: link(view, &id.0),
+        link: link(view, &id.object),
         text: finding.map_or_else(
             || member.signal.to_string(),
             |finding| finding.message(view.disclosure),
         ),
+        why_here: member.rule.as_deref().and_then(why_grouped),
         whose: whose(member.owner.as_deref(), &member.labels),
         other_causes: others
             .take(5)

@@ -2,8 +2,8 @@
 
 use frostwatch_core::base::{Span, counted};
 use frostwatch_core::incidents::{Incident, Labels};
+use frostwatch_core::model::Kind;
 
-use super::known::finding_index;
 use super::mark::Mark;
 use crate::export::{View, incident_path};
 
@@ -16,26 +16,22 @@ pub struct IncidentCard<'a> {
     pub mark: Mark,
     /// How long it has lasted.
     pub timing: String,
-    /// For an open one that needs no more mending, or that cannot be seen.
+    /// For an open one that needs no more fixing, or that cannot be seen.
     pub state: Option<&'static str>,
     pub whose: Vec<String>,
 }
 
 impl<'a> IncidentCard<'a> {
     pub fn new(view: &'a View, incident: &'a Incident) -> Self {
-        let own = incident.cause.id().and_then(|id| finding_index(view, &id));
-        let mended_at = incident
-            .mended_at
-            .or(own.and_then(|index| view.findings[index].mended_at));
-        let (mark, state) = match (incident.is_open(), incident.clear_since, mended_at) {
+        let (mark, state) = match (incident.is_open(), incident.clear_since, incident.fixed_at) {
             (false, ..) => (Mark::Closed, None),
             (_, Some(_), _) => (
-                Mark::Mended,
+                Mark::Fixed,
                 Some("Its findings have cleared. It closes if they stay away."),
             ),
             (.., Some(_)) => (
-                Mark::Mended,
-                Some("Mended, and waiting for what is downstream."),
+                Mark::Fixed,
+                Some("Fixed, and waiting for what is downstream."),
             ),
             _ => {
                 let is_old = view.is_out_of_touch() && incident.cause.id().is_some();
@@ -47,9 +43,13 @@ impl<'a> IncidentCard<'a> {
         };
         let timing = match incident.closed_at {
             Some(closed) => format!(
-                "{}, lasted {}, closed {} ago",
+                "{}, began {}, lasted {}, {} {} ago",
                 incident.severity(),
+                incident.started_at,
                 (closed - incident.started_at).max(Span::ZERO),
+                incident
+                    .outcome
+                    .map_or("closed".to_owned(), |it| it.as_str().replace('_', " ")),
                 view.age_of(closed)
             ),
             None => format!("began {} ago", view.age_of(incident.started_at)),
@@ -72,8 +72,8 @@ impl<'a> IncidentCard<'a> {
         let cause = self.incident.cause.id();
         let members = self.incident.members.iter();
         let others = members.filter(|(id, member)| {
-            Some(&id.0) != cause.as_ref()
-                && id.1.is_none()
+            Some(&id.object) != cause.as_ref()
+                && id.object.kind != Kind::ACCOUNT
                 && (member.is_current || !self.incident.is_open())
         });
         let verb = if self.incident.is_open() {

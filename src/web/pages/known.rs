@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use frostwatch_core::base::ObjectName;
-use frostwatch_core::findings::Finding;
+use frostwatch_core::faults::Finding;
 use frostwatch_core::kinds::table::listing::Tables;
 use frostwatch_core::model::{Header, Kind, ObjectId};
 use frostwatch_core::registry;

@@ -1,10 +1,11 @@
 //! How an object is doing, the same on every page.
 
-use frostwatch_core::findings::{Finding, Severity};
+use frostwatch_core::faults::Finding;
 use frostwatch_core::incidents::CauseKind;
 use frostwatch_core::kinds::table::learning::State;
 use frostwatch_core::kinds::table::listing::Tables;
 use frostwatch_core::model::{Kind, ObjectId, Status};
+use frostwatch_core::signals::Severity;
 
 use super::doubt;
 use super::known::{findings_of, header, is_checked};
@@ -16,7 +17,7 @@ frostwatch_core::keywords! {
         Critical = "critical",
         Warning = "warning",
         Unknown = "unknown",
-        Mended = "mended",
+        Fixed = "fixed",
         Info = "info",
         Healthy = "healthy",
         Unwatched = "unwatched",
@@ -31,7 +32,7 @@ impl Mark {
         let caused = view.incidents.open.iter().filter(|incident| {
             incident.cause.name == id.name
                 && incident.cause.kind == CauseKind::Object(id.kind)
-                && incident.mended_at.or(incident.clear_since).is_none()
+                && incident.fixed_at.or(incident.clear_since).is_none()
                 && matches!(own, None | Some(Self::Info))
         });
         match caused
@@ -48,10 +49,7 @@ impl Mark {
     }
 
     pub fn of_finding(finding: &Finding) -> Self {
-        match finding.mended_at {
-            Some(_) => Self::Mended,
-            None => finding.severity.into(),
-        }
+        finding.severity.into()
     }
 
     pub fn of_collector(status: Status) -> Self {
@@ -70,7 +68,7 @@ impl Mark {
             Self::Warning => '▲',
             Self::Unknown => '?',
             Self::Info => '●',
-            Self::Mended => '↻',
+            Self::Fixed => '↻',
             Self::Healthy | Self::Closed => '✓',
             Self::Unwatched => '○',
         }

@@ -27,7 +27,7 @@ mod team;
 
 use std::sync::Arc;
 
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query, Request, State};
 use axum::http::Uri;
 use axum::response::{IntoResponse, Response};
 
@@ -71,6 +71,19 @@ pub async fn incident(
     Query(parameters): Query<Parameters>,
 ) -> Response {
     serve(publisher, viewer, parameters, incident::render).await
+}
+
+pub async fn dismiss(
+    State(publisher): State<Arc<Publisher>>,
+    viewer: Viewer,
+    request: Request,
+) -> Response {
+    let outcome = super::dismiss::form(&publisher, viewer, request).await;
+    let problem = |(status, why)| Problem {
+        status,
+        ..Problem::not_found("Nothing has changed", why)
+    };
+    outcome.map_err(problem).into_response()
 }
 
 pub async fn runbook_index(

@@ -1,8 +1,9 @@
 //! All that lies upstream or downstream of an object.
 
 use foldhash::HashSet;
-use frostwatch_core::findings::{Finding, Severity, Signal};
+use frostwatch_core::faults::Finding;
 use frostwatch_core::model::{Lineage, Node, ObjectId};
+use frostwatch_core::signals::{Severity, Signal};
 
 use super::known::findings_of;
 use crate::export::View;
@@ -38,7 +39,7 @@ pub fn reach(lineage: &Lineage, start: Node, direction: Direction, most: usize) 
 }
 
 /// Every fault of its own among the nearest `most` objects upstream that keeps data from this one.
-/// A finding names only one cause, but each of them must be mended.
+/// A finding names only one cause, but each of them must be fixed.
 pub fn stoppers<'a>(view: &'a View, id: &ObjectId, most: usize) -> Vec<&'a Finding> {
     let lineage = &*view.lineage;
     let upstream = lineage
@@ -46,7 +47,6 @@ pub fn stoppers<'a>(view: &'a View, id: &ObjectId, most: usize) -> Vec<&'a Findi
         .map(|node| reach(lineage, node, Direction::Upstream, most));
     let stops_data = |finding: &&Finding| {
         finding.cause.is_none()
-            && finding.mended_at.is_none()
             && finding.severity > Severity::Info
             && finding.any_signal(Signal::stops_data)
     };

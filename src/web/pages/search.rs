@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use frostwatch_core::base::ObjectName;
-use frostwatch_core::findings::{Finding, Severity};
+use frostwatch_core::faults::Finding;
 use frostwatch_core::incidents::{CauseKind, Incident, Labels};
 use frostwatch_core::model::{Kind, ObjectId, name_glob};
+use frostwatch_core::signals::Severity;
 use globset::GlobMatcher;
 
 use super::known::{Known, finding_index};
@@ -134,8 +135,9 @@ impl<'a> Search<'a> {
             || incident.members.iter().any(|(id, member)| {
                 let texts =
                     whose(member.owner.as_deref(), &member.labels).chain([member.signal.as_str()]);
-                self.is_of_kind(id.0.kind)
-                    && (self.matches(&id.0.name, texts) || incident.is_open() && holds_now(&id.0))
+                self.is_of_kind(id.object.kind)
+                    && (self.matches(&id.object.name, texts)
+                        || incident.is_open() && holds_now(&id.object))
             })
     }
 

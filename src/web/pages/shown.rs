@@ -1,7 +1,7 @@
 //! How an object is linked to and a finding is shown, the same on every page.
 
 use frostwatch_core::base::{Span, Time};
-use frostwatch_core::findings::Finding;
+use frostwatch_core::faults::Finding;
 use frostwatch_core::model::{Kind, ObjectId};
 
 use super::fix::Fix;
@@ -76,10 +76,7 @@ impl<'a> Shown<'a> {
 
     /// What is wrong, to follow the object's kind.
     pub fn summary(&self) -> &'static str {
-        match self.finding.mended_at {
-            Some(_) => "is mended, and waiting for what is downstream",
-            None => self.finding.signal.summary,
-        }
+        self.finding.signal.summary
     }
 
     pub fn fix(&self) -> Fix {

@@ -7,9 +7,9 @@ use askama::Template;
 use axum::response::Response;
 use foldhash::HashSet;
 use frostwatch_core::base::{Span, Time, counted};
-use frostwatch_core::findings::Severity;
-use frostwatch_core::incidents::{CauseKind, Incident, MemberId};
+use frostwatch_core::incidents::{CauseKind, Incident};
 use frostwatch_core::model::{Kind, ObjectId};
+use frostwatch_core::signals::Severity;
 
 use super::banner::Banner;
 use super::filters::{self, Filter};
@@ -148,7 +148,7 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
 
 type Found<'a> = Vec<(&'a View, &'a Incident)>;
 
-/// The open ones, with what most needs a person first, and the closed ones, with the latest first.
+/// The open ones, with what most needs a person first, and the closed ones, with the latest to start first.
 fn incidents<'a>(
     views: &[&'a View],
     search: &Search<'_>,
@@ -168,7 +168,7 @@ fn incidents<'a>(
         closed.extend(wanted(false).take(most_closed));
     }
     open.sort_by_key(|(_, it)| {
-        let is_broken = it.mended_at.or(it.clear_since).is_none();
+        let is_broken = it.fixed_at.or(it.clear_since).is_none();
         Reverse((
             is_broken,
             it.severity(),
@@ -176,7 +176,7 @@ fn incidents<'a>(
             it.started_at,
         ))
     });
-    closed.sort_by_key(|(_, it)| Reverse(it.closed_at));
+    closed.sort_by_key(|(_, it)| Reverse(it.started_at));
     (open, closed)
 }
 
@@ -191,11 +191,15 @@ fn headline(views: &[&View], team: &Team, sees_all: bool, objects: usize) -> (Ma
                 .map(Incident::severity),
         );
         // State that an earlier release left has findings and no incidents.
-        let held: HashSet<&MemberId> = open.iter().flat_map(|it| it.members.keys()).collect();
+        let held: HashSet<&ObjectId> = open
+            .iter()
+            .flat_map(|it| it.members.keys())
+            .map(|it| &it.object)
+            .collect();
         let loose = view
             .findings
             .iter()
-            .filter(|it| it.alerts() && team.has_finding(it) && !held.contains(&MemberId::of(it)));
+            .filter(|it| it.alerts() && team.has_finding(it) && !held.contains(&it.id));
         severities.extend(loose.map(|finding| finding.severity));
     }
     let count = |severity| severities.iter().filter(|it| **it == severity).count();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use frostwatch_core::base::ObjectName;
-use frostwatch_core::findings::Finding;
+use frostwatch_core::faults::Finding;
 use frostwatch_core::incidents::{Incident, Labels};
 use frostwatch_core::model::{Kind, Policy};
 
@@ -84,8 +84,8 @@ impl Team {
         let subject = &incident.subject;
         self.has(&subject.name, subject.owner.as_deref(), &subject.labels)
             || incident.members.iter().any(|(id, member)| {
-                id.0.kind == Kind::ACCOUNT && member.labels.is_empty()
-                    || self.has(&id.0.name, member.owner.as_deref(), &member.labels)
+                id.object.kind == Kind::ACCOUNT && member.labels.is_empty()
+                    || self.has(&id.object.name, member.owner.as_deref(), &member.labels)
             })
     }
 

@@ -1,5 +1,4 @@
 use super::support::*;
-use crate::diagnosis::findings_now;
 use crate::incidents::gate::{Verdict, judge};
 use crate::kinds::task::model::Task;
 use crate::model::Report;
@@ -9,12 +8,7 @@ use crate::watch::Listed;
 fn gate(world: &World, bare: &str) -> String {
     let incidents = incidents_of(world);
     world.with_context(|context| {
-        match judge(
-            &name(bare),
-            context,
-            &findings_now(context),
-            &incidents.open,
-        ) {
+        match judge(&name(bare), context, &incidents.faults, &incidents.open) {
             Verdict::Open => "open".to_owned(),
             Verdict::Closed(by) => format!("closed by {}", by[0].cause.name.name()),
             Verdict::Unseen(_) => "unseen".to_owned(),

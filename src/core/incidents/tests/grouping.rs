@@ -5,6 +5,7 @@ use crate::base::ObjectName;
 use crate::kinds::materialized_view::model::MaterializedView;
 use crate::kinds::table::model::Newest;
 use crate::kinds::warehouse::model::Warehouse;
+use crate::model::Disclosure;
 use crate::testing::*;
 
 const LATELY: [&str; 3] = ["15m", "10m", "5m"];
@@ -25,11 +26,7 @@ fn quota_holds_what_names_it_and_hides_no_other_fault() {
         .iter()
         .find(|incident| incident.members.len() == 2)
         .unwrap();
-    assert!(
-        quota
-            .message(crate::model::Disclosure::Masked)
-            .contains(QUOTA)
-    );
+    assert!(quota.message(Disclosure::Masked).contains(QUOTA));
     assert_eq!(quota.started_at, ago("15m"));
 }
 
@@ -97,17 +94,13 @@ fn each_lost_privilege_has_its_own_alert_and_grant() {
         &LATELY,
     );
     let incidents = incidents_of(&world);
-    let fixes: Vec<&str> = incidents
-        .open
-        .iter()
-        .map(|incident| incident.wording.fix.as_str())
-        .collect();
+    let last_line = |incident| fix_of(incident).lines().last().unwrap().to_owned();
     assert_eq!(
-        fixes,
+        Vec::from_iter(incidents.open.iter().map(last_line)),
         [
             "GRANT EXECUTE TASK ON ACCOUNT TO ROLE ETL;",
-            "GRANT UPDATE ON TABLE D.S.T TO ROLE ETL;",
-            "GRANT USAGE ON WAREHOUSE W TO ROLE ETL;"
+            "GRANT USAGE ON WAREHOUSE W TO ROLE ETL;",
+            "GRANT SELECT, UPDATE ON TABLE D.S.T TO ROLE ETL;",
         ]
     );
     assert_eq!(foldhash::HashSet::from_iter(alerts(&incidents)).len(), 3);
@@ -132,16 +125,13 @@ fn missing_object_that_frostwatch_sees_is_a_lost_grant() {
         groups(&incidents),
         ["role ETL: READS_SEEN", "table GONE: READS_GONE"]
     );
-    assert!(
-        incidents
-            .open
-            .iter()
-            .any(|incident| incident.wording.fix == "GRANT SELECT ON STREAM D.S.SEEN TO ROLE ETL;")
-    );
+    assert!(incidents.open.iter().any(|incident| {
+        fix_of(incident).ends_with("\nGRANT SELECT ON STREAM D.S.SEEN TO ROLE ETL;")
+    }));
 }
 
 #[test]
-fn column_is_put_down_to_the_table_that_its_readers_share() {
+fn column_is_put_down_to_a_table_only_if_that_is_all_that_its_readers_read() {
     let mut world = World::new();
     for (task, from) in [
         ("A", "orders, x"),
@@ -160,7 +150,12 @@ fn column_is_put_down_to_the_table_that_its_readers_share() {
     }
     assert_eq!(
         groups(&incidents_of(&world)),
-        ["table ORDERS: A B", "table RETURNS: C D", "task TYPO: TYPO"]
+        [
+            "table RETURNS: C D",
+            "task A: A",
+            "task B: B",
+            "task TYPO: TYPO"
+        ]
     );
 }
 
@@ -189,12 +184,15 @@ fn deployment_is_one_incident_from_the_first_that_leaves_its_grace() {
     }
     world.tasks[1].predecessors = vec![name("ROOT")];
     let incidents = incidents_of(&world);
-    let [_, change] = &incidents.open[..] else {
+    let Some(change) = incidents
+        .open
+        .iter()
+        .find(|it| it.members.len() == 1 && it.cause.id().is_none())
+    else {
         panic!("{:?}", groups(&incidents))
     };
-    let resumed: Vec<&str> = change
-        .wording
-        .fix
+    let fix = fix_of(change);
+    let resumed: Vec<&str> = fix
         .lines()
         .filter_map(|line| line.strip_prefix("ALTER TASK D.S."))
         .collect();
@@ -214,16 +212,16 @@ fn drop_joins_suspensions_only_once_they_are_left_so() {
     crate::polling::take_listings(&mut snapshot, world.snapshot(), Some(NOW));
     world.rest = snapshot;
     let kinds = |world: &World| {
-        let open = incidents_of(world).open;
+        let open = incidents_of(world).incidents.open;
         Vec::from_iter(open.iter().map(|incident| incident.cause.kind.as_str()))
     };
-    assert_eq!(kinds(&world), ["account"]);
+    assert_eq!(kinds(&world), ["task"]);
     world.rule("*").durations = vec![(crate::model::Threshold::SuspendGrace, span("1m"))];
     assert_eq!(kinds(&world), ["change"]);
 }
 
 #[test]
-fn invalid_view_is_the_cause_of_the_task_that_reads_it() {
+fn invalid_view_is_the_cause_of_its_failing_reader() {
     let mut world = World::new();
     world.show::<MaterializedView>([
         json!({"name": "V", "invalid": "true", "refreshed_on": cell(ago("1h"))}),
@@ -235,6 +233,7 @@ fn invalid_view_is_the_cause_of_the_task_that_reads_it() {
         "Failure during expansion of view",
         &LATELY,
     );
+    assert_eq!(world.finding("A").cause.unwrap().name, name("V"));
     assert_eq!(groups(&incidents_of(&world)), ["materialized_view V: A V"]);
 }
 
@@ -316,44 +315,6 @@ fn name_without_its_schema_is_one_thing_only_where_it_can_be() {
 }
 
 #[test]
-fn grant_follows_what_the_task_does() {
-    for (body, object, grant) in [
-        (
-            "INSERT OVERWRITE INTO t SELECT 1",
-            "table 'T'",
-            "INSERT, DELETE ON TABLE D.S.T",
-        ),
-        (
-            "CREATE OR REPLACE TABLE t AS SELECT 1",
-            "table 'T'",
-            "OWNERSHIP ON TABLE D.S.T",
-        ),
-        (
-            "CREATE OR REPLACE VIEW v AS SELECT 1",
-            "schema 'S'",
-            "CREATE VIEW ON SCHEMA D.S",
-        ),
-        (
-            "ALTER DYNAMIC TABLE dt REFRESH",
-            "dynamic table 'DT'",
-            "OPERATE ON DYNAMIC TABLE D.S.DT",
-        ),
-    ] {
-        let mut world = World::new();
-        world.table("DT", "1h", "1m", &[]);
-        failing(
-            &mut world,
-            "A",
-            body,
-            &format!("Insufficient privileges to operate on {object}"),
-            &LATELY,
-        );
-        let fix = incidents_of(&world).open.remove(0).wording.fix;
-        assert!(fix.contains(&format!("GRANT {grant} TO ROLE ETL")), "{fix}");
-    }
-}
-
-#[test]
 fn streams_whose_source_is_no_longer_shown_are_joined_by_their_readers_errors() {
     let mut world = World::new();
     for bare in ["X", "Y"] {
@@ -370,10 +331,5 @@ fn streams_whose_source_is_no_longer_shown_are_joined_by_their_readers_errors() 
     }
     let incidents = incidents_of(&world);
     assert_eq!(groups(&incidents), ["table T: X Y READ_X READ_Y"]);
-    assert!(
-        incidents.open[0]
-            .wording
-            .fix
-            .contains("UNDROP TABLE D.S.T;")
-    );
+    assert!(fix_of(&incidents.open[0]).contains("UNDROP TABLE D.S.T;"));
 }

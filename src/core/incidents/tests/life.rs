@@ -1,13 +1,7 @@
 use super::support::*;
 use crate::base::Span;
-use crate::incidents::Incidents;
 use crate::kinds::table::model::Newest;
 use crate::testing::*;
-
-fn later(incidents: &mut Incidents, world: &mut World, wait: &str) {
-    world.elapsed = world.elapsed + span(wait);
-    poll(incidents, world);
-}
 
 #[test]
 fn alert_outlasts_each_change_of_signal_and_a_restart() {
@@ -19,11 +13,11 @@ fn alert_outlasts_each_change_of_signal_and_a_restart() {
     poll(&mut incidents, &world);
     for reason in ["USER_SUSPENDED", "SUSPENDED_DUE_TO_ERRORS"] {
         suspend(&mut world.tasks[0], NOW, reason);
-        incidents = serde_json::from_str(&serde_json::to_string(&incidents).unwrap()).unwrap();
+        incidents.restart();
         later(&mut incidents, &mut world, "1m");
         assert_eq!(alerts(&incidents), ["A warning", "A critical"]);
     }
-    healthy(&mut world, "A", "");
+    works(&mut world, "A", "");
     later(&mut incidents, &mut world, "1m");
     assert_eq!(
         (
@@ -36,7 +30,7 @@ fn alert_outlasts_each_change_of_signal_and_a_restart() {
 
 #[test]
 fn flapping_fault_reopens_once_and_must_then_stay_clear_for_an_hour() {
-    let (mut world, mut incidents, mut firing) = (World::new(), Incidents::default(), Vec::new());
+    let (mut world, mut incidents, mut firing) = (World::new(), Memory::default(), Vec::new());
     for (is_broken, wait) in [
         (true, "0m"),
         (false, "10m"),
@@ -48,9 +42,9 @@ fn flapping_fault_reopens_once_and_must_then_stay_clear_for_an_hour() {
         (false, "1m"),
     ] {
         if is_broken {
-            fails(&mut world, "A", DIVISION);
+            fails_now(&mut world, "A", DIVISION);
         } else {
-            healthy(&mut world, "A", "");
+            works(&mut world, "A", "");
         }
         later(&mut incidents, &mut world, wait);
         firing.push(alerts(&incidents).len());
@@ -71,7 +65,7 @@ fn incidents_that_turn_out_to_be_one_keep_their_alerts() {
     fails(&mut world, "C", error);
     poll(&mut incidents, &world);
     assert_eq!(groups(&incidents), ["error TIDY: A B C"]);
-    healthy(&mut world, "A", "");
+    works(&mut world, "A", "");
     poll(&mut incidents, &world);
     assert_eq!(
         (groups(&incidents), alerts(&incidents)),
@@ -127,65 +121,11 @@ fn fault_of_its_own_leaves_a_large_incident_and_an_earlier_one_never_joins() {
 }
 
 #[test]
-fn raised_quota_leaves_only_the_script_that_resumes() {
-    let mut world = World::new();
-    healthy(&mut world, "A", "");
-    show_monitor(&mut world, "99");
-    suspend(&mut world.tasks[0], NOW, "SUSPENDED_DUE_TO_ERRORS");
-    show_monitor(&mut world, "100");
-    let mut incidents = incidents_of(&world);
-    show_monitor(&mut world, "0");
-    later(&mut incidents, &mut world, "3h");
-    assert_eq!(alerts(&incidents), ["M critical"]);
-    assert_eq!(
-        incidents.open[0].wording.fix,
-        "-- Resume what has stopped:\nALTER TASK D.S.A RESUME;"
-    );
-    healthy(&mut world, "A", "");
-    poll(&mut incidents, &world);
-    assert!(
-        incidents.just_closed[0]
-            .wording
-            .fix
-            .contains("SET CREDIT_QUOTA")
-    );
-}
-
-#[test]
-fn downstream_team_gets_a_notice_and_an_alert_only_if_its_table_does_not_catch_up() {
-    let mut world = World::new();
-    team(&mut world, "A", "ingest");
-    team(&mut world, "T", "finance");
-    failing(&mut world, "A", "INSERT INTO t SELECT 1", DIVISION, &["7h"]);
-    world.check("T", Newest::At(ago("7h")));
-    let mut incidents = incidents_of(&world);
-    healthy(&mut world, "A", "INSERT INTO t SELECT 1");
-    for wait in ["1m", "20m"] {
-        later(&mut incidents, &mut world, wait);
-        assert_eq!(alerts(&incidents), ["A critical ingest"]);
-    }
-    assert_eq!(
-        Vec::from_iter(
-            incidents.open[0]
-                .notices
-                .iter()
-                .map(|notice| &notice.labels["team"])
-        ),
-        ["finance"]
-    );
-    later(&mut incidents, &mut world, "3h");
-    assert_eq!(
-        alerts(&incidents),
-        ["A critical ingest", "T critical finance"]
-    );
-}
-
-#[test]
 fn shared_cause_alerts_again_when_it_spreads_past_the_labels_of_its_alert() {
     let mut world = World::new();
     team(&mut world, "A", "ingest");
     team(&mut world, "B", "ingest");
-    let mut incidents = Incidents::default();
+    let mut incidents = Memory::default();
     for (task, expected) in [("A", 1), ("B", 1), ("OTHER", 2), ("ANOTHER", 2)] {
         fails(&mut world, task, NO_EXECUTE);
         poll(&mut incidents, &world);
@@ -211,7 +151,7 @@ fn record_keeps_ninety_days_and_counts_durations() {
     let mut world = World::new();
     fails(&mut world, "A", DIVISION);
     let mut incidents = incidents_of(&world);
-    healthy(&mut world, "A", "");
+    works(&mut world, "A", "");
     for (wait, kept) in [("5m", 1), ("89d", 1), ("2d", 0)] {
         later(&mut incidents, &mut world, wait);
         assert_eq!(incidents.all().count(), kept);
@@ -252,23 +192,4 @@ fn changes_are_those_on_its_own_objects_that_may_have_come_before_it() {
             "Its warehouse changed from W to BIG"
         ]
     );
-}
-
-#[test]
-fn dropped_object_is_not_said_to_have_recovered() {
-    let mut world = World::new();
-    fails(&mut world, "DROPPED", DIVISION);
-    fails(&mut world, "MENDED", DIVISION);
-    let mut incidents = incidents_of(&world);
-    world.tasks.clear();
-    healthy(&mut world, "MENDED", "");
-    later(&mut incidents, &mut world, "1m");
-    let events = incidents.all().flat_map(|incident| &incident.events);
-    let texts = Vec::from_iter(events.map(|event| event.text.as_str()));
-    for expected in [
-        "The task D.S.DROPPED was dropped, or is no longer visible",
-        "The task D.S.MENDED has recovered",
-    ] {
-        assert!(texts.contains(&expected), "{texts:?}");
-    }
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use crate::base::Time;
-use crate::diagnosis::attributed_now;
-use crate::incidents::{Incident, Incidents};
+use crate::base::{Span, Time};
+use crate::faults::{Faults, Pace};
+use crate::incidents::{Incident, Incidents, assess};
 use crate::kinds::resource_monitor::model::ResourceMonitor;
 use crate::kinds::task::model::Task;
 use crate::kinds::task::runs::{Run, RunState};
@@ -30,6 +30,13 @@ pub fn healthy<'a>(world: &'a mut World, bare: &str, body: &str) -> &'a mut Task
     task
 }
 
+/// It has just had a good run.
+pub fn works<'a>(world: &'a mut World, bare: &str, body: &str) -> &'a mut Task {
+    healthy(world, bare, body);
+    world.run(bare, 'S', NOW + world.elapsed, span("1s"), span("9s"));
+    world.tasks.last_mut().unwrap()
+}
+
 /// Three failures make it critical.
 pub fn failing<'a>(
     world: &'a mut World,
@@ -39,23 +46,40 @@ pub fn failing<'a>(
     times: &[&str],
 ) -> &'a mut Task {
     healthy(world, bare, body);
-    let runs = Arc::make_mut(world.runs.summaries.entry(name(bare)).or_default());
-    for at in times.iter().map(|time| ago(time)) {
-        let failure = Failure {
-            at,
-            error: error.to_owned(),
-            ..Failure::default()
-        };
-        runs.add(
-            Run::new(at, RunState::Failed, Some(at), Some(at)),
-            Some(Box::new(failure)),
-        );
+    for time in times {
+        add_failure(world, bare, ago(time), error);
     }
     world.tasks.last_mut().unwrap()
 }
 
 pub fn fails<'a>(world: &'a mut World, bare: &str, error: &str) -> &'a mut Task {
     failing(world, bare, "SELECT 1", error, &["15m", "10m", "5m"])
+}
+
+/// Three runs have just failed.
+pub fn fails_now<'a>(world: &'a mut World, bare: &str, error: &str) -> &'a mut Task {
+    healthy(world, bare, "SELECT 1");
+    for seconds in 3..6 {
+        add_failure(
+            world,
+            bare,
+            NOW + world.elapsed + Span::seconds(seconds),
+            error,
+        );
+    }
+    world.tasks.last_mut().unwrap()
+}
+
+pub fn add_failure(world: &mut World, bare: &str, at: Time, error: &str) {
+    let failure = Failure {
+        at,
+        error: error.to_owned(),
+        ..Failure::default()
+    };
+    Arc::make_mut(world.runs.summaries.entry(name(bare)).or_default()).add(
+        Run::new(at, RunState::Failed, Some(at), Some(at)),
+        Some(Box::new(failure)),
+    );
 }
 
 pub fn suspend(task: &mut Task, at: Time, reason: &str) {
@@ -73,21 +97,62 @@ pub fn show_monitor(world: &mut World, used: &str) {
     world.show::<ResourceMonitor>([monitor]);
 }
 
-pub fn poll(incidents: &mut Incidents, world: &World) {
+/// What the daemon remembers from one poll to the next.
+#[derive(Default)]
+pub struct Memory {
+    pub faults: Faults,
+    pub incidents: Incidents,
+}
+
+impl std::ops::Deref for Memory {
+    type Target = Incidents;
+
+    fn deref(&self) -> &Incidents {
+        &self.incidents
+    }
+}
+
+impl Memory {
+    pub fn restart(&mut self) {
+        let stored = serde_json::to_string(&(&self.faults, &self.incidents)).unwrap();
+        (self.faults, self.incidents) = serde_json::from_str(&stored).unwrap();
+    }
+}
+
+pub fn poll(memory: &mut Memory, world: &World) {
+    let now = NOW + world.elapsed;
     world.with_context(|context| {
-        incidents.update(
-            &attributed_now(context),
-            std::iter::empty(),
+        memory.faults.observe(context, Pace::AtOnce, now);
+        assess(
+            &mut memory.faults,
+            &mut memory.incidents,
             context,
-            NOW + world.elapsed,
-        )
+            Pace::AtOnce,
+            now,
+        );
     });
 }
 
-pub fn incidents_of(world: &World) -> Incidents {
-    let mut incidents = Incidents::default();
-    poll(&mut incidents, world);
-    incidents
+/// Lets time pass for SHOW and for history, and polls as the daemon does.
+pub fn later(memory: &mut Memory, world: &mut World, wait: &str) {
+    let before = world.rest.clone();
+    world.elapsed = world.elapsed + span(wait);
+    let now = NOW + world.elapsed;
+    world.runs.cursor.as_mut().unwrap().read_to = now;
+    world.readings.values_mut().for_each(|it| it.read_at = now);
+    world.learn(&before);
+    poll(memory, world);
+    memory.faults.teach(&mut world.rest);
+}
+
+pub fn incidents_of(world: &World) -> Memory {
+    let mut memory = Memory::default();
+    poll(&mut memory, world);
+    memory
+}
+
+pub fn fix_of(incident: &Incident) -> String {
+    incident.wording.fix.to_string()
 }
 
 /// `kind NAME: MEMBER MEMBER` for each open incident, sorted.
@@ -95,7 +160,7 @@ pub fn groups(incidents: &Incidents) -> Vec<String> {
     let line = |incident: &Incident| {
         let members: Vec<&str> = incident
             .current_members()
-            .map(|(id, _)| id.0.name.name())
+            .map(|(id, _)| id.object.name.name())
             .collect();
         format!(
             "{} {}: {}",

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::signals::COLLECTOR_FAILING;
-use crate::base::{ObjectName, counted};
-use crate::findings::{Context, Finding, Severity};
-use crate::model::{AnyListing, Collector, CollectorHealth, Header};
+use crate::base::ObjectName;
+use crate::model::{AnyListing, Collector, CollectorHealth, Header, SnowflakeError};
+use crate::signals::{Context, Observation, Severity};
 
 /// The finding's name when the whole account cannot be read.
 const EVERYTHING: &str = "";
 
-pub fn judge(context: &Context<'_>) -> Vec<Finding> {
+pub fn judge(context: &Context<'_>) -> Vec<Observation> {
     let mut failing: BTreeMap<&str, Vec<(Collector, &CollectorHealth)>> = BTreeMap::new();
     for (collector, health) in context.health.iter() {
         if health.keeps_failing() {
@@ -19,17 +19,13 @@ pub fn judge(context: &Context<'_>) -> Vec<Finding> {
         }
     }
     let finding = |(name, collectors): (&str, Vec<(Collector, &CollectorHealth)>)| {
-        let (_, worst) = collectors
-            .iter()
-            .max_by_key(|(_, health)| health.failures_in_a_row)?;
         let names: Vec<_> = collectors
             .iter()
             .map(|(collector, _)| collector.as_str())
             .collect();
         let message = format!(
-            "Frostwatch is blind to {}, after {} in a row failed",
-            names.join(", "),
-            counted(worst.failures_in_a_row, "poll")
+            "Frostwatch is blind to {}, as its polls keep failing",
+            names.join(", ")
         );
         // A collector that was failing before the outage would give the wrong error.
         let (_, latest) = collectors
@@ -39,17 +35,23 @@ pub fn judge(context: &Context<'_>) -> Vec<Finding> {
             EVERYTHING => ObjectName::default(),
             name => ObjectName::in_account(name),
         };
-        let finding = Finding::new(
+        let finding = Observation::new(
             COLLECTOR_FAILING,
             Severity::Critical,
             &name,
             context.snapshot.as_of,
         );
-        Some(
-            finding
-                .with_message(message)
-                .because(latest.error.as_deref()),
-        )
+        let mut blind = finding.message(message).reason(latest.error.as_deref());
+        // Frostwatch's own warehouse can be stopped by what stops the pipelines. Its error then comes after a code.
+        let texts = latest.error.iter().flat_map(|text| {
+            let tails = text
+                .match_indices(": ")
+                .map(|(at, colon)| &text[at + colon.len()..]);
+            std::iter::once(text.as_str()).chain(tails)
+        });
+        let mut errors = texts.map(|text| SnowflakeError::new(None, text));
+        blind.facts.error = errors.find(|error| error.meaning().is_about_a_warehouse());
+        Some(blind)
     };
     failing.into_iter().filter_map(finding).collect()
 }

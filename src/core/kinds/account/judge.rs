@@ -1,15 +1,16 @@
 //! Findings about what Frostwatch cannot see.
 
-use super::blindness;
 use super::signals::{BUDGET_EXHAUSTED, OBJECT_MISSING, VISIBILITY_LOST};
+use super::{absent, blindness};
 use crate::base::{ObjectName, Span, counted};
-use crate::findings::{Context, Finding, Severity, Signal};
 use crate::kinds::dynamic_table::model::{DynamicTable, RefreshGraph};
 use crate::kinds::table::listing::Tables;
-use crate::model::{Expect, Kind, Object, Rule, Sightings, Status};
+use crate::model::{Absences, Expect, Kind, Object, Rule, Status};
+use crate::signals::{Context, Observation, Severity, Signal};
 
-pub fn judge(context: &Context<'_>) -> Vec<Finding> {
+pub fn judge(context: &Context<'_>) -> Vec<Observation> {
     let mut rows = objects_missing(context);
+    rows.extend(absent::judge(context));
     rows.extend(blindness::judge(context));
     rows.extend(
         [visibility_lost(context), budget_exhausted(context)]
@@ -19,8 +20,8 @@ pub fn judge(context: &Context<'_>) -> Vec<Finding> {
     rows
 }
 
-fn about_account(context: &Context<'_>, signal: Signal, severity: Severity) -> Finding {
-    Finding::new(
+fn about_account(context: &Context<'_>, signal: Signal, severity: Severity) -> Observation {
+    Observation::new(
         signal,
         severity,
         &ObjectName::default(),
@@ -28,7 +29,7 @@ fn about_account(context: &Context<'_>, signal: Signal, severity: Severity) -> F
     )
 }
 
-fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
+fn objects_missing(context: &Context<'_>) -> Vec<Observation> {
     let rules = context.policy.rules();
     let is_ours = |pattern: &str| {
         let database = pattern
@@ -48,19 +49,26 @@ fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
         .snapshot
         .headers()
         .map(|(kind, header)| (kind, &header.name, header.owner.as_deref()));
-    for (kind, name, owner) in listed.chain(
-        context
-            .checks
-            .iter()
-            .filter(|check| !check.is_matched)
-            .map(|check| {
-                (
-                    Kind::TABLE,
-                    &check.table,
-                    context.snapshot.part::<Tables>().owner(&check.table),
-                )
-            }),
-    ) {
+    // One that was seen, and has vanished since, is reported under its own name.
+    let absent = context.snapshot.part::<Absences>().iter();
+    let absent = absent.map(|it| (it.id.kind, &it.id.name, it.header.owner.as_deref()));
+    for (kind, name, owner) in
+        listed
+            .chain(absent)
+            .chain(
+                context
+                    .checks
+                    .iter()
+                    .filter(|check| !check.is_matched)
+                    .map(|check| {
+                        (
+                            Kind::TABLE,
+                            &check.table,
+                            context.snapshot.part::<Tables>().owner(&check.table),
+                        )
+                    }),
+            )
+    {
         if unmatched.is_empty() {
             break;
         }
@@ -91,16 +99,16 @@ fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
     let finding = |rule: &Rule| {
         let name = ObjectName::in_account(&rule.to_string());
         let what = rule.kind.map_or("object".to_owned(), Kind::in_words);
-        let finding = Finding::new(
+        let finding = Observation::new(
             OBJECT_MISSING,
             Severity::Critical,
             &name,
             context.snapshot.as_of,
         )
-        .with_message(format!(
+        .message(format!(
             "No {what} matches {rule}, which is expected to run: it was dropped, or a grant hides it"
         ));
-        Finding {
+        Observation {
             labels: rule.labels.clone(),
             ..finding
         }
@@ -108,26 +116,12 @@ fn objects_missing(context: &Context<'_>) -> Vec<Finding> {
     missing.into_iter().map(finding).collect()
 }
 
-fn visibility_lost(context: &Context<'_>) -> Option<Finding> {
-    let losses = context
-        .snapshot
-        .part::<Sightings>()
-        .losses
-        .iter()
-        .map(|(kind, loss)| {
-            format!(
-                "the visible {}s fell from {} to {} at {}",
-                kind.replace('_', " "),
-                loss.before,
-                loss.after,
-                loss.at
-            )
-        });
-    let losses: Vec<_> = losses.chain(hidden_graph(context)).collect();
-    (!losses.is_empty()).then(|| {
-        about_account(context, VISIBILITY_LOST, Severity::Warning)
-            .with_message(format!("A grant may be missing: {}", losses.join(", and ")))
-    })
+fn visibility_lost(context: &Context<'_>) -> Option<Observation> {
+    let lost = about_account(context, VISIBILITY_LOST, Severity::Warning);
+    Some(lost.message(format!(
+        "A grant may be missing: {}",
+        hidden_graph(context)?
+    )))
 }
 
 /// Without MONITOR the history functions give no rows and no error, so failing refreshes would go unseen.
@@ -155,12 +149,12 @@ fn hidden_graph(context: &Context<'_>) -> Option<String> {
     })
 }
 
-fn budget_exhausted(context: &Context<'_>) -> Option<Finding> {
+fn budget_exhausted(context: &Context<'_>) -> Option<Observation> {
     let held = context
         .budget_delay
         .filter(|held| held.unread_for > held.interval * 4)?;
-    Some(about_account(context, BUDGET_EXHAUSTED, Severity::Warning).with_message(format!(
-        "History should be read every {}, and has waited for {}: a read costs about {:.3} credits of a daily budget of {}",
-        held.interval, held.unread_for, held.credits_per_read, held.budget
+    Some(about_account(context, BUDGET_EXHAUSTED, Severity::Warning).message(format!(
+        "History should be read every {}, and has waited for over {}: a read costs about {:.3} credits of a daily budget of {}",
+        held.interval, held.interval * 4, held.credits_per_read, held.budget
     )))
 }

@@ -2,8 +2,8 @@
 
 use super::signals::{PUSH_FAILING, STATE_NOT_SAVED};
 use crate::base::ObjectName;
-use crate::findings::{Context, Finding, Severity};
 use crate::model::part;
+use crate::signals::{Context, Observation, Severity};
 
 /// Why each fails, as the daemon last found.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,7 +14,7 @@ pub struct OwnFailures {
 
 part!(OwnFailures);
 
-pub fn judge(context: &Context<'_>) -> impl Iterator<Item = Finding> {
+pub fn judge(context: &Context<'_>) -> impl Iterator<Item = Observation> {
     let failures = context.snapshot.part::<OwnFailures>();
     let signals = [
         (STATE_NOT_SAVED, Severity::Warning, &failures.saving),
@@ -23,12 +23,12 @@ pub fn judge(context: &Context<'_>) -> impl Iterator<Item = Finding> {
     signals
         .into_iter()
         .filter_map(|(signal, severity, reason)| {
-            let finding = Finding::new(
+            let failure = Observation::new(
                 signal,
                 severity,
                 &ObjectName::default(),
                 context.snapshot.as_of,
             );
-            Some(finding.with_message(reason.as_ref()?))
+            Some(failure.message(reason.as_deref()?))
         })
 }

@@ -1,10 +1,10 @@
 use crate::base::Span;
-use crate::findings::BudgetDelay;
 use crate::kinds::dynamic_table::model::DynamicTable;
 use crate::kinds::pipe::model::Pipe;
 use crate::kinds::stream::model::Stream;
 use crate::kinds::task::model::Task;
 use crate::model::{Collector, Expect, Report};
+use crate::signals::BudgetDelay;
 use crate::testing::*;
 use crate::watch::Listed;
 
@@ -39,24 +39,6 @@ fn expected_object_is_missing_only_from_the_shard_that_should_see_it() {
     assert_eq!(world.findings(), ["D.S.GONE object_missing critical"]);
     world.databases = vec!["OTHER".into()];
     assert_eq!(world.findings(), QUIET);
-}
-
-#[test]
-fn visibility_is_lost_with_over_half_and_at_least_ten() {
-    for (before, after, is_lost) in [(19, 9, true), (20, 10, false), (9, 0, false)] {
-        let mut world = World::new();
-        let mut poll = |count: usize| {
-            world.streams.clear();
-            (0..count).for_each(|n| _ = world.stream(&format!("S{n}"), span("13d")));
-            let now = world.snapshot();
-            world.learn(&now);
-            !world.findings().is_empty()
-        };
-        assert_eq!(
-            [poll(before), poll(after), poll(after), poll(before)],
-            [false, is_lost, is_lost, false]
-        );
-    }
 }
 
 #[test]

@@ -9,10 +9,9 @@ mod stored;
 mod tests;
 
 use self::model::Alert;
-use crate::findings::{Context, Finding, Signal};
 use crate::model::{Collector, Dependency, Listing, Object, Settings, Snapshot};
 use crate::query::{Polled, Splits};
-use crate::watch::Suspension;
+use crate::signals::{Context, Observation, Signal};
 use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, StoredPart};
 
 impl Listed for Alert {
@@ -27,7 +26,7 @@ impl Listed for Alert {
         read::list(poll.source, splits, poll.snapshot.objects()).await
     }
 
-    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Finding> {
+    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Observation> {
         Vec::from_iter(signals::judge(context, self, settings))
     }
 
@@ -41,15 +40,6 @@ impl Listed for Alert {
             .writes
             .iter()
             .for_each(|table| add(Dependency::writes(this, table)));
-    }
-
-    fn suspension(&self, _: &Context<'_>) -> Option<Suspension> {
-        self.is_stopped().then(|| Suspension {
-            is_by_a_person: !self.was_auto_suspended,
-            at: None,
-            resume: format!("ALTER ALERT {} RESUME;", self.name()),
-            goes_last: false,
-        })
     }
 
     fn describe(&self, _: &Context<'_>, description: &mut Description) {

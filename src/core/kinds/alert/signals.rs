@@ -1,20 +1,19 @@
 //! Alerts that no longer test their condition.
 
 use super::model::Alert;
-use crate::findings::{Context, Finding, Severity, signals};
 use crate::model::{Expect, Object, Settings};
+use crate::signals::{Context, Fix, Observation, Severity, Suspension, signals, sql};
 
 signals! {
     kind: Alert::KIND;
     ALERT_SUSPENDED = "alert_suspended" {
         summary: "is suspended",
-        remedy: "Mend what stopped it, then: ALTER ALERT {object} RESUME;",
-        is_suspension: true,
+        remedy: "Fix what stopped it, and resume it.",
     }
 }
 
-/// SHOW gives no date for a suspension, so none is taken for junk.
-pub fn judge(context: &Context<'_>, alert: &Alert, settings: &Settings) -> Option<Finding> {
+/// SHOW gives no date for a suspension, so none is taken to be abandoned.
+pub fn judge(context: &Context<'_>, alert: &Alert, settings: &Settings) -> Option<Observation> {
     if !alert.is_stopped() || settings.expect == Some(Expect::Suspended) {
         return None;
     }
@@ -25,21 +24,28 @@ pub fn judge(context: &Context<'_>, alert: &Alert, settings: &Settings) -> Optio
     } else {
         Severity::Info
     };
-    let finding = Finding::new(
+    let resume = Fix::statement(sql!("ALTER ALERT {} RESUME", alert.name()));
+    let suspended = Observation::new(
         ALERT_SUSPENDED,
         severity,
         alert.name(),
         alert.header.seen_at,
-    );
-    let resume = format!("ALTER ALERT {} RESUME;", alert.name());
+    )
+    .suspension(Suspension {
+        is_by_a_person: !alert.was_auto_suspended,
+        at: None,
+        resume: resume.clone(),
+        goes_last: false,
+    });
     Some(match alert.was_auto_suspended {
-        true => finding
-            .with_message("Snowflake suspended it after repeated failures")
-            .fix(format!(
-                "-- Its owner finds the error in ALERT_HISTORY. Mend that first.\n{resume}"
-            )),
-        false => finding
-            .with_message("It is suspended, so it tests nothing")
+        true => suspended
+            .message("Snowflake suspended it after repeated failures")
+            .fix(
+                Fix::advice("Its owner finds the error in ALERT_HISTORY. Fix that first.")
+                    .then(resume),
+            ),
+        false => suspended
+            .message("It is suspended, so it tests nothing")
             .fix(resume),
     })
 }

@@ -11,12 +11,12 @@ mod stored;
 mod tests;
 
 use self::model::Channel;
-use crate::findings::{Context, Finding, Signal};
 use crate::kinds::pipe::model::Pipe;
 use crate::model::{
     AccountSettings, Collector, Dependency, Listing, Object, Settings, Snapshot, Status,
 };
 use crate::query::{Polled, Splits};
+use crate::signals::{Context, Observation, Signal};
 use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, StoredPart};
 
 impl Listed for Channel {
@@ -32,7 +32,7 @@ impl Listed for Channel {
         read::list(poll.source, splits, poll.snapshot.objects(), is_ignored).await
     }
 
-    fn judge(&self, _: &Context<'_>, settings: &Settings) -> Vec<Finding> {
+    fn judge(&self, _: &Context<'_>, settings: &Settings) -> Vec<Observation> {
         judge::judge(self, settings)
     }
 

@@ -1,8 +1,8 @@
 //! The signals of channels.
 
 use super::model::Channel;
-use crate::findings::{Stops, signals};
 use crate::model::Object;
+use crate::signals::{Aspect, Stops, signals};
 
 signals! {
     kind: Channel::KIND;
@@ -13,10 +13,13 @@ signals! {
     }
     CHANNEL_REJECTING_ROWS = "channel_rejecting_rows" {
         summary: "rejects rows",
-        remedy: "Mend the writer's rows or the table's columns, and send the rejected rows again.",
+        remedy: "Correct the writer's rows or the table's columns, and send the rejected rows again.",
+        aspect: Aspect::Contents,
     }
     CHANNEL_SLOW = "channel_slow" {
         summary: "is slow to commit rows",
         remedy: "Look at the writer's volume and the pipe's transformations.",
+        aspect: Aspect::Timing,
+        can_become_normal: true,
     }
 }

@@ -53,7 +53,7 @@ pub async fn read(
     }
     let mut polled = read_history::<RefreshRow>(&walk, log, now).await?;
     polled.value.summaries.retain(|name, refreshes| {
-        tables.may_hold(name)
+        snapshot.may_hold::<DynamicTable>(name)
             || refreshes
                 .recent
                 .last()

@@ -1,31 +1,28 @@
-//! Dynamic tables that are suspended, failing, late or wasteful.
+//! Dynamic tables that are failing, late or wasteful, and what it takes to end a fault.
 
-use super::model::{DynamicTable, RefreshGraph, RefreshMode, TargetLag};
+use super::advice::remedy;
+use super::judge_suspended::suspended;
+use super::model::{DynamicTable, RefreshMode, TargetLag};
 use super::refreshes::{RefreshAction, RefreshState, Refreshes};
 use super::signals::{
     DYNAMIC_TABLE_FAILING, DYNAMIC_TABLE_FULL_REFRESH, DYNAMIC_TABLE_LAG,
-    DYNAMIC_TABLE_REINITIALIZED, DYNAMIC_TABLE_SLOW_REFRESH, DYNAMIC_TABLE_SUSPENDED,
+    DYNAMIC_TABLE_REINITIALIZED, DYNAMIC_TABLE_SLOW_REFRESH,
 };
 use crate::base::ident::quote_if_needed;
-use crate::base::{Span, Time, counted, how_it_ended, how_long_ago, median};
-use crate::findings::{Context, Finding, Severity, holding};
+use crate::base::{Span, Time, counted, how_it_ended, median};
 use crate::model::{Expect, Failure, Log, Object, Settings};
-use crate::watch::Suspension;
+use crate::signals::{Aspect, Context, Fix, Observation, Review, Severity, holding, message, sql};
 
-pub fn judge(context: &Context<'_>, table: &DynamicTable, settings: &Settings) -> Vec<Finding> {
+pub fn judge(context: &Context<'_>, table: &DynamicTable, settings: &Settings) -> Vec<Observation> {
+    if table.is_suspended() {
+        return holding([suspended(context, table, settings)]);
+    }
     let log = context.snapshot.part::<Log<Refreshes>>();
     let history = log.get(table.name()).zip(log.as_of());
-    if table.is_suspended() {
-        return holding([suspended(
-            context,
-            table,
-            history.map(|(refreshes, _)| refreshes),
-            settings,
-        )]);
-    }
     let target = table.target(context.lineage);
+    let failing = history.and_then(|(refreshes, now)| failing(table, refreshes, now, settings));
     holding([
-        history.and_then(|(refreshes, now)| failing(table, refreshes, now, settings)),
+        failing.map(|failing| failing.period(target)),
         lag(table, settings.limits.max_lag.or(target))
             .filter(|_| settings.limits.max_lag.is_some() || !waits_for_a_consumer(context, table)),
         history.and_then(|(refreshes, _)| reinitialized(table, refreshes)),
@@ -34,103 +31,39 @@ pub fn judge(context: &Context<'_>, table: &DynamicTable, settings: &Settings) -
     ])
 }
 
-fn suspended(
+/// SHOW tells of a good refresh, so this needs no history.
+pub fn review(
     context: &Context<'_>,
     table: &DynamicTable,
-    refreshes: Option<&Refreshes>,
     settings: &Settings,
-) -> Option<Finding> {
-    if settings.expect == Some(Expect::Suspended) || table.is_replica {
-        return None;
+    last: &Observation,
+) -> Review {
+    let now = table.header.seen_at;
+    let refreshed_at = table.data_time.filter(|_| table.has_refreshed);
+    if table.is_suspended() && settings.expect == Some(Expect::Suspended) {
+        return Review::Silenced;
+    } else if last.signal.aspect != Aspect::Flow {
+        let is_unjudged = last.signal == DYNAMIC_TABLE_SLOW_REFRESH && table.is_suspended();
+        return Review::of(is_unjudged.then(|| last.still(now)));
     }
-    let (snapshot, now) = (context.snapshot, table.header.seen_at);
-    let since = table.last_suspended_on.or(table.header.created_on);
-    let ago = how_long_ago(since, now);
-    // A reason that was read before this suspension belongs to an earlier one.
-    let entry = table
-        .graph_entry(snapshot)
-        .filter(|_| since <= Some(snapshot.part::<RefreshGraph>().as_of));
-    let reason = entry.and_then(|entry| entry.reason_code.as_deref());
-    let for_errors = reason.is_some_and(|reason| reason.ends_with("DUE_TO_ERRORS"));
-    let for_upstream = reason.map_or_else(
-        || fell_with_an_input(context, table),
-        |reason| reason.starts_with("UPSTREAM_"),
-    );
-
-    let severity = Severity::critical_if(for_errors || settings.expect == Some(Expect::Running));
-    let failing_since = refreshes.and_then(|refreshes| refreshes.streak.began());
-    let finding = Finding::new(DYNAMIC_TABLE_SUSPENDED, severity, table.name(), now)
-        .began(failing_since.or(since));
-    let resume = format!("ALTER DYNAMIC TABLE {} RESUME;", table.name());
-    let finding = if for_upstream {
-        finding
-            .with_message(format!("Suspended {ago}, along with a table upstream"))
-            .fix(format!("-- Resume that one first.\n{resume}"))
-    } else if for_errors {
-        let finding =
-            finding.with_message(format!("Suspended itself {ago} after repeated failures"));
-        finding
-            .failure(refreshes.and_then(|r| r.last_failure.as_deref()))
-            .fix(format!("-- Mend the error first.\n{resume}"))
-    } else if reason == Some("USER_SUSPENDED") {
-        finding
-            .with_message(format!("A person suspended it {ago}"))
-            .fix(resume)
-    } else {
-        finding
-            .with_message(format!("Suspended {ago}"))
-            .because(reason)
-            .fix(resume)
-    };
-    let finding = Finding {
-        may_be_symptom: for_upstream,
-        needs_history: true,
-        in_grace: !for_errors
-            && since.is_some_and(|since| now - since < settings.limits.suspend_grace),
-        ..finding
-    };
-    Some(context.unless_abandoned(table, settings, since, finding))
+    if last
+        .facts
+        .failed_at
+        .is_some_and(|at| refreshed_at <= Some(at))
+    {
+        let unproven = last
+            .unproven(DYNAMIC_TABLE_FAILING, "refresh", now)
+            .fix(Fix::advice("Once the error is fixed, refresh it:").then(refresh(table)));
+        return Review::of(Some(unproven));
+    }
+    let is_as_late = last.signal == DYNAMIC_TABLE_LAG
+        && table.data_time <= last.facts.last_data
+        && table.target(context.lineage).is_some();
+    Review::of(is_as_late.then(|| last.still(now)))
 }
 
-pub fn suspension(context: &Context<'_>, table: &DynamicTable) -> Option<Suspension> {
-    if !table.is_suspended() || table.is_replica {
-        return None;
-    }
-    let at = table.last_suspended_on.or(table.header.created_on);
-    let entry = table
-        .graph_entry(context.snapshot)
-        .filter(|_| at <= Some(context.snapshot.part::<RefreshGraph>().as_of));
-    let reason = entry.and_then(|entry| entry.reason_code.as_deref());
-    let follows_an_input = reason.map_or_else(
-        || fell_with_an_input(context, table),
-        |reason| reason.starts_with("UPSTREAM_"),
-    );
-    // Five failed refreshes take longer than the target lag, so a table that was up to date did not give up.
-    let was_up_to_date = || Some(at? - table.data_time? <= table.target(context.lineage)?);
-    let is_by_a_person = reason.map_or_else(
-        || was_up_to_date() == Some(true),
-        |reason| reason == "USER_SUSPENDED",
-    );
-    Some(Suspension {
-        is_by_a_person: is_by_a_person && !follows_an_input,
-        at,
-        resume: format!("ALTER DYNAMIC TABLE {} RESUME;", table.name()),
-        goes_last: follows_an_input,
-    })
-}
-
-/// With no warehouse the reason is unknown, but Snowflake suspends a table and all below it in one go.
-fn fell_with_an_input(context: &Context<'_>, table: &DynamicTable) -> bool {
-    let inputs = context
-        .lineage
-        .inputs(&table.id())
-        .filter(|id| id.kind == DynamicTable::KIND);
-    inputs
-        .filter_map(|id| context.snapshot.get::<DynamicTable>(&id.name))
-        .any(|input| {
-            let times = input.last_suspended_on.zip(table.last_suspended_on);
-            input.is_suspended() && times.is_some_and(|(a, b)| (a - b).max(b - a) <= Span::MINUTE)
-        })
+fn refresh(table: &DynamicTable) -> Fix {
+    Fix::statement(sql!("ALTER DYNAMIC TABLE {} REFRESH", table.name()))
 }
 
 fn failing(
@@ -138,7 +71,7 @@ fn failing(
     refreshes: &Refreshes,
     now: Time,
     settings: &Settings,
-) -> Option<Finding> {
+) -> Option<Observation> {
     let last = refreshes
         .recent
         .last()
@@ -174,44 +107,52 @@ fn failing(
         how_it_ended(failures, cancellations)
     };
     let severity = Severity::critical_if(streak >= settings.limits.failures as usize);
-    let finding = Finding::new(DYNAMIC_TABLE_FAILING, severity, table.name(), now)
-        .with_message(format!("{what} {} in a row, last at {}", counted(streak, "time"), last.ended))
+    let mut failing = Observation::new(DYNAMIC_TABLE_FAILING, severity, table.name(), now)
+        .message(message![
+            format!("{what} {} in a row, last at ", counted(streak, "time")),
+            last.ended
+        ])
         .failure(failure)
         .began(refreshes.streak.began_after(start))
-        .fix(format!(
-            "-- Mend the error: five failures in a row suspend it.\nALTER DYNAMIC TABLE {} REFRESH;",
-            table.name()
-        ));
-    Some(Finding {
-        may_be_symptom: from_upstream,
-        ..finding
-    })
+        .failed_at(Some(last.data_time))
+        .may_be_symptom(from_upstream);
+    failing.facts.deployed_at = table.header.created_on;
+    let fix = remedy(table, failing.facts.error.as_ref()).unwrap_or_else(|| {
+        Fix::advice("Fix the error: five failures in a row suspend it.").then(refresh(table))
+    });
+    Some(failing.fix(fix))
 }
 
-fn lag(table: &DynamicTable, target: Option<Span>) -> Option<Finding> {
+fn lag(table: &DynamicTable, target: Option<Span>) -> Option<Observation> {
     let (lag, target) = (table.lag()?, target.filter(|_| !table.is_replica)?);
     // Lag is a sawtooth that peaks near the target on a healthy table.
     if lag <= target + (target / 10).max(Span::MINUTE) {
         return None;
     }
     let severity = Severity::critical_if(lag > target * 2 + Span::minutes(5));
-    let what = if table.has_refreshed {
-        "Its data is"
-    } else {
-        "It has never refreshed, and is"
+    let what = match table.has_refreshed {
+        true => "Its data is from ",
+        false => "It has not refreshed since it was created at ",
     };
-    let finding = Finding::new(DYNAMIC_TABLE_LAG, severity, table.name(), table.header.seen_at)
-        .with_message(format!("{what} {lag} old, against a target of {target}"))
-        .late(table.data_time?, table.data_time? + target)
-        .fix(format!(
-            "-- Look at its warehouse's queue and its refresh times. To catch up now:\nALTER DYNAMIC TABLE {} REFRESH;",
-            table.name()
-        ));
-    Some(Finding {
-        may_be_symptom: true,
-        needs_history: true,
-        ..finding
-    })
+    let data_time = table.data_time?;
+    let fix = Fix::advice("Look at its warehouse's queue and its refresh times. To catch up now:");
+    Some(
+        Observation::new(
+            DYNAMIC_TABLE_LAG,
+            severity,
+            table.name(),
+            table.header.seen_at,
+        )
+        .message(message![
+            what,
+            data_time,
+            format!(", and its target lag is {target}")
+        ])
+        .late(data_time, data_time + target)
+        .fix(fix.then(refresh(table)))
+        .may_be_symptom(true)
+        .needs_history(true),
+    )
 }
 
 /// A `DOWNSTREAM` table is only refreshed for its consumers, so its clock starts when they are done with its data.
@@ -238,8 +179,10 @@ fn waits_for_a_consumer(context: &Context<'_>, table: &DynamicTable) -> bool {
     table.target_lag == TargetLag::Downstream && consumers.any(is_busy_with_it)
 }
 
-fn reinitialized(table: &DynamicTable, refreshes: &Refreshes) -> Option<Finding> {
+fn reinitialized(table: &DynamicTable, refreshes: &Refreshes) -> Option<Observation> {
     const JUST_CREATED: Span = Span::HOUR;
+    /// Long enough for a weekly job that replaces its input.
+    const HABIT: Span = Span::days(8);
     let rebuild = refreshes
         .last_rebuild
         .as_deref()
@@ -253,18 +196,19 @@ fn reinitialized(table: &DynamicTable, refreshes: &Refreshes) -> Option<Finding>
     {
         return None;
     }
-    let finding = Finding::new(
-        DYNAMIC_TABLE_REINITIALIZED,
-        Severity::Warning,
-        table.name(),
-        now,
-    );
-    Some(
-        finding
-            .with_message(format!("Rebuilt from scratch at {}", rebuild.at))
-            .failure(Some(rebuild))
-            .began(Some(rebuild.at)),
-    )
+    let is_habit = matches!(refreshes.rebuilds[..], [before, last] if last - before <= HABIT);
+    let severity = if is_habit {
+        Severity::Info
+    } else {
+        Severity::Warning
+    };
+    let mut rebuilt = Observation::new(DYNAMIC_TABLE_REINITIALIZED, severity, table.name(), now)
+        .message(message!["It was rebuilt from scratch at ", rebuild.at])
+        .reason(Some(&rebuild.error))
+        .sentence(is_habit.then_some("That is its habit."))
+        .began(Some(rebuild.at));
+    rebuilt.facts.query_id = rebuild.query_id.clone();
+    Some(rebuilt)
 }
 
 fn slow_refresh(
@@ -272,7 +216,7 @@ fn slow_refresh(
     refreshes: &Refreshes,
     now: Time,
     target: Span,
-) -> Option<Finding> {
+) -> Option<Observation> {
     // A refresh that finds no data says nothing of how long a real one takes.
     let latest = || {
         let done = refreshes
@@ -291,30 +235,30 @@ fn slow_refresh(
         "Its last 3 refreshes took a median of {}, against a target of {target}",
         median(latest())?
     );
-    let finding = Finding::new(
+    let slow = Observation::new(
         DYNAMIC_TABLE_SLOW_REFRESH,
         Severity::Warning,
         table.name(),
         now,
     )
-    .with_message(message);
+    .message(message);
     let Some(warehouse) = table.warehouse.as_deref().map(quote_if_needed) else {
-        return Some(finding);
+        return Some(slow);
     };
-    Some(finding.fix(format!(
+    Some(slow.fix(Fix::advice(format!(
         "Simplify its query, lengthen its TARGET_LAG, or use a larger warehouse than {warehouse}."
-    )))
+    ))))
 }
 
-fn full_refresh(table: &DynamicTable) -> Option<Finding> {
+fn full_refresh(table: &DynamicTable) -> Option<Observation> {
     table.fell_to_full().then(|| {
-        Finding::new(
+        Observation::new(
             DYNAMIC_TABLE_FULL_REFRESH,
             Severity::Info,
             table.name(),
             table.header.seen_at,
         )
-        .with_message("REFRESH_MODE = AUTO chose FULL, so every refresh rewrites the whole table")
-        .because(table.mode_reason.as_deref())
+        .message("REFRESH_MODE = AUTO chose FULL, so every refresh rewrites the whole table")
+        .reason(table.mode_reason.as_deref())
     })
 }

@@ -2,8 +2,8 @@
 
 use super::model::DynamicTable;
 use super::refreshes::Refreshes;
-use crate::findings::Context;
 use crate::model::{Log, Object};
+use crate::signals::Context;
 use crate::watch::{Metric, metric};
 
 fn refreshes<'a>(context: &'a Context<'_>, table: &DynamicTable) -> Option<&'a Refreshes> {

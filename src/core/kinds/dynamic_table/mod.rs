@@ -1,8 +1,10 @@
 //! Dynamic tables and their refreshes.
 
+mod advice;
 pub mod graph_history;
 pub mod history;
 mod judge;
+mod judge_suspended;
 mod metrics;
 pub mod model;
 mod page;
@@ -14,10 +16,9 @@ mod stored;
 mod tests;
 
 use self::model::{DynamicTable, TargetLag};
-use crate::findings::{Context, Finding, Signal};
 use crate::model::{Collector, Dependency, Listing, Object, Settings, Snapshot};
 use crate::query::{Polled, Splits};
-use crate::watch::Suspension;
+use crate::signals::{Context, Observation, Review, Signal};
 use crate::watch::{Cadence, Description, Grant, HistoryReader, Listed, Metric, Poll, StoredPart};
 
 impl Listed for DynamicTable {
@@ -33,7 +34,7 @@ impl Listed for DynamicTable {
         read::list(poll.source, splits, poll.snapshot.objects()).await
     }
 
-    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Finding> {
+    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Observation> {
         judge::judge(context, self, settings)
     }
 
@@ -52,8 +53,8 @@ impl Listed for DynamicTable {
         }
     }
 
-    fn suspension(&self, context: &Context<'_>) -> Option<Suspension> {
-        judge::suspension(context, self)
+    fn review(&self, context: &Context<'_>, settings: &Settings, last: &Observation) -> Review {
+        judge::review(context, self, settings, last)
     }
 
     fn describe(&self, context: &Context<'_>, description: &mut Description) {

@@ -57,6 +57,7 @@ pub struct DynamicTable {
     pub configured_mode: RefreshMode,
     pub mode_reason: Option<String>,
     pub is_replica: bool,
+    pub is_clone: bool,
     pub query: Arc<Query>,
 }
 
@@ -72,6 +73,33 @@ pub struct Query {
 impl DynamicTable {
     pub fn is_suspended(&self) -> bool {
         self.suspended == Some(true)
+    }
+
+    pub fn suspended_at(&self) -> Option<Time> {
+        self.last_suspended_on.or(self.header.created_on)
+    }
+
+    /// A reason that was read before this suspension belongs to an earlier one.
+    pub fn suspension_reason<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a str> {
+        let is_current = self.suspended_at() <= Some(snapshot.part::<RefreshGraph>().as_of);
+        self.graph_entry(snapshot)
+            .filter(|_| is_current)?
+            .reason_code
+            .as_deref()
+    }
+
+    /// It is a clone, and has been suspended since it was made.
+    pub fn is_unstarted_clone(&self, snapshot: &Snapshot) -> bool {
+        const WHILE_CLONING: Span = Span::minutes(5);
+        let made = self
+            .header
+            .created_on
+            .map(|created| created + WHILE_CLONING);
+        self.is_suspended()
+            && match self.suspension_reason(snapshot) {
+                Some(reason) => reason == "CLONED_AUTO_SUSPENDED",
+                None => self.is_clone && self.suspended_at() <= made,
+            }
     }
 
     pub fn lag(&self) -> Option<Span> {

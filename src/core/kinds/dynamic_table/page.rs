@@ -2,8 +2,8 @@
 
 use super::model::{DynamicTable, TargetLag};
 use super::refreshes::Refreshes;
-use crate::findings::Context;
 use crate::model::{Log, Object};
+use crate::signals::Context;
 use crate::watch::Description;
 
 pub fn describe(context: &Context<'_>, table: &DynamicTable, description: &mut Description) {

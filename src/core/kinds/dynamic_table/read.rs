@@ -34,11 +34,19 @@ pub async fn list(
             "data_timestamp",
             "scheduler",
         ]);
-        let [mode, configured_mode, mode_reason, is_replica, text] = answer.columns([
+        let [
+            mode,
+            configured_mode,
+            mode_reason,
+            is_replica,
+            is_clone,
+            text,
+        ] = answer.columns([
             "refresh_mode",
             "configured_refresh_mode",
             "refresh_mode_reason",
             "is_replica",
+            "is_clone",
             "text",
         ]);
         let mut texts = Interner::default();
@@ -75,6 +83,7 @@ pub async fn list(
                     .unwrap_or(query.declared_mode),
                 mode_reason: row.filled(mode_reason).map(clipped),
                 is_replica: row.boolean(is_replica).unwrap_or(false),
+                is_clone: row.boolean(is_clone).unwrap_or(false),
                 query,
                 header,
             })

@@ -57,6 +57,8 @@ pub struct Refreshes {
     pub last_failure: Option<Box<Failure>>,
     /// The latest scheduled reinitialization, with its reason as the error.
     pub last_rebuild: Option<Box<Failure>>,
+    /// The times of that one and the one before.
+    pub rebuilds: Vec<Time>,
     pub streak: Streak,
     pub counts: Vec<(RefreshState, RefreshAction, u64)>,
     pub time_spent: Span,
@@ -90,6 +92,7 @@ impl Refreshes {
                 self.streak.succeed(refresh.data_time);
                 if refresh.action == RefreshAction::Reinitialize && refresh.is_scheduled {
                     Failure::keep_later(&mut self.last_rebuild, detail);
+                    keep_latest(&mut self.rebuilds, refresh.data_time, 2, |at| *at);
                 }
             }
             state if state.is_failure() => {

@@ -31,6 +31,7 @@ stored_as! {
         "configured_mode" => configured_mode: RefreshMode,
         "mode_reason" => mode_reason: Option<String>,
         "is_replica" => is_replica: bool,
+        #[serde(default)] "is_clone" => is_clone: bool,
         "query" => query: Arc<Query>,
     }
 }
@@ -49,6 +50,7 @@ stored_as! {
         "executing" => executing: Option<Time>,
         "last_failure" => last_failure: Option<Box<Failure>>,
         "last_rebuild" => last_rebuild: Option<Box<Failure>>,
+        #[serde(default)] "rebuilds" => rebuilds: Vec<Time>,
         "streak" => streak: Streak,
         "counts" => counts: Vec<(RefreshState, RefreshAction, u64)>,
         "time_spent" => time_spent: Span,

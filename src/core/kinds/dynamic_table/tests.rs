@@ -174,7 +174,7 @@ fn first_signal_names_the_finding_and_the_worst_sets_its_severity() {
         world
             .finding("T")
             .message
-            .contains("Also dynamic_table_lag: Its data is 1 hour old")
+            .contains("It also is behind its target lag. Its data is from 2026-03-02 11:00:00 UTC")
     );
 }
 
@@ -186,8 +186,8 @@ fn downstream_table_is_not_blamed_while_its_consumer_is_busy_with_its_data() {
     assert_eq!(
         world.findings(),
         [
-            "INPUT dynamic_table_lag warning",
-            "SLOW dynamic_table_lag warning <- INPUT"
+            "INPUT dynamic_table_lag warning <- SLOW",
+            "SLOW dynamic_table_lag warning"
         ]
     );
     let busy = Refreshes {

@@ -9,9 +9,9 @@ mod stored;
 mod tests;
 
 use self::model::ExternalTable;
-use crate::findings::{Context, Finding, Signal};
 use crate::model::{Collector, Dependency, Listing, Settings, Snapshot};
 use crate::query::{Polled, Splits};
+use crate::signals::{Context, Observation, Signal};
 use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, StoredPart};
 
 impl Listed for ExternalTable {
@@ -26,7 +26,7 @@ impl Listed for ExternalTable {
         read::list(poll.source, splits, poll.snapshot.objects()).await
     }
 
-    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Finding> {
+    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Observation> {
         Vec::from_iter(signals::judge(context, self, settings))
     }
 

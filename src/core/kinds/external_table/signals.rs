@@ -1,8 +1,8 @@
 //! External tables that have lost their stage or file format.
 
 use super::model::ExternalTable;
-use crate::findings::{Context, Finding, Severity, Stops, signals};
 use crate::model::{Object, Settings};
+use crate::signals::{Context, Observation, Severity, Stops, signals};
 
 signals! {
     kind: ExternalTable::KIND;
@@ -13,18 +13,22 @@ signals! {
     }
 }
 
-pub fn judge(context: &Context<'_>, table: &ExternalTable, settings: &Settings) -> Option<Finding> {
+pub fn judge(
+    context: &Context<'_>,
+    table: &ExternalTable,
+    settings: &Settings,
+) -> Option<Observation> {
     if !table.is_stopped() {
         return None;
     }
-    let finding = Finding::new(
+    let invalid = Observation::new(
         EXTERNAL_TABLE_INVALID,
         Severity::Critical,
         table.name(),
         table.header.seen_at,
     )
-    .with_message("It is invalid, as when its stage or file format was dropped")
-    .because(table.invalid_reason.as_deref());
+    .message("It is invalid, as when its stage or file format was dropped")
+    .reason(table.invalid_reason.as_deref());
     // Snowflake does not say when it became invalid, so its last refresh stands in for that.
-    Some(context.unless_abandoned(table, settings, table.last_refreshed_on, finding))
+    Some(context.unless_abandoned(table, settings, table.last_refreshed_on, invalid))
 }

@@ -10,9 +10,9 @@ mod tests;
 
 use self::model::IcebergTable;
 use crate::base::grouped;
-use crate::findings::{Context, Finding, Signal};
 use crate::model::{Collector, Dependency, Listing, Settings, Snapshot};
 use crate::query::{Polled, Splits};
+use crate::signals::{Context, Observation, Signal};
 use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, StoredPart};
 
 impl Listed for IcebergTable {
@@ -27,7 +27,7 @@ impl Listed for IcebergTable {
         read::list(poll.source, splits, poll.snapshot.objects()).await
     }
 
-    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Finding> {
+    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Observation> {
         Vec::from_iter(signals::judge(context, self, settings))
     }
 

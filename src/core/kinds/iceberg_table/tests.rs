@@ -31,7 +31,7 @@ fn stopped_is_critical_stalled_warns_and_old_junk_does_neither() {
 }
 
 #[test]
-fn stale_data_downstream_is_its_symptom() {
+fn stale_data_below_it_is_its_symptom() {
     let mut world = World::new();
     world.table("REPORT", "10m", "1m", &["GAVE_UP"]);
     world.check("REPORT", Newest::At(ago("1d")));

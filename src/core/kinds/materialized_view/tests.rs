@@ -30,7 +30,7 @@ fn invalid_view_is_critical_unless_it_is_old_and_being_behind_is_no_fault() {
 }
 
 #[test]
-fn stale_data_in_an_invalid_view_is_its_symptom() {
+fn stale_data_is_traced_through_a_view_and_blamed_on_it_only_if_it_is_invalid() {
     let mut world = World::new();
     world.check("TOTALS", Newest::At(ago("1d")));
     world.show::<MaterializedView>([view("TOTALS", "true", "1h")]);

@@ -12,10 +12,9 @@ mod stored;
 mod tests;
 
 use self::model::Pipe;
-use crate::findings::{Context, Finding, Signal};
 use crate::model::{Collector, Dependency, Listing, Object, Settings, Snapshot, Status};
 use crate::query::{Polled, Splits};
-use crate::watch::Suspension;
+use crate::signals::{Context, Observation, Review, Signal};
 use crate::watch::{
     Cadence, Description, Grant, HistoryReader, Listed, Metric, Poll, Reach, StoredPart,
 };
@@ -34,7 +33,7 @@ impl Listed for Pipe {
         read::list(poll.source, splits, poll.snapshot.objects(), is_ignored).await
     }
 
-    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Finding> {
+    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Observation> {
         judge::judge(context, self, settings)
     }
 
@@ -44,20 +43,8 @@ impl Listed for Pipe {
         }
     }
 
-    /// Snowflake does not say when a pipe was paused.
-    fn suspension(&self, _: &Context<'_>) -> Option<Suspension> {
-        self.status
-            .as_ref()
-            .filter(|status| status.is_paused())
-            .map(|_| Suspension {
-                is_by_a_person: true,
-                at: None,
-                goes_last: false,
-                resume: format!(
-                    "ALTER PIPE {} SET PIPE_EXECUTION_PAUSED = FALSE;",
-                    self.name()
-                ),
-            })
+    fn review(&self, _: &Context<'_>, settings: &Settings, last: &Observation) -> Review {
+        judge::review(self, settings, last)
     }
 
     fn describe(&self, context: &Context<'_>, description: &mut Description) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use crate::base::{ObjectName, Time};
+use crate::base::{ObjectName, Time, ident};
 use crate::model::Differences;
 use crate::model::{Header, InSql, Kind, KindDeclaration, Object, part};
 
@@ -14,6 +14,8 @@ pub struct Pipe {
     /// Of its definition.
     pub checksum: u32,
     pub target: Option<ObjectName>,
+    /// The stage that it loads from.
+    pub stage: Option<ObjectName>,
     pub is_streaming: bool,
     /// The streaming pipe that Snowflake makes for a table.
     pub is_default: bool,
@@ -22,6 +24,13 @@ pub struct Pipe {
     pub status_refused: bool,
     /// It failed for want of a grant.
     pub status_denied: bool,
+}
+
+/// The stage of `COPY INTO t FROM @stage/path`.
+pub fn stage_in(definition: &str, home: &ObjectName) -> Option<ObjectName> {
+    let (_, place) = definition.split_once('@')?;
+    let (parts, _) = ident::split_prefix(place.split('/').next()?)?;
+    home.resolve(&parts)
 }
 
 impl Object for Pipe {

@@ -2,7 +2,7 @@
 
 use super::model::{Loads, Pipe};
 use crate::base::grouped;
-use crate::findings::Context;
+use crate::signals::Context;
 use crate::watch::Description;
 
 pub fn describe(context: &Context<'_>, pipe: &Pipe, description: &mut Description) {

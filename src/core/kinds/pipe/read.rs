@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::model::{Pipe, PipeStatus, QueueError};
+use super::model::{Pipe, PipeStatus, QueueError, stage_in};
 use crate::base::{Time, ident, table_of_default_pipe};
 use crate::model::{Listing, Object};
 use crate::query::{
@@ -45,6 +45,7 @@ pub async fn list(
             Some(Pipe {
                 checksum,
                 target: target.or_else(|| default_of.map(|table| header.name.sibling(table))),
+                stage: stage_in(definition, &header.name),
                 is_streaming: default_of.is_some()
                     || row
                         .text(kind)

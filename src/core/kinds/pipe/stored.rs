@@ -19,6 +19,7 @@ stored_as! {
         "header" => header: Header,
         "checksum" => checksum: u32,
         "target" => target: Option<ObjectName>,
+        #[serde(default)] "stage" => stage: Option<ObjectName>,
         "is_streaming" => is_streaming: bool,
         "is_default" => is_default: bool,
         "status" => status: Option<PipeStatus>,

@@ -71,8 +71,15 @@ impl ResourceMonitor {
             Frequency::Yearly => (1.year(), 366),
             Frequency::Never => return None,
         };
+        let keeps_to_months_end =
+            self.frequency == Some(Frequency::Monthly) && first == first.last_of_month();
         let reset = |count: i64| {
             let day = first.checked_add(step.checked_mul(count).ok()?).ok()?;
+            let day = if keeps_to_months_end {
+                day.last_of_month()
+            } else {
+                day
+            };
             Some(Time::from(Offset::UTC.to_timestamp(day.into()).ok()?))
         };
         let next = (days / about_days..)

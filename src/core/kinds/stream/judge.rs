@@ -1,87 +1,93 @@
-//! Streams: findings about losing changes.
+//! Streams that have lost their changes, or soon will.
 
 use super::model::Stream;
 use super::signals::{STREAM_INVALID, STREAM_NEAR_STALE, STREAM_STALE};
 use crate::base::Span;
-use crate::findings::{Context, Finding, Severity, holding};
+use crate::kinds::dynamic_table::model::DynamicTable;
+use crate::kinds::task::advice::graph_in_sql;
 use crate::kinds::task::model::Task;
 use crate::kinds::task::runs::Runs;
 use crate::model::{Databases, Expect, Log, Object, Settings, Snapshot};
+use crate::signals::{Context, Excuse, Fix, Observation, Severity, holding, message, sql};
 use crate::sql::StreamMode;
 
-pub fn judge(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Vec<Finding> {
-    let rows = holding([
+pub fn judge(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Vec<Observation> {
+    let found = holding([
         stale(stream),
         invalid(stream),
         near_stale(context, stream, settings),
     ]);
-    let finish = |mut row: Finding| {
+    let finish = |observation: Observation| {
         if context.snapshot.is_in_replica(stream.name()) {
-            return in_replica(row, settings);
+            return in_replica(observation, settings);
         }
-        row.add_sentence(&blame(context, stream));
+        let observation = observation.sentence(blame(context, stream));
         let is_needed = consumers(context, stream).any(Task::is_started);
         let stale_since = stream
             .stale_after
             .filter(|_| stream.stale == Some(true) && !is_needed);
-        context.unless_abandoned(stream, settings, stale_since, row)
+        context.unless_abandoned(stream, settings, stale_since, observation)
     };
-    rows.into_iter().map(finish).collect()
+    found.into_iter().map(finish).collect()
 }
 
 /// A replica is read-only, so nothing can consume or recreate the stream there.
-fn in_replica(mut row: Finding, settings: &Settings) -> Finding {
-    if settings.expect != Some(Expect::Running) {
-        row.severity = Severity::Info;
-    }
-    row.add_sentence("It is in a read-only replica.");
-    row.fix("Mend the stream in the primary database, and then refresh this replica.")
+fn in_replica(observation: Observation, settings: &Settings) -> Observation {
+    observation
+        .excused((settings.expect != Some(Expect::Running)).then_some(Excuse::Unneeded))
+        .sentence("It is in a read-only replica.")
+        .fix(Fix::advice(
+            "Repair the stream in the primary database, and then refresh this replica.",
+        ))
 }
 
-fn stale(stream: &Stream) -> Option<Finding> {
+fn stale(stream: &Stream) -> Option<Observation> {
     if stream.stale != Some(true) {
         return None;
     }
     let now = stream.header.seen_at;
     let message = match stream.stale_after {
-        Some(at) if at <= now => format!("Stale for up to {}, and its unconsumed changes may be lost", now - at),
-        _ => "Stale, as when its source was dropped or replaced, and its unconsumed changes may be lost".to_owned(),
+        Some(at) if at <= now => message![
+            "It may have been stale since ",
+            at,
+            ", and its unconsumed changes may be lost"
+        ],
+        _ => message![
+            "It is stale, as when its source was dropped or replaced, and its unconsumed changes may be lost"
+        ],
     };
     // Snowflake sets the flag when it expects the stream to be stale, and a read can still work.
     let rescue = match stream.stale_after {
-        Some(_) => "-- It may still be readable: run its consumer now. Only if that fails:",
-        None => "-- If its source was dropped by mistake, UNDROP it. Otherwise:",
+        Some(_) => "It may still be readable: run its consumer now. Only if that fails:",
+        None => "If its source was dropped by mistake, UNDROP it. Otherwise:",
     };
-    let finding = Finding::new(STREAM_STALE, Severity::Critical, stream.name(), now)
+    let observation = Observation::new(STREAM_STALE, Severity::Critical, stream.name(), now)
         .began(stream.stale_after);
     Some(
-        finding
-            .with_message(message)
-            .fix(format!("{rescue}\n{}", recreate(stream))),
+        observation
+            .message(message)
+            .fix(Fix::advice(rescue).then(recreate(stream))),
     )
 }
 
-fn invalid(stream: &Stream) -> Option<Finding> {
+fn invalid(stream: &Stream) -> Option<Observation> {
     let reason = stream.invalid_reason.as_deref()?;
-    let finding = Finding::new(
+    let observation = Observation::new(
         STREAM_INVALID,
         Severity::Critical,
         stream.name(),
         stream.header.seen_at,
     );
-    let fix = format!(
-        "-- Restore its source if you can (UNDROP TABLE). Otherwise:\n{}",
-        recreate(stream)
-    );
+    let fix = Fix::advice("Restore its source if you can. Otherwise:").then(recreate(stream));
     Some(
-        finding
-            .with_message("It cannot be read")
-            .because(Some(reason))
+        observation
+            .message("It cannot be read")
+            .reason(Some(reason))
             .fix(fix),
     )
 }
 
-fn near_stale(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Option<Finding> {
+fn near_stale(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Option<Observation> {
     let (now, limits) = (stream.header.seen_at, &settings.limits);
     let left = stream.stale_after.filter(|_| stream.stale != Some(true))? - now;
     if left >= limits.stream_warning.max(limits.stream_critical) && left > Span::ZERO {
@@ -96,37 +102,42 @@ fn near_stale(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Op
     } else {
         return None;
     };
+    let stale_at = now + left;
     let message = if left > Span::ZERO {
-        format!("Goes stale in {left}, of a window of {window}")
+        message![
+            "It goes stale at ",
+            stale_at,
+            format!(", at the end of a window of {window}")
+        ]
     } else {
-        format!("Can go stale at any moment: its STALE_AFTER passed {left} ago")
+        message![
+            "It can go stale at any moment: its STALE_AFTER passed at ",
+            stale_at
+        ]
     };
     let consume = match consumers(context, stream).next() {
-        Some(task) => {
-            format!(
-                "-- Mend its consumer, then run it:\nEXECUTE {};",
-                task.root(context.snapshot, context.lineage).graph_in_sql()
-            )
-        }
-        None => "-- Consume it in a DML statement, or drop it if nothing needs it.".to_owned(),
+        Some(task) => Fix::advice("Repair its consumer, then run it:").run(sql!(
+            "EXECUTE {}",
+            graph_in_sql(task.root(context.snapshot, context.lineage))
+        )),
+        None => Fix::advice("Consume it in a DML statement, or drop it if nothing needs it."),
     };
-    let fix = consume + &extend_window(context.snapshot, stream, window);
+    let fix = consume.then(extend_window(context.snapshot, stream, window));
     Some(
-        Finding::new(STREAM_NEAR_STALE, severity, stream.name(), now)
-            .with_message(message)
+        Observation::new(STREAM_NEAR_STALE, severity, stream.name(), now)
+            .message(message)
             .fix(fix),
     )
 }
 
 /// Empty where there is no parameter to raise.
-fn extend_window(snapshot: &Snapshot, stream: &Stream, window: Span) -> String {
+fn extend_window(snapshot: &Snapshot, stream: &Stream, window: Span) -> Fix {
     const LONGEST: Span = Span::days(90);
-    let kind = match source_kind(stream) {
-        _ if window >= LONGEST => return String::new(),
-        "STAGE" | "EXTERNAL TABLE" => return String::new(),
-        "VIEW" if stream.base_tables.is_empty() => return String::new(),
-        "DYNAMIC TABLE" => "DYNAMIC TABLE",
-        _ => "TABLE",
+    match source_kind(stream) {
+        _ if window >= LONGEST => return Fix::default(),
+        "STAGE" | "EXTERNAL TABLE" => return Fix::default(),
+        "VIEW" if stream.base_tables.is_empty() => return Fix::default(),
+        _ => (),
     };
     let days = (window + Span::days(14)).min(LONGEST).0 / Span::DAY.0;
     let own = stream
@@ -134,9 +145,17 @@ fn extend_window(snapshot: &Snapshot, stream: &Stream, window: Span) -> String {
         .iter()
         .filter(|table| !snapshot.part::<Databases>().is_imported(table.database()));
     own.map(|table| {
-        format!(
-            "\n-- To gain time:\nALTER {kind} {table} SET MAX_DATA_EXTENSION_TIME_IN_DAYS = {days};"
-        )
+        // Snowflake refuses ALTER TABLE for a dynamic or an Iceberg table.
+        let kind = match source_kind(stream) {
+            "DYNAMIC TABLE" => DynamicTable::KIND,
+            _ => snapshot.kind_of_relation(table),
+        };
+        Fix::advice("To gain time:").run(sql!(
+            "ALTER {} {} SET MAX_DATA_EXTENSION_TIME_IN_DAYS = {}",
+            kind,
+            table,
+            days
+        ))
     })
     .collect()
 }
@@ -178,24 +197,25 @@ fn blame(context: &Context<'_>, stream: &Stream) -> String {
     }
 }
 
-fn recreate(stream: &Stream) -> String {
-    const WARNING: &str = "-- This loses data: the changes that it had not delivered. Backfill its target afterwards.";
-    let Some(source) = &stream.source else {
-        return format!(
-            "{WARNING}\nCREATE OR REPLACE STREAM {} COPY GRANTS ON TABLE <its source>;",
-            stream.name()
-        );
+fn recreate(stream: &Stream) -> Fix {
+    let source = match &stream.source {
+        Some(source) => sql!("{} {}", source_kind(stream), source),
+        None => sql!("TABLE <its source>"),
     };
     let option = match stream.mode {
         StreamMode::InsertOnly => " INSERT_ONLY = TRUE",
         StreamMode::AppendOnly => " APPEND_ONLY = TRUE",
         _ => "",
     };
-    let on = source_kind(stream);
-    format!(
-        "{WARNING}\nCREATE OR REPLACE STREAM {} COPY GRANTS ON {on} {source}{option};",
-        stream.name()
+    Fix::advice(
+        "This loses data: the changes that it had not delivered. Backfill its target afterwards.",
     )
+    .run(sql!(
+        "CREATE OR REPLACE STREAM {} COPY GRANTS ON {}{}",
+        stream.name(),
+        source,
+        option
+    ))
 }
 
 /// The word that CREATE STREAM has for its source.

@@ -12,9 +12,9 @@ mod tests;
 mod windows;
 
 use self::model::Stream;
-use crate::findings::{Context, Finding, Signal};
 use crate::model::{Collector, Dependency, Listing, Object, Settings, Snapshot};
 use crate::query::{LookupLimits, Polled, Splits};
+use crate::signals::{Context, Observation, Signal};
 use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, StoredPart, Update};
 
 impl Listed for Stream {
@@ -29,7 +29,7 @@ impl Listed for Stream {
         read::list(poll.source, splits, poll.snapshot.objects()).await
     }
 
-    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Finding> {
+    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Observation> {
         judge::judge(context, self, settings)
     }
 

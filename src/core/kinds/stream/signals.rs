@@ -1,8 +1,8 @@
 //! The signals of streams.
 
 use super::model::Stream;
-use crate::findings::{Stops, signals};
 use crate::model::Object;
+use crate::signals::{Stops, signals};
 
 signals! {
     kind: Stream::KIND;
@@ -18,6 +18,6 @@ signals! {
     }
     STREAM_NEAR_STALE = "stream_near_stale" {
         summary: "will go stale and lose its changes unless it is consumed",
-        remedy: "Mend and run its consumer, or raise MAX_DATA_EXTENSION_TIME_IN_DAYS on its source to gain time.",
+        remedy: "Repair and run its consumer, or raise MAX_DATA_EXTENSION_TIME_IN_DAYS on its source to gain time.",
     }
 }

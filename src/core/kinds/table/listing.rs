@@ -6,8 +6,8 @@
 use std::collections::BTreeMap;
 
 use super::learning::{Learner, State};
-use crate::base::{ObjectName, Time};
-use crate::model::{Header, Kind, Listing, Object, Policy, Settings, Snapshot, part};
+use crate::base::{ObjectName, Span, Time};
+use crate::model::{Header, Kind, Listing, Object, Past, Policy, Settings, Snapshot, part};
 
 #[derive(Clone, Debug, Default)]
 pub struct Table {
@@ -24,6 +24,22 @@ pub struct Table {
 pub struct Gain {
     pub after: Time,
     pub seen_at: Time,
+}
+
+impl Table {
+    /// `None` for a dynamic table, whose own kind tells of it.
+    pub fn past(&self) -> Option<Past> {
+        const LATELY: Span = Span::days(7);
+        let (learner, now) = (&self.learner, self.header.seen_at);
+        let age = self.header.created_on.map(|created| now - created);
+        let was_running = learner.last_load().is_some_and(|at| now - at < LATELY);
+        (!self.is_dynamic).then(|| Past {
+            was_running,
+            was_established: age.max(Some(learner.observed_for())) > Some(Past::ESTABLISHED),
+            was_watched: was_running && learner.state() == State::Watched,
+            writes: Vec::new(),
+        })
+    }
 }
 
 impl Object for Table {

@@ -12,6 +12,7 @@ mod metrics;
 pub mod model;
 mod page;
 mod read;
+mod review;
 pub mod signals;
 mod stored;
 #[cfg(test)]
@@ -22,11 +23,11 @@ use self::learning::State;
 use self::listing::{Table, Tables};
 use self::model::Readings;
 use crate::base::{ObjectName, Span};
-use crate::findings::{Context, Finding, Signal};
-use crate::model::{AccountSettings, Collector, FreshnessCheck, Kind, Object, Snapshot};
-use crate::model::{ChangeLog, Header, Sightings};
+use crate::model::{Absences, ChangeLog, Header, Sightings};
+use crate::model::{AccountSettings, Collector, Kind, Object, Snapshot};
 use crate::query::LookupLimits;
 use crate::query::{Splits, statements_to_list};
+use crate::signals::{Context, Observation, Review, Signal};
 use crate::watch::Update;
 use crate::watch::{
     Collection, Description, Grant, HistoryReader, MetricDeclaration, MetricsOutput, Poll,
@@ -44,20 +45,19 @@ impl Watched for AllTables {
         signals::SIGNALS
     }
 
-    fn judge(&self, context: &Context<'_>, found: &mut Vec<Finding>) {
-        let mut findings = judge::judge(context);
-        findings.extend(judge_learned::judge(context));
-        upstream::explain(context, &mut findings);
-        found.extend(findings);
+    fn judge(&self, context: &Context<'_>, found: &mut Vec<Observation>) {
+        let mut observations = judge::judge(context);
+        observations.extend(judge_learned::judge(context));
+        upstream::explain(context, &mut observations);
+        found.extend(observations);
     }
 
-    /// What a column gave is kept across restarts and errors. The rest holds only once SHOW has answered again.
-    fn can_judge(&self, context: &Context<'_>, finding: &Finding) -> bool {
-        let name = &finding.id.name;
-        let reads_changes = |check: &FreshnessCheck| check.table == *name && check.column.is_none();
-        context.snapshot.part::<Tables>().listed.is_current(name)
-            || ([signals::DATA_STALE, signals::FRESHNESS_UNKNOWN].contains(&finding.signal)
-                && !context.checks.iter().any(reads_changes))
+    fn review(&self, context: &Context<'_>, last: &Observation) -> Review {
+        review::review(context, last)
+    }
+
+    fn accept(&self, accepted: &[Observation], snapshot: &mut Snapshot) {
+        review::accept(accepted, snapshot);
     }
 
     fn stored(&self) -> &'static [StoredPart] {
@@ -113,7 +113,13 @@ impl Watched for AllTables {
             was.get(&change.id.name)
                 .is_some_and(|table| !table.is_dynamic)
         });
+        let absences = now
+            .part::<Absences>()
+            .learned(was, is, now.as_of, Table::past);
         ChangeLog::add_to(now, changes);
+        if let Some(absences) = absences {
+            now.set_part(absences);
+        }
     }
 
     fn look_up<'a>(&self, poll: &'a Poll<'a>, limits: LookupLimits) -> Option<Update<'a>> {

@@ -3,7 +3,7 @@
 use super::listing::{Table, Tables};
 use super::model::{Newest, reading_of};
 use crate::base::{ObjectName, grouped};
-use crate::findings::Context;
+use crate::signals::Context;
 use crate::watch::Description;
 
 pub fn describe(context: &Context<'_>, table: &ObjectName, description: &mut Description) {

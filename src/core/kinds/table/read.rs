@@ -5,7 +5,7 @@ use super::last_change::{self, LastChanges};
 use super::learning::{Allowances, Learner, Reading};
 use super::listing::{Gain, Table, Tables};
 use crate::base::{Scope, Span};
-use crate::model::{AccountSettings, Collector, Header, Kind, Listing, Object, Snapshot};
+use crate::model::{Absences, AccountSettings, Collector, Header, Kind, Listing, Object, Snapshot};
 use crate::query::{Polled, Show, Splits, show};
 use crate::watch::Poll;
 
@@ -60,7 +60,9 @@ pub async fn list(poll: &Poll<'_>, splits: &mut Splits) -> Polled<Snapshot> {
         .vanished
         .extend(vanished.map(|table| (table.name().clone(), table.clone())));
     tables.vanished.retain(|name, table| {
-        tables.listed.get(name).is_none() && now - table.header.seen_at < VANISHED_KEPT
+        let may_return = now - table.header.seen_at < VANISHED_KEPT
+            || poll.snapshot.part::<Absences>().get(&table.id()).is_some();
+        tables.listed.get(name).is_none() && may_return
     });
 
     let mut update = Snapshot::default();
@@ -185,7 +187,7 @@ fn with_allowances(account: &AccountSettings, header: &Header, work: impl FnOnce
         .settings(Kind::TABLE, &header.name, header.owner.as_deref());
     work(&Allowances {
         poll_interval: interval(account),
-        abandoned_after: settings.limits.abandoned_after,
+        abandoned_after: settings.becomes_normal_after(),
         holidays: &settings.holidays,
         stagger: crc32fast::hash(header.name.key().as_bytes()),
     });

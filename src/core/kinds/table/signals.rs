@@ -1,13 +1,14 @@
 //! The signals of tables.
 
-use crate::findings::{Stops, signals};
 use crate::model::Kind;
+use crate::signals::{Aspect, Stops, signals};
 
 signals! {
     kind: Kind::TABLE;
     FRESHNESS_UNKNOWN = "freshness_unknown" {
         summary: "cannot be checked for freshness",
         remedy: "Check the table, the column and the role's SELECT grant.",
+        aspect: Aspect::Separate,
         is_blindness: true,
     }
     DATA_STALE = "data_stale" {
@@ -18,7 +19,8 @@ signals! {
     TABLE_SHRANK = "table_shrank" {
         summary: "has lost half of its rows",
         remedy: "Find the statement that deleted or replaced its rows. Time Travel can bring them back while its retention lasts.",
-        outlasts_its_cause: true,
+        aspect: Aspect::Contents,
+        can_become_normal: true,
     }
     TABLE_LATE = "table_late" {
         summary: "has not been loaded when it usually is",
@@ -28,9 +30,12 @@ signals! {
     TABLE_VOLUME_LOW = "table_volume_low" {
         summary: "gets far fewer rows than usual",
         remedy: "Look for a source, region or file that is missing from its loads, and for a new filter in what writes it.",
+        aspect: Aspect::Contents,
+        can_become_normal: true,
     }
     TABLE_VOLUME_HIGH = "table_volume_high" {
         summary: "gets far more rows than usual",
         remedy: "Unless this is a backfill, look for rows that are loaded twice.",
+        aspect: Aspect::Separate,
     }
 }

@@ -2,7 +2,7 @@ use super::model::Newest;
 use crate::testing::*;
 
 #[test]
-fn freshness_is_unknown_for_what_cannot_be_a_newest_row() {
+fn no_row_is_stale_and_a_row_from_the_future_is_unknown() {
     let mut world = World::new();
     world.check("EMPTY", Newest::Empty);
     world.check("FUTURE", Newest::At(NOW + span("25h")));
@@ -14,7 +14,7 @@ fn freshness_is_unknown_for_what_cannot_be_a_newest_row() {
     assert_eq!(
         world.findings(),
         [
-            "EMPTY freshness_unknown warning",
+            "EMPTY data_stale critical",
             "FUTURE freshness_unknown warning",
             "LOCAL_TIME freshness_unknown warning",
             "OLD data_stale critical"

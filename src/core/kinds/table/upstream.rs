@@ -6,28 +6,28 @@ use foldhash::{HashMap, HashSet};
 
 use super::listing::Tables;
 use super::model::reading_of;
-use crate::base::{ObjectName, Span, Time, ident};
-use crate::findings::{Context, Finding};
+use crate::base::{ObjectName, Span, Time};
 use crate::kinds::channel::model::Channel;
 use crate::kinds::dynamic_table::model::DynamicTable;
 use crate::kinds::pipe::model::Pipe;
 use crate::kinds::task::model::Task;
 use crate::model::{Kind, Object, ObjectId};
+use crate::signals::{Context, Fix, Literal, Observation, sql};
 
-/// Bounds the walk of each finding, as one outage can make thousands.
+/// Bounds the walk of each observation, as one outage can make thousands.
 const MOST_VISITED: usize = 100;
 /// A table that was watched for less than this may just not have had its turn.
 const SHORTEST_WATCH: Span = Span::HOUR;
 
-/// Leaves alone the findings that have a fix of their own.
-pub fn explain(context: &Context<'_>, findings: &mut [Finding]) {
-    let has_stopped = |finding: &Finding| finding.signal.stops_data();
-    if !findings.iter().any(has_stopped) {
+/// Leaves alone the observations that have a fix of their own.
+pub fn explain(context: &Context<'_>, observations: &mut [Observation]) {
+    let has_stopped = |observation: &Observation| observation.signal.stops_data();
+    if !observations.iter().any(has_stopped) {
         return;
     }
     let mut walk = UpstreamSearch {
         context,
-        late: findings
+        late: observations
             .iter()
             .filter(|it| has_stopped(it))
             .map(|it| it.id.name.clone())
@@ -39,11 +39,11 @@ pub fn explain(context: &Context<'_>, findings: &mut [Finding]) {
         walk.newest_rows
             .extend(newest.map(|newest| (&check.table, newest)));
     }
-    for finding in findings
+    for observation in observations
         .iter_mut()
-        .filter(|it| has_stopped(it) && it.fix == it.signal.remedy)
+        .filter(|it| has_stopped(it) && it.fix == Fix::advice(it.signal.remedy))
     {
-        walk.explain(finding);
+        walk.explain(observation);
     }
 }
 
@@ -54,20 +54,20 @@ struct UpstreamSearch<'a> {
 }
 
 impl<'a> UpstreamSearch<'a> {
-    fn explain(&self, finding: &mut Finding) {
-        let Some(node) = self.context.lineage.node(&finding.id) else {
+    fn explain(&self, observation: &mut Observation) {
+        let Some(node) = self.context.lineage.node(&observation.id) else {
             return;
         };
         let own = self.context.lineage.id(node);
         let first = self.first_quiet_table(own);
         if first != own {
-            finding.evidence.quiet_source = Some(first.name.clone());
+            observation.facts.quiet_source = Some(first.name.clone());
             let how = if self.late.contains(&first.name) {
                 "is late too"
             } else {
                 "has not changed either"
             };
-            finding.add_sentence(&format!(
+            observation.message.add_sentence(format!(
                 "Upstream, {} {how}, and is the first table that gets no rows.",
                 first.name
             ));
@@ -83,34 +83,33 @@ impl<'a> UpstreamSearch<'a> {
         };
         let Some(writer) = writer else {
             if let Some(fresh) = self.fresh_source(first) {
-                finding.fix = format!(
+                observation.fix = Fix::advice(format!(
                     "Its source {} still gets rows: look at the query of {table}.",
                     fresh.name
-                );
+                ));
             } else if first != own {
-                finding.fix = format!("Look at the system that loads {table}.");
+                observation.fix = Fix::advice(format!("Look at the system that loads {table}."));
             }
             return;
         };
         let named = format!("{} {}", writer.kind.in_words(), writer.name);
         if writer != first {
             let what = if first == own { "It" } else { "That table" };
-            finding.add_sentence(&format!("{what} is written by the {named}."));
+            observation
+                .message
+                .add_sentence(format!("{what} is written by the {named}."));
         }
-        finding.fix = match (writer.kind, self.fresh_source(first)) {
-            (Pipe::KIND, _) => format!(
-                "-- Check that files still reach the stage of the {named}, and that Snowflake is told of them:\n\
-                 SELECT SYSTEM$PIPE_STATUS({});",
-                ident::literal(&writer.name.to_string())
-            ),
-            (Channel::KIND, _) => format!("Check that the client of the {named} still sends rows."),
-            (_, Some(fresh)) => format!(
+        observation.fix = match (writer.kind, self.fresh_source(first)) {
+            (Pipe::KIND, _) => Fix::advice(format!(
+                "Check that files still reach the stage of the {named}, and that Snowflake is told of them:"
+            ))
+            .run(sql!("SELECT SYSTEM$PIPE_STATUS({})", Literal(&writer.name.to_string()))),
+            (Channel::KIND, _) => Fix::advice(format!("Check that the client of the {named} still sends rows.")),
+            (_, Some(fresh)) => Fix::advice(format!(
                 "{} still gets rows, and the {named} passes none on: look at its schedule, condition, filters and joins.",
                 fresh.name
-            ),
-            (_, None) => {
-                format!("Check that the {named} runs, and that what it reads has new rows.")
-            }
+            )),
+            (_, None) => Fix::advice(format!("Check that the {named} runs, and that what it reads has new rows.")),
         };
     }
 

@@ -1,4 +1,4 @@
-//! Whether anything that still runs depends on a stopped task.
+//! Whether anything that still runs depends on an object.
 
 use foldhash::HashSet;
 
@@ -43,6 +43,27 @@ pub fn alone_feeds<'a>(
                 pending.push(next);
             }
         }
+    }
+    None
+}
+
+/// A running object that reads this one, itself or through a few views and streams.
+pub fn running_reader<'a>(
+    snapshot: &Snapshot,
+    lineage: &'a Lineage,
+    id: &ObjectId,
+) -> Option<&'a ObjectId> {
+    const MAX_STEPS: usize = 4;
+    let mut level: Vec<&ObjectId> = lineage.consumers(id).collect();
+    for _ in 0..MAX_STEPS {
+        if let Some(reader) = level.iter().find(|id| is_running(snapshot, lineage, id)) {
+            return Some(reader);
+        }
+        let passes_rows_on = |id: &&ObjectId| id.kind.is_like_a_table() || id.kind == Stream::KIND;
+        let further = level.into_iter().filter(passes_rows_on);
+        level = further.flat_map(|id| lineage.consumers(id)).collect();
+        level.sort_unstable();
+        level.dedup();
     }
     None
 }

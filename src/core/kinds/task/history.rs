@@ -90,7 +90,7 @@ pub async fn read(
     }
     // A task can run before SHOW lists it, so an unlisted one is only forgotten once it is silent.
     log.summaries.retain(|name, runs| {
-        snapshot.objects::<Task>().may_hold(name) || runs.last_scheduled >= Some(until - Span::HOUR)
+        snapshot.may_hold::<Task>(name) || runs.last_scheduled >= Some(until - Span::HOUR)
     });
     Ok(Polled { value: log, error })
 }

@@ -1,17 +1,20 @@
 //! Tasks whose runs come late, last too long or do not come at all.
 
+use super::advice::{graph_in_sql, restart};
 use super::model::{Resumes, Task};
 use super::runs::{Run, RunState, Runs, member_runs};
 use super::signals::{TASK_MISSED_RUNS, TASK_OVERDUE, TASK_QUEUE_DRIFT, TASK_STUCK};
-use crate::base::ident::{literal, quote_if_needed};
 use crate::base::{Schedule, Span, Time, counted, median};
-use crate::findings::{Context, Finding, Severity};
+use crate::kinds::warehouse::advice::more_capacity;
 use crate::model::{Cursor, Log, Object, Settings};
+use crate::signals::{
+    Baseline, Context, Fix, Literal, Observation, Review, Severity, message, sql,
+};
 
 /// Where slots are over an hour apart, one missed slot is news after this long.
 const SLACK_FOR_ONE_SLOT: Span = Span::minutes(15);
 
-pub fn stuck(task: &Task, runs: &Runs, cursor: &Cursor) -> Option<Finding> {
+pub fn stuck(task: &Task, runs: &Runs, cursor: &Cursor) -> Option<Observation> {
     let run = runs.unfinished.last()?;
     let now = cursor.read_to;
     let going = now - run.started().unwrap_or(run.scheduled);
@@ -19,28 +22,28 @@ pub fn stuck(task: &Task, runs: &Runs, cursor: &Cursor) -> Option<Finding> {
     if going <= usual.map_or(Span::HOUR, |usual| (usual * 3).max(Span::minutes(15))) {
         return None;
     }
+    let began = now - going;
     let message = match usual {
-        Some(usual) => format!("Running for {going}, and it usually takes {usual}"),
+        Some(usual) => message![
+            "It has been running since ",
+            began,
+            format!(", and usually takes {usual}")
+        ],
         None if run.state == RunState::Scheduled => {
-            format!("A run has been waiting to start for {going}")
+            message!["A run has been waiting to start since ", began]
         }
-        None => format!("Running for {going}"),
+        None => message!["It has been running since ", began],
     };
-    let finding = Finding::new(TASK_STUCK, Severity::Warning, task.name(), now)
-        .with_message(message)
-        .began(Some(now - going));
-    let query_id = runs.running_query.as_ref().map(|(_, id)| id.clone());
-    let Some(id) = &query_id else {
-        return Some(finding);
-    };
-    let fix = format!(
-        "-- Cancelling rolls back the run's open work.\nSELECT SYSTEM$CANCEL_QUERY({});",
-        literal(id)
-    );
-    Some(Finding {
-        query_id,
-        ..finding.fix(fix)
-    })
+    let mut stuck = Observation::new(TASK_STUCK, Severity::Warning, task.name(), now)
+        .message(message)
+        .began(Some(began))
+        .failed_at(Some(began));
+    if let Some((_, id)) = &runs.running_query {
+        stuck.facts.query_id = Some(id.clone());
+        stuck.fix = Fix::advice("Cancelling rolls back the run's open work.")
+            .run(sql!("SELECT SYSTEM$CANCEL_QUERY({})", Literal(id)));
+    }
+    Some(stuck)
 }
 
 pub fn overdue(
@@ -48,7 +51,7 @@ pub fn overdue(
     task: &Task,
     runs: &Runs,
     cursor: &Cursor,
-) -> Option<Finding> {
+) -> Option<Observation> {
     const SLACK: Span = Span::minutes(5);
     let schedule = task
         .schedule
@@ -93,24 +96,22 @@ pub fn overdue(
     } else if !is_overdue {
         return swallowed_slot(task, schedule, runs.last_scheduled?, anchor, now);
     }
-    let last = runs
-        .last_scheduled
-        .map_or(format!("at least {}", now - anchor), |last| {
-            (now - last).to_string()
-        });
-    let finding = Finding::new(TASK_OVERDUE, Severity::Critical, task.name(), now)
-        .began(schedule.slots(anchor, idle_since).next());
-    let fix = format!(
-        "-- Check that its owner still has EXECUTE TASK, then restart its schedule:\nALTER {0} SUSPEND; ALTER {0} RESUME;",
-        task.graph_in_sql()
-    );
+    let message = message![
+        format!(
+            "It is started on the schedule '{}', yet it has not run since ",
+            schedule.text()
+        ),
+        runs.last_scheduled.is_none().then_some("at least "),
+        runs.last_scheduled.unwrap_or(anchor)
+    ];
+    let fix =
+        Fix::advice("Check that its owner still has EXECUTE TASK, then restart its schedule:");
     Some(
-        finding
-            .with_message(format!(
-                "Started on the schedule '{}', yet it has not run for {last}",
-                schedule.text()
-            ))
-            .fix(fix),
+        Observation::new(TASK_OVERDUE, Severity::Critical, task.name(), now)
+            .began(Some(first))
+            .failed_at(Some(first))
+            .message(message)
+            .fix(fix.then(restart(task))),
     )
 }
 
@@ -121,7 +122,7 @@ fn swallowed_slot(
     last_run: Time,
     resumed: Time,
     now: Time,
-) -> Option<Finding> {
+) -> Option<Observation> {
     /// A longer suspension is meant to skip runs.
     const LONGEST_DEPLOYMENT: Span = Span::hours(2);
     /// A task that is created anew has forgotten when it was suspended.
@@ -148,13 +149,17 @@ fn swallowed_slot(
     let next = schedule.next(resumed, resumed.max(slot))?;
     // A task that runs again within the hour makes up for it by itself.
     (next - resumed > Span::HOUR && now > slot + SLACK_FOR_ONE_SLOT).then(|| {
-        Finding::new(TASK_OVERDUE, Severity::Critical, task.name(), now)
+        Observation::new(TASK_OVERDUE, Severity::Info, task.name(), now)
             .began(Some(slot))
-            .with_message(format!(
-                "It was deployed at {resumed}, and so missed its run of {slot}. Its next on '{}' is at {next}",
-                schedule.text()
-            ))
-            .fix(format!("-- Make up for the run:\nEXECUTE TASK {};", task.name()))
+            .message(message![
+                "It was deployed at ",
+                resumed,
+                ", and so missed its run of ",
+                slot,
+                format!(". Its next on '{}' is at ", schedule.text()),
+                next
+            ])
+            .fix(Fix::advice("Make up for the run:").run(sql!("EXECUTE {}", graph_in_sql(task))))
     })
 }
 
@@ -163,7 +168,7 @@ pub fn missed_runs(
     task: &Task,
     runs: &Runs,
     cursor: &Cursor,
-) -> Option<Finding> {
+) -> Option<Observation> {
     const SLOTS: usize = 8;
     let schedule = task.schedule.as_ref().filter(|_| runs.missed >= 2)?;
     let now = cursor.read_to;
@@ -182,76 +187,87 @@ pub fn missed_runs(
         )
     };
     (missed >= 2).then(|| {
-        Finding::new(TASK_MISSED_RUNS, Severity::Warning, task.name(), now).with_message(message())
+        Observation::new(TASK_MISSED_RUNS, Severity::Warning, task.name(), now).message(message())
     })
 }
 
+const LATEST: usize = 3;
+/// A shorter wait is never a drift.
+const SHORTEST_DRIFT: Span = Span::MINUTE;
+
 pub fn queue_drift(
+    context: &Context<'_>,
     task: &Task,
     runs: &Runs,
     cursor: &Cursor,
     settings: &Settings,
-) -> Option<Finding> {
-    const LATEST: usize = 3;
+) -> Option<Observation> {
     let limit = settings.limits.queue;
-    let floor = Span::MINUTE;
     // The median of three is over a limit only if two are, and one slow start is nothing.
-    if runs
-        .waits()
-        .take(LATEST)
-        .filter(|wait| *wait > limit.min(floor))
+    let slow = runs.waits().take(LATEST);
+    if slow
+        .filter(|wait| *wait > limit.min(SHORTEST_DRIFT))
         .count()
         < 2
     {
         return None;
     }
-    let latest: Vec<&Run> = runs.started().take(LATEST).collect();
-    let wait =
-        median(latest.iter().filter_map(|run| run.wait())).filter(|_| latest.len() == LATEST)?;
+    let wait = latest_wait(runs)?;
     let before: Vec<Span> = runs.waits().skip(LATEST).collect();
     let usual = median(before.iter().copied()).filter(|_| before.len() >= 10);
-    // The recent runs soon outnumber the earlier hours, and the drift would pass for usual while it lasts.
+    // The recent runs soon outnumber the earlier hours.
     let usual = usual.map(|usual| {
         runs.wait_of_earlier_hours()
             .map_or(usual, |earlier| usual.min(earlier))
     });
+    let usual = usual.filter(|usual| wait > drift_limit(*usual));
     let (comparison, bar) = match usual {
-        Some(usual) if wait > floor && wait > usual * 3 => (
-            format!("and it usually waits {usual}"),
-            floor.max(usual * 3),
-        ),
-        _ if wait > limit => (format!("over the limit of {limit}"), limit),
-        _ => return None,
+        Some(usual) => (format!("and it usually waits {usual}"), drift_limit(usual)),
+        None if wait > limit => (format!("over the limit of {limit}"), limit),
+        None => return None,
     };
-    let message = format!(
-        "Its last {} waited a median of {wait} to start, {comparison}",
-        counted(LATEST, "run")
-    );
+    let mut slow_starts: Vec<Time> = runs
+        .started()
+        .take_while(|run| run.wait() > Some(bar))
+        .filter_map(Run::started)
+        .collect();
+    slow_starts.reverse();
     // The hold is timed by the state poll. It counts from the second slow start, so it need not wait for more history.
-    let finding = Finding::new(
-        TASK_QUEUE_DRIFT,
-        Severity::Warning,
-        task.name(),
-        task.header.seen_at,
-    );
-    let slow_starts = latest.iter().rev().filter(|run| run.wait() > Some(bar));
-    let since = slow_starts
-        .filter_map(|run| run.started())
-        .nth(1)
-        .unwrap_or(cursor.read_to);
-    let finding = Finding {
-        since: since
-            .max(cursor.previous.unwrap_or(cursor.read_to))
-            .min(finding.as_of),
-        ..finding.with_message(message)
+    let now = task.header.seen_at;
+    let second = slow_starts.get(1).copied().unwrap_or(cursor.read_to);
+    let mut drift = Observation::new(TASK_QUEUE_DRIFT, Severity::Warning, task.name(), now)
+        .began(slow_starts.first().copied())
+        .message(format!(
+            "Its last {} waited a median of {wait} to start, {comparison}",
+            counted(LATEST, "run")
+        ))
+        .fix(match task.warehouse.as_deref() {
+            Some(warehouse) => more_capacity(context.snapshot, warehouse),
+            None => Fix::advice(
+                "It is serverless: shorten its TARGET_COMPLETION_INTERVAL, or give it a warehouse.",
+            ),
+        });
+    drift.since = second
+        .max(cursor.previous.unwrap_or(cursor.read_to))
+        .min(now);
+    drift.facts.baseline = usual.map(Baseline::Duration);
+    Some(drift)
+}
+
+fn drift_limit(usual: Span) -> Span {
+    SHORTEST_DRIFT.max(usual * 3)
+}
+
+fn latest_wait(runs: &Runs) -> Option<Span> {
+    let waits: Vec<Span> = runs.started().take(LATEST).filter_map(Run::wait).collect();
+    median(waits.iter().copied()).filter(|_| waits.len() == LATEST)
+}
+
+/// A drift is judged against the wait from before it began, however long it lasts.
+pub fn review(task: &Task, runs: &Runs, last: &Observation) -> Review {
+    let still_drifts = match (last.signal == TASK_QUEUE_DRIFT, last.facts.baseline) {
+        (true, Some(Baseline::Duration(usual))) => latest_wait(runs) > Some(drift_limit(usual)),
+        _ => false,
     };
-    let Some(warehouse) = task.warehouse.as_deref().map(quote_if_needed) else {
-        return Some(finding.fix(
-            "It is serverless: shorten its TARGET_COMPLETION_INTERVAL, or give it a warehouse.",
-        ));
-    };
-    Some(finding.fix(format!(
-        "-- Move the task to a quieter warehouse, or let this one add clusters (Enterprise Edition):\n\
-         ALTER WAREHOUSE {warehouse} SET MAX_CLUSTER_COUNT = <more than now>;"
-    )))
+    Review::of((still_drifts || task.is_suspended()).then(|| last.still(task.header.seen_at)))
 }

@@ -2,8 +2,8 @@
 
 use super::model::Task;
 use super::runs::Runs;
-use crate::findings::Context;
 use crate::model::{Log, Object};
+use crate::signals::Context;
 use crate::watch::{Metric, metric};
 
 fn runs<'a>(context: &'a Context<'_>, task: &Task) -> Option<&'a Runs> {

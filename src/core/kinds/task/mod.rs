@@ -1,10 +1,13 @@
 //! Tasks, alone and in graphs, and their runs.
 
 pub mod access_history;
+pub mod advice;
 mod dependencies;
 pub mod dependents;
 pub mod history;
 pub mod judge;
+mod judge_failing;
+pub mod judge_suspended;
 mod judge_timing;
 mod metrics;
 pub mod model;
@@ -20,10 +23,9 @@ pub mod triggers;
 
 use self::model::{Resumes, Task};
 use self::triggers::WaitingRows;
-use crate::findings::{Context, Finding, Signal};
 use crate::model::{Collector, Dependency, Listing, Settings, Snapshot};
 use crate::query::{LookupLimits, Polled, Splits};
-use crate::watch::Suspension;
+use crate::signals::{Context, Observation, Review, Signal};
 use crate::watch::{
     Cadence, Description, Grant, HistoryReader, Listed, Metric, Poll, StoredPart, Update,
 };
@@ -41,7 +43,7 @@ impl Listed for Task {
         read::list(poll.source, splits, poll.snapshot.objects()).await
     }
 
-    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Finding> {
+    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Observation> {
         judge::judge(context, self, settings)
     }
 
@@ -53,8 +55,8 @@ impl Listed for Task {
         page::describe(context, self, description);
     }
 
-    fn suspension(&self, context: &Context<'_>) -> Option<Suspension> {
-        judge::suspension(context, self)
+    fn review(&self, context: &Context<'_>, settings: &Settings, last: &Observation) -> Review {
+        judge::review(context, self, settings, last)
     }
 
     fn learn(before: &Snapshot, now: &mut Snapshot) {

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::runs::Runs;
 use crate::base::{ObjectName, Schedule, Span, Time};
 use crate::model::Differences;
 use crate::model::{
-    Definitions, Header, InSql, Kind, KindDeclaration, Lineage, Object, Parameters, Snapshot, Text,
-    part,
+    Definitions, Header, InSql, Kind, KindDeclaration, Lineage, Log, Object, Parameters, Snapshot,
+    Text, part,
 };
 use crate::sql::{self, References};
 
@@ -79,14 +80,6 @@ impl Task {
             .map(|place| &place.graph)
     }
 
-    /// For a root: what ALTER and EXECUTE must name to act on its whole graph.
-    pub fn graph_in_sql(&self) -> String {
-        match self.graph_object() {
-            Some(graph) => format!("TASK GRAPH {graph}"),
-            None => format!("TASK {}", self.name()),
-        }
-    }
-
     /// It is suspended, and not merely because its graph object is.
     pub fn is_itself_suspended(&self) -> bool {
         self.is_suspended()
@@ -110,6 +103,29 @@ impl Task {
     pub fn gave_up_on(&self) -> Option<Time> {
         self.last_suspended_on
             .filter(|_| self.reason_code.as_deref() == Some("SUSPENDED_DUE_TO_ERRORS"))
+    }
+
+    /// It has not been resumed since it was created, replaced or cloned.
+    pub fn was_never_started(&self) -> bool {
+        self.is_suspended() && self.last_suspended_on.is_none() && self.last_committed_on.is_none()
+    }
+
+    /// When it was last created, changed or resumed.
+    pub fn deployed_at(&self, snapshot: &Snapshot) -> Option<Time> {
+        let resumed = snapshot.part::<Resumes>().tasks.get(self.name()).copied();
+        self.header
+            .created_on
+            .max(self.last_committed_on)
+            .max(resumed)
+    }
+
+    /// The time from its graph's last run to the next slot.
+    pub fn period(&self, snapshot: &Snapshot, lineage: &Lineage) -> Option<Span> {
+        let root = self.root(snapshot, lineage);
+        let runs = snapshot.part::<Log<Runs>>().get(root.name());
+        let last = runs.and_then(|runs| runs.last_scheduled);
+        let last = last.unwrap_or(self.header.seen_at);
+        Some(root.schedule.as_ref()?.next(last, last)? - last)
     }
 
     /// Itself if it stands alone, or its root is hidden.

@@ -2,8 +2,8 @@
 
 use super::model::Task;
 use super::runs::Runs;
-use crate::findings::Context;
 use crate::model::{Log, Object};
+use crate::signals::Context;
 use crate::watch::Description;
 
 pub fn describe(context: &Context<'_>, task: &Task, description: &mut Description) {

@@ -150,7 +150,11 @@ pub struct Runs {
     /// The latest scheduled time of a run in any state.
     pub last_scheduled: Option<Time>,
     pub last_success: Option<Time>,
+    /// The scheduled time of the latest run that its condition skipped.
+    pub last_skipped: Option<Time>,
     pub last_failure: Option<Box<Failure>>,
+    /// The scheduled times of the latest failures, oldest first, whatever came between them.
+    pub failures: Vec<Time>,
     pub streak: Streak,
     pub counts: Vec<(RunState, u64)>,
     pub missed: u64,
@@ -169,6 +173,7 @@ pub fn member_runs<'a>(lineage: &Lineage, root: &ObjectName, log: &'a Log<Runs>)
 
 impl Runs {
     const RECENT: usize = 16;
+    pub const FAILURES: usize = 3;
     const EARLIER_HOURS: usize = 12;
 
     pub fn count(&mut self, state: RunState) {
@@ -195,13 +200,19 @@ impl Runs {
             return;
         }
         match run.state {
-            RunState::Skipped => return,
+            RunState::Skipped => {
+                self.last_skipped = self.last_skipped.max(Some(run.scheduled));
+                return;
+            }
             RunState::Succeeded => {
                 self.streak.succeed(run.rank());
                 self.last_success = self.last_success.max(run.ended());
             }
             // Snowflake counts a run and its retries as one failure.
-            state if state.is_failure() && !run.is_retry => self.streak.fail(run.rank()),
+            state if state.is_failure() && !run.is_retry => {
+                self.streak.fail(run.rank());
+                keep_latest(&mut self.failures, run.scheduled, Self::FAILURES, |at| *at);
+            }
             RunState::Cancelled if !run.is_retry => self.streak.cancel(run.rank()),
             _ => {}
         }

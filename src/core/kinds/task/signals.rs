@@ -1,23 +1,20 @@
 //! The signals of tasks.
 
 use super::model::Task;
-use crate::findings::{Stops, signals};
 use crate::model::Object;
+use crate::signals::{Aspect, Stops, signals};
 
 signals! {
     kind: Task::KIND;
     TASK_SUSPENDED = "task_suspended" {
         summary: "is suspended",
-        remedy: "Mend what stopped it, then: ALTER TASK {object} RESUME;",
+        remedy: "Fix what stopped it, and resume it.",
         stops: Stops::Data,
-        is_suspension: true,
     }
     TASK_FAILING = "task_failing" {
         summary: "is failing",
-        remedy: "Mend the error of its last run, then run its graph again with EXECUTE TASK.",
+        remedy: "Fix the error of its last run, then run its graph again with EXECUTE TASK.",
         stops: Stops::Data,
-        // It is no better because its next run has come closer.
-        never_eases: true,
     }
     TASK_STUCK = "task_stuck" {
         summary: "has been running for much longer than usual",
@@ -26,21 +23,25 @@ signals! {
     }
     TASK_OVERDUE = "task_overdue" {
         summary: "is started, but its runs do not happen",
-        remedy: "ALTER TASK {object} SUSPEND; ALTER TASK {object} RESUME;",
+        remedy: "Suspend it and resume it.",
         stops: Stops::Data,
     }
     TASK_MISSED_RUNS = "task_missed_runs" {
         summary: "runs past its next slot, and so misses runs",
         remedy: "Make the run faster, or its schedule slower.",
+        aspect: Aspect::Timing,
+        can_become_normal: true,
     }
     TASK_QUEUE_DRIFT = "task_queue_drift" {
         summary: "waits too long before it starts",
         remedy: "Give its warehouse more clusters, or move the task to a quieter one.",
+        aspect: Aspect::Timing,
         is_held: true,
+        can_become_normal: true,
     }
     TASK_NOT_TRIGGERED = "task_not_triggered" {
         summary: "does not run, although its stream has new rows",
-        remedy: "ALTER TASK {object} SUSPEND; ALTER TASK {object} RESUME;",
+        remedy: "Suspend it and resume it.",
         stops: Stops::Data,
     }
 }

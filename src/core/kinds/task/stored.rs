@@ -82,6 +82,8 @@ stored_as! {
         "earlier_waits" => earlier_waits: Vec<EarlierWait>,
         "last_scheduled" => last_scheduled: Option<Time>,
         "last_success" => last_success: Option<Time>,
+        #[serde(default)] "last_skipped" => last_skipped: Option<Time>,
+        #[serde(default)] "failures" => failures: Vec<Time>,
         "last_failure" => last_failure: Option<Box<Failure>>,
         "streak" => streak: Streak,
         "counts" => counts: Vec<(RunState, u64)>,

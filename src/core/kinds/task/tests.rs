@@ -158,7 +158,7 @@ fn overdue_after_one_slot_and_fifteen_minutes_where_slots_are_over_an_hour_apart
 }
 
 #[test]
-fn slot_that_a_deployment_swallowed_is_overdue_and_one_in_a_long_suspension_is_not() {
+fn slot_that_a_deployment_swallowed_is_info_and_one_in_a_long_suspension_is_not() {
     let mut world = World::new();
     let cases = [
         ("SWALLOWED", "6h5m", "5h55m"),
@@ -186,7 +186,7 @@ fn slot_that_a_deployment_swallowed_is_overdue_and_one_in_a_long_suspension_is_n
     let frequent = world.ran("FREQUENT", "5m", "S", "81m");
     (frequent.last_suspended_on, frequent.last_committed_on) = (Some(ago("80m")), Some(ago("1m")));
     let overdue =
-        ["REPLACED", "RESTARTED", "SWALLOWED"].map(|bare| format!("{bare} task_overdue critical"));
+        ["REPLACED", "RESTARTED", "SWALLOWED"].map(|bare| format!("{bare} task_overdue info"));
     assert_eq!(world.findings(), overdue);
     assert!(
         world

@@ -4,14 +4,15 @@
 
 use std::collections::BTreeMap;
 
+use super::advice::restart;
 use super::model::{Resumes, Task};
 use super::runs::{Runs, member_runs};
 use super::signals::TASK_NOT_TRIGGERED;
-use crate::base::{ObjectName, Span, Time, how_long_ago};
-use crate::findings::{Context, Finding, Severity};
+use crate::base::{ObjectName, Span, Time};
 use crate::kinds::stream::model::Stream;
 use crate::kinds::table::listing::{Gain, Tables};
 use crate::model::{Cursor, Log, Object, Snapshot, part};
+use crate::signals::{Context, Observation, Severity, message};
 use crate::sql::{Needs, condition_needs};
 
 const PATIENCE: Span = Span::minutes(30);
@@ -77,7 +78,7 @@ pub fn not_triggered(
     task: &Task,
     runs: &Runs,
     cursor: &Cursor,
-) -> Option<Finding> {
+) -> Option<Observation> {
     let snapshot = context.snapshot;
     let waiting = snapshot
         .part::<WaitingRows>()
@@ -118,14 +119,16 @@ pub fn not_triggered(
         .flatten()
         .fold(gain.seen_at, Time::max);
     let now = cursor.read_to;
-    (now - since >= PATIENCE).then(|| Finding {
+    (now - since >= PATIENCE).then(|| Observation {
         since,
-        ..Finding::new(TASK_NOT_TRIGGERED, Severity::Critical, task.name(), now).with_message(
-            format!(
-                "Its stream {stream} got new rows {}, and no run has begun since",
-                how_long_ago(Some(gain.seen_at), now)
-            ),
-        )
+        ..Observation::new(TASK_NOT_TRIGGERED, Severity::Critical, task.name(), now)
+            .failed_at(Some(since))
+            .fix(restart(task))
+            .message(message![
+                format!("Its stream {stream} had new rows at "),
+                gain.seen_at,
+                ", and no run has begun since"
+            ])
     })
 }
 

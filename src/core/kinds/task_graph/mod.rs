@@ -11,11 +11,10 @@ mod tests;
 
 use self::model::TaskGraph;
 use crate::base::Schedule;
-use crate::findings::{Context, Finding, Signal};
 use crate::kinds::task::model::Task;
 use crate::model::{Collector, Dependency, Listing, Object, Settings, Snapshot};
 use crate::query::{Polled, Splits};
-use crate::watch::Suspension;
+use crate::signals::{Context, Observation, Review, Signal};
 use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, Reach, StoredPart};
 
 impl Listed for TaskGraph {
@@ -31,7 +30,7 @@ impl Listed for TaskGraph {
         read::list(poll.source, splits, poll.snapshot.objects()).await
     }
 
-    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Finding> {
+    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Observation> {
         Vec::from_iter(signals::judge(context, self, settings))
     }
 
@@ -44,16 +43,8 @@ impl Listed for TaskGraph {
         }
     }
 
-    fn suspension(&self, _: &Context<'_>) -> Option<Suspension> {
-        (self.is_stopped() && !self.runs_by_hand()).then(|| Suspension {
-            is_by_a_person: self
-                .reason_code
-                .as_deref()
-                .is_none_or(|reason| reason == "USER_SUSPENDED"),
-            at: self.last_suspended_on.or(self.header.created_on),
-            resume: format!("ALTER TASK GRAPH {} RESUME;", self.name()),
-            goes_last: true,
-        })
+    fn review(&self, context: &Context<'_>, settings: &Settings, last: &Observation) -> Review {
+        signals::review(context, self, settings, last)
     }
 
     fn describe(&self, _: &Context<'_>, description: &mut Description) {

@@ -1,5 +1,6 @@
 //! Warehouses: whether they can run anything, and what their time costs.
 
+pub mod advice;
 mod metrics;
 pub mod model;
 mod read;
@@ -10,9 +11,9 @@ mod tests;
 pub mod users;
 
 use self::model::Warehouse;
-use crate::findings::{Context, Finding, Signal};
 use crate::model::{Collector, Dependency, Listing, Settings, Snapshot};
 use crate::query::{Polled, Splits};
+use crate::signals::{Context, Observation, Signal};
 use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, StoredPart};
 
 impl Listed for Warehouse {
@@ -28,7 +29,7 @@ impl Listed for Warehouse {
         read::list(poll.source, splits, poll.snapshot.objects()).await
     }
 
-    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Finding> {
+    fn judge(&self, context: &Context<'_>, settings: &Settings) -> Vec<Observation> {
         Vec::from_iter(signals::judge(context, self, settings))
     }
 

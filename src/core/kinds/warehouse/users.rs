@@ -1,7 +1,7 @@
 //! The watched objects that need a warehouse.
 
-use crate::findings::Context;
 use crate::model::{Expect, Sightings};
+use crate::signals::Context;
 
 /// Counts those whose warehouse passes the test. Old junk needs none.
 pub fn count(context: &Context<'_>, is_meant: impl Fn(&str) -> bool) -> usize {

@@ -96,6 +96,15 @@ impl RunError {
         )
     }
 
+    /// Whether it comes before any of the object's SQL runs, and so hides whatever is wrong with that.
+    pub fn blocks_the_run(&self) -> bool {
+        self.is_about_a_warehouse()
+            || matches!(
+                self,
+                Self::WarehouseDenied(_) | Self::LacksAccountPrivilege(_) | Self::OwnerGone
+            )
+    }
+
     /// Equal for two failures that have the same fault behind them. `None` if the fault is another object's.
     pub fn fingerprint(&self) -> Option<u32> {
         let words: [&str; 2] = match self {

@@ -8,6 +8,8 @@ const REFILL: Span = Span::minutes(20);
 const ONE_DELETION: Span = Span::hours(2);
 /// Long enough for a monthly purge to be seen twice.
 const REMEMBERED: Span = Span::days(100);
+/// A table that is back at its earlier size within this time has lost nothing.
+const BACKFILL: Span = Span::days(8);
 const FEWEST_ROWS: u64 = 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -29,6 +31,12 @@ pub struct Dips {
     pub open: Option<Dip>,
     /// The latest that outlasted a refill, newest first.
     pub past: [PastDip; 2],
+    /// When it last more than doubled at once, as in a backfill, and from what.
+    pub jump: Option<Dip>,
+}
+
+pub fn is_jump(before: u64, rows: u64) -> bool {
+    before >= FEWEST_ROWS && rows / 2 >= before
 }
 
 impl Dips {
@@ -47,7 +55,19 @@ impl Dips {
             }
             (self.open, self.falling) = Default::default();
         }
-        if rows < before {
+        self.jump.take_if(|jump| now - jump.since > BACKFILL);
+        let is_back = |jump: &mut Dip| {
+            rows <= before / 2
+                && (jump.rows_before / 2 + 1..jump.rows_before.saturating_mul(2)).contains(&rows)
+        };
+        if self.jump.take_if(is_back).is_some() {
+            self.falling = Dip::default();
+        } else if is_jump(before, rows) {
+            self.jump.get_or_insert(Dip {
+                since: now,
+                rows_before: before,
+            });
+        } else if rows < before {
             let goes_on = now - self.falling.since <= ONE_DELETION;
             let rows_before = before.max(if goes_on { self.falling.rows_before } else { 0 });
             self.falling = Dip {
@@ -64,8 +84,10 @@ impl Dips {
         let dip = self.open?;
         let [last, before_last] = self.past;
         let off_a_week = (dip.since - last.since - Span::days(7)).0.abs();
-        let is_habit =
-            dip.since - before_last.since <= REMEMBERED || Span(off_a_week) <= Span::hours(3);
+        let is_a_month_on = (Span::days(27)..=Span::days(32)).contains(&(dip.since - last.since));
+        let is_habit = dip.since - before_last.since <= REMEMBERED
+            || Span(off_a_week) <= Span::hours(3)
+            || is_a_month_on;
         let allowed = match is_habit {
             true => last.lasted.max(before_last.lasted) * 2 + Span::HOUR,
             false => REFILL,

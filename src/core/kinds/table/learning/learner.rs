@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::dips::{Dip, Dips};
+use super::dips::{Dip, Dips, is_jump};
 use super::due::{Due, Since, next_due};
 use super::hours::{Hour, Hours, hour_of};
 use super::loads::{HOUR, Loads, SLOT, slot_of, start_of};
@@ -18,6 +18,8 @@ const LEARNING: Span = Span::days(28);
 const SHORTEST_SILENCE: Span = Span::minutes(45);
 /// Late loads that are closer together than this are one change of habit.
 const ONE_CHANGE: Span = Span::days(2);
+/// Loads that are further apart than this are not one batch.
+const ONE_BATCH: Span = Span::hours(3);
 /// An outage this long would spoil several like days.
 const LONG_OUTAGE: Span = Span::days(3);
 
@@ -90,6 +92,8 @@ pub struct Learner {
     pub(super) unseen_until: Option<Time>,
     /// When it was first and last late, in a run of late loads.
     pub(super) late_run: Option<(Time, Time)>,
+    /// Set when a person has said that its last stop was expected: when it then loaded again.
+    pub(super) may_change_schedule_from: Option<Time>,
     /// Most tables never have these, so they take no room.
     pub(super) dips: Option<Box<Dips>>,
     pub(super) volume: Option<Box<UnusualVolume>>,
@@ -130,7 +134,7 @@ impl Learner {
         if self.is_load(&reading) {
             self.note_load(&reading, allowances);
         }
-        if self.dips.is_some() || reading.rows < before.rows {
+        if self.dips.is_some() || reading.rows < before.rows || is_jump(before.rows, reading.rows) {
             let dips = self.dips.get_or_insert_default();
             dips.observe(
                 before.rows,
@@ -172,6 +176,21 @@ impl Learner {
         self.update(allowances);
     }
 
+    /// Takes its present number of rows, and the size of its latest loads, as normal.
+    pub fn accept_size(&mut self) {
+        if let Some(dips) = &mut self.dips {
+            (dips.open, dips.falling) = Default::default();
+        }
+        if let Some(unusual) = self.unusual_volume() {
+            self.forget_counts_before(unusual.since);
+        }
+    }
+
+    /// Its stop was expected. If it does not go on as it used to, that is its new schedule.
+    pub fn accept_schedule(&mut self) {
+        self.may_change_schedule_from = self.last_load;
+    }
+
     pub fn state(&self) -> State {
         match self.has_pattern {
             true => State::Watched,
@@ -202,6 +221,11 @@ impl Learner {
         self.derived
             .due?
             .filter(|due| self.latest.at >= due.late_at)
+    }
+
+    /// When its load usually comes, if that has passed. It need not be late yet.
+    pub fn overdue_since(&self) -> Option<Time> {
+        Some(self.derived.due??.usually_by).filter(|due| *due < self.latest.at)
     }
 
     pub fn shrank(&self) -> Option<Dip> {
@@ -391,6 +415,15 @@ impl Learner {
         {
             (self.derived.due, self.derived.holidays) =
                 (Some(self.next_due(allowances.holidays)), holidays);
+        }
+        if let Some(from) = self.may_change_schedule_from {
+            if self.late().is_some() {
+                (self.known_from, self.late_run, self.volume) = (from, None, None);
+                (self.derived, self.has_pattern) = Default::default();
+                self.may_change_schedule_from = None;
+            } else if last_load - from > ONE_BATCH {
+                self.may_change_schedule_from = None;
+            }
         }
         self.judge_volume(last_load, allowances);
     }

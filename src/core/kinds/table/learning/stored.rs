@@ -21,6 +21,7 @@ stored_as! {
         "falls" => falls: u32,
         "unseen_until" => unseen_until: Option<Time>,
         "late_run" => late_run: Option<(Time, Time)>,
+        #[serde(default)] "may_change" => may_change_schedule_from: Option<Time>,
         "dips" => dips: Option<Box<Dips>>,
         "volume" => volume: Option<Box<UnusualVolume>>,
         "judged" => volume_judged_at: Time,
@@ -42,6 +43,7 @@ stored_as! {
     struct StoredDips for Dips {
         "falling" => falling: Dip,
         "open" => open: Option<Dip>,
+        #[serde(default)] "jump" => jump: Option<Dip>,
         "past" => past: [PastDip; 2],
     }
 }
