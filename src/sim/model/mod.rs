@@ -8,6 +8,7 @@ mod channel;
 pub(crate) mod described;
 mod dml;
 mod dynamic_table;
+mod event_table;
 mod external_table;
 mod history;
 pub(crate) mod iceberg_table;
@@ -41,6 +42,7 @@ pub(crate) use channel::ChannelState;
 pub(crate) use dml::DmlHour;
 pub(crate) use dynamic_table::DynamicTableState;
 pub use dynamic_table::{DynamicTable, RefreshMode};
+pub(crate) use event_table::Telemetry;
 use history::History;
 pub use pipe::Pipe;
 pub(crate) use pipe::{Load, PipeState};
@@ -85,6 +87,7 @@ enum Event {
     FileArrives(Id),
     PipeLoads(Id),
     ChannelFlushes(Id),
+    EventLands(Id),
 }
 
 /// An error that a run, a refresh or a load ended with.
@@ -116,6 +119,7 @@ pub struct Account {
     pub(crate) default_warehouse: Option<String>,
     pub(crate) partition_rows: usize,
     pub(crate) truth: Truth,
+    pub(crate) telemetry: Telemetry,
     pub(crate) reads_account_usage: bool,
     /// By table and hour. `None` while the role may not read them.
     dml: Option<BTreeMap<(Id, Ms), [i64; 2]>>,
@@ -154,6 +158,7 @@ impl Account {
             default_warehouse: Some(MONITOR_WAREHOUSE.to_owned()),
             partition_rows: 4096,
             truth: Truth::default(),
+            telemetry: Telemetry::default(),
             reads_account_usage: false,
             dml: None,
             alterations: Vec::new(),
@@ -276,6 +281,7 @@ impl Account {
             Event::FileArrives(pipe) => self.file_arrives(pipe),
             Event::PipeLoads(pipe) => self.pipe_loads(pipe),
             Event::ChannelFlushes(channel) => self.channel_flushes(channel),
+            Event::EventLands(table) => self.event_lands(table),
         }
     }
 

@@ -228,6 +228,7 @@ impl Account {
     fn fail_refresh(&mut self, number: usize) {
         let id = self.refreshes[number].table;
         self.dynamic_tables[id].failures += 1;
+        self.report_failure();
         if self.dynamic_tables[id].failures >= FAILURES_TO_SUSPEND {
             self.suspend_with_consumers(id, Suspension::Errors);
         }

@@ -256,6 +256,7 @@ impl Account {
 
     fn fail_run(&mut self, number: usize, failure: FailureId) {
         self.runs[number].failure = Some(failure);
+        self.report_failure();
         let id = self.runs[number].task;
         let root_id = self.root_of(id);
         let root = &mut self.tasks[root_id];

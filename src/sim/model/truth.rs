@@ -7,7 +7,8 @@ use jiff::Timestamp;
 
 use super::refresh::Action;
 use super::{Account, Id, RefreshState, RunState};
-use crate::time::Ms;
+use crate::name::Name;
+use crate::time::{self, Ms};
 
 const RECENT_STATEMENTS: usize = 256;
 
@@ -108,6 +109,23 @@ impl Account {
         })
     }
 
+    /// When a task's run, or a dynamic table's refresh, first failed from `since` on.
+    pub fn first_failure(&self, name: &str, since: Timestamp) -> Option<Timestamp> {
+        let (name, since) = (Name::object(name), since.as_millisecond());
+        let ended = match self.tasks.find(&name) {
+            Some(task) => first(&self.truth.runs, since, task.id, |state| {
+                matches!(state, RunState::Failed | RunState::FailedAndAutoSuspended)
+            }),
+            None => first(
+                &self.truth.refreshes,
+                since,
+                self.dynamic_tables.id(&name),
+                |(state, _)| state == RefreshState::Failed,
+            ),
+        };
+        ended.map(time::timestamp)
+    }
+
     /// The refreshes that ended in a range of time, by qualified name, `STATE` and `REFRESH_ACTION` (or `""`).
     pub fn refresh_counts(
         &self,
@@ -121,6 +139,17 @@ impl Account {
             )
         })
     }
+}
+
+fn first<Outcome: Copy>(
+    endings: &Endings<Outcome>,
+    since: Ms,
+    object: Id,
+    is_wanted: impl Fn(Outcome) -> bool,
+) -> Option<Ms> {
+    let mut later = endings.range(endings.partition_point(|ending| ending.0 < since)..);
+    let found = later.find(|(_, id, outcome)| *id == object && is_wanted(*outcome));
+    found.map(|ending| ending.0)
 }
 
 fn count<Outcome: Copy + Ord, Key: Ord>(

@@ -136,6 +136,18 @@ pub const PARAMETERS: &[Column<Parameter>] = &[
     ("type", Text, |_, _| "NUMBER".into()),
 ];
 
+/// Of the key, the value and the default.
+pub const ACCOUNT_PARAMETERS: &[Column<[String; 3]>] = &[
+    ("key", Text, |_, [key, ..]| key.as_str().into()),
+    ("value", Text, |_, [_, value, _]| value.as_str().into()),
+    ("default", Text, |_, [.., default]| default.as_str().into()),
+    ("level", Text, |_, [_, value, default]| {
+        if value == default { "" } else { "ACCOUNT" }.into()
+    }),
+    ("description", Text, |_, _| "".into()),
+    ("type", Text, |_, _| "STRING".into()),
+];
+
 /// The privilege, the kind of object, and its name.
 type Grant = (&'static str, &'static str, String);
 

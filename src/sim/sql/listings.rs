@@ -282,6 +282,10 @@ pub const TABLES: &[Column<Entry<TableState>>] = &[
     }),
     ("owner", Text, |_, _| DEFAULT_OWNER.into()),
     ("retention_time", Text, |_, _| Value::Int(RETENTION_DAYS)),
+    ("is_event", Text, |account, table| {
+        let is_event = account.telemetry.table == Some(table.id);
+        if is_event { "Y" } else { "N" }.into()
+    }),
     ("is_dynamic", Text, |_, table| {
         if table.kind == TableKind::Dynamic {
             "Y"

@@ -92,6 +92,11 @@ pub fn run(account: &Account, show: &Show) -> Result<Output, SqlError> {
             listing.of(account_listings::FUTURE_GRANTS, rows, |grant| &grant[2])
         }
         ("FUTURE GRANTS", Some(("SCHEMA", _))) => Err(SqlError::missing_scope()),
+        ("PARAMETERS", Some(("ACCOUNT", _))) => listing.of(
+            account_listings::ACCOUNT_PARAMETERS,
+            account.telemetry_parameters().into_iter(),
+            |parameter| &parameter[0],
+        ),
         ("PARAMETERS", Some(("TASK", name))) => {
             let task = visible(account, &account.tasks, Kind::Task, name)?;
             listing.of(
