@@ -21,6 +21,7 @@ pub mod polling;
 pub mod query;
 pub mod registry;
 pub mod signals;
+pub mod signs;
 pub mod stored;
 #[cfg(test)]
 mod testing;

@@ -6,6 +6,7 @@ use frostwatch_core::faults::Faults;
 use frostwatch_core::faults::Finding;
 use frostwatch_core::incidents::Incidents;
 use frostwatch_core::model::{Roster, Snapshot};
+use frostwatch_core::signs::Summary;
 use frostwatch_core::stored::{
     FindingsFile, HistoryFile, ObjectsFile, Parts, RecentChangesFile, StateFile, StateSubject,
     TablesFile,
@@ -54,6 +55,15 @@ const FILES: &[SavedFile] = &[
         moment: Moment::BeforePublishing,
         is_due: |_, state| state.starts_history || state.progress == Progress::HistoryRead,
         save: |state| state.save_for_good(&state.sequence.planner),
+    },
+    SavedFile {
+        moment: Moment::BeforePublishing,
+        // It changes with each read of history, and when the event table gains or loses trust.
+        is_due: |saves, state| {
+            let summary = state.sequence.signs.summary(state.snapshot().as_of);
+            std::mem::replace(&mut saves.signs, summary) != summary
+        },
+        save: |state| state.save(&state.sequence.signs),
     },
     SavedFile {
         moment: Moment::BeforePublishing,
@@ -120,6 +130,7 @@ const FILES: &[SavedFile] = &[
 pub struct Saves {
     tables: TableSaves,
     roster: RosterSaves,
+    signs: Summary,
     /// What the file of recent changes holds.
     changes: Snapshot,
 }
@@ -129,6 +140,7 @@ impl Saves {
         Self {
             tables: TableSaves::default(),
             roster: RosterSaves::default(),
+            signs: Summary::default(),
             changes: RecentChangesFile::parts_of(snapshot),
         }
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use frostwatch_core::audit::usage;
 use frostwatch_core::base::Time;
-use frostwatch_core::budget::{Planner, WarehousePoll};
+use frostwatch_core::budget::{Planner, Urgency, WarehousePoll};
 use frostwatch_core::catalog::ChangedSchemas;
 use frostwatch_core::kinds::dynamic_table::model::DynamicTable;
 use frostwatch_core::kinds::table::model::Readings;
@@ -20,6 +20,8 @@ use frostwatch_core::polling;
 use frostwatch_core::polling::SplitsByKind;
 use frostwatch_core::query::{LOOKUPS_AT_ONCE, LookupLimits};
 use frostwatch_core::signals::Context;
+use frostwatch_core::signs::{self, Questions, Signs};
+use futures_util::future::join;
 
 use super::catalog::{CatalogPass, StageEnded};
 use super::job::Job;
@@ -40,6 +42,7 @@ pub struct Sequence {
     pub lineage: Arc<Lineage>,
     pub health: Health,
     pub planner: Planner,
+    pub signs: Signs,
     pub catalog: CatalogPass,
     purpose: Purpose,
     clock: Clock,
@@ -55,6 +58,7 @@ pub struct Sequence {
 pub struct Listings {
     collected: Collected,
     splits: SplitsByKind,
+    signs: signs::Readings,
     has_answered: bool,
 }
 
@@ -96,6 +100,7 @@ impl Sequence {
             lineage: Arc::default(),
             health,
             planner: Planner::default(),
+            signs: Signs::default(),
             catalog,
             purpose,
             clock,
@@ -152,16 +157,19 @@ impl Sequence {
             self.lineage.clone(),
         );
         let mut splits = self.splits.clone();
+        let questions = match self.uses_signs() {
+            true => self.signs.questions(&poller.account, &snapshot),
+            false => Questions::default(),
+        };
         self.listing.start(async move {
             let answers_before = poller.source.answers();
-            let collected = collect(polling::listings(
-                &poller.poll(&snapshot, &lineage),
-                &mut splits,
-            ))
-            .await;
+            let poll = poller.poll(&snapshot, &lineage);
+            let listings = collect(polling::listings(&poll, &mut splits));
+            let (collected, signs) = join(listings, questions.ask(&poller.source)).await;
             Listings {
                 collected,
                 splits,
+                signs,
                 has_answered: poller.source.answers() > answers_before,
             }
         });
@@ -183,6 +191,7 @@ impl Sequence {
             EndedJob::Listing(Listings {
                 collected,
                 splits,
+                signs,
                 has_answered,
             }) => {
                 self.splits = splits;
@@ -196,6 +205,12 @@ impl Sequence {
                 reports.retain(|report| has_answered || report.error.is_some());
                 self.record(reports);
                 self.lineage = self.lineage.updated(&self.snapshot);
+                if has_answered && self.uses_signs() {
+                    let account = &self.poller.account;
+                    let context =
+                        Context::new(account, &self.snapshot, &self.lineage, &self.health);
+                    self.signs.observe(account, &context, signs);
+                }
                 if has_answered {
                     self.look_up().await;
                 }
@@ -248,7 +263,7 @@ impl Sequence {
         }
         let (old, new) = (&self.poller.account, &poller.account);
         if !old.state_subject().is_same_account(&new.state_subject()) {
-            (self.snapshot, self.splits) = Default::default();
+            (self.snapshot, self.splits, self.signs) = Default::default();
         } else if old.databases != new.databases {
             frostwatch_core::stored::rescope(&mut self.snapshot, &old.databases, &new.databases);
             self.splits = Default::default();
@@ -267,6 +282,11 @@ impl Sequence {
         }
         polling::configure(new, &mut self.snapshot, &mut self.health);
         self.poller = poller;
+    }
+
+    /// A command polls once, so it has nothing to compare a sign with.
+    fn uses_signs(&self) -> bool {
+        self.purpose == Purpose::Watch && Signs::are_used_by(&self.poller.account)
     }
 
     /// Waits briefly for a few parameters, and leaves the rest to the background.
@@ -315,7 +335,13 @@ impl Sequence {
         match self.purpose {
             // Rides and the budget depend on the warehouses as they are now.
             Purpose::Watch if !self.health.is(Collector::WAREHOUSES, Status::Ok) => None,
-            Purpose::Watch => self.planner.next(account, snapshot, needs_history, now),
+            Purpose::Watch => {
+                let mut demand = self.signs.demand(snapshot);
+                if needs_history {
+                    demand.early_read = Some(Urgency::Explanation);
+                }
+                self.planner.next(account, snapshot, demand, now)
+            }
             Purpose::Check => self.planner.unbudgeted(account, snapshot, now),
             Purpose::Change { .. } => None,
             Purpose::Lineage => {
@@ -341,6 +367,9 @@ impl Sequence {
         );
         let (purpose, mut reads) = (self.purpose, poll.reads.clone());
         reads.past_loads = purpose == Purpose::Watch;
+        if reads.runs {
+            self.signs.begin_read(poll.is_early);
+        }
         let changes = self.catalog.changes_job(&reads.warehouse, self.now());
         let history = async move {
             let poll = poller.poll(&snapshot, &lineage);
@@ -350,8 +379,7 @@ impl Sequence {
             })
             .await
         };
-        self.history
-            .start(futures_util::future::join(history, changes));
+        self.history.start(join(history, changes));
         self.warehouse_poll = Some(poll);
     }
 
@@ -370,9 +398,16 @@ impl Sequence {
             );
             return Progress::RideRefused;
         }
+        let before = self.snapshot.clone();
         self.snapshot.merge(collected.update);
         self.record(collected.reports);
         self.lineage = self.lineage.updated(&self.snapshot);
+        if self.uses_signs() {
+            let account = &self.poller.account;
+            let context = Context::new(account, &self.snapshot, &self.lineage, &self.health);
+            self.signs.review(&before, &context);
+        }
+        drop(before);
         self.look_up().await;
         Progress::HistoryRead
     }

@@ -117,6 +117,9 @@ impl Watcher {
             health,
         );
         sequence.planner = planner;
+        if let Some((signs, _)) = store.load_with_databases(&label, &subject) {
+            sequence.signs = signs;
+        }
         let mut watcher = Self {
             findings: faults.findings(),
             next_poll: sequence.now(),
@@ -327,6 +330,7 @@ impl Watcher {
             lineage,
             health,
             planner,
+            signs,
             catalog,
             ..
         } = &self.sequence;
@@ -336,6 +340,7 @@ impl Watcher {
                 + poller.source.unreadable_count(),
             credits_total: planner.ledger.total(),
             credits_last_day: planner.ledger.spent(self.sequence.now()),
+            signs: signs.summary(snapshot.as_of),
             is_saving: self.shared.store.is_saving(&poller.account.label),
             ..self.activity
         };

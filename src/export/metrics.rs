@@ -12,12 +12,14 @@ use frostwatch_core::watch::{Kept, MetricDeclaration, MetricsOutput, write_accou
 use super::chunk::Chunk;
 use super::incident_alerts::INCIDENT_METRICS;
 use super::own_metrics::OWN_METRICS;
+use super::sign_metrics::SIGN_METRICS;
 use super::view::View;
 
 /// In the order of the metrics page.
 pub fn declarations() -> impl Iterator<Item = MetricDeclaration> {
     let own = OWN_METRICS
         .iter()
+        .chain(SIGN_METRICS)
         .chain(INCIDENT_METRICS)
         .map(|metric| metric.declaration);
     KINDS
@@ -64,7 +66,7 @@ pub fn render(view: View, previous: Option<&RenderedMetrics>) -> RenderedMetrics
             );
         }
     }
-    for metrics in [OWN_METRICS, INCIDENT_METRICS] {
+    for metrics in [OWN_METRICS, SIGN_METRICS, INCIDENT_METRICS] {
         write_account_metrics(
             &context,
             metrics,

@@ -15,6 +15,7 @@ mod push_health;
 mod reference;
 pub mod rules;
 mod sight;
+mod sign_metrics;
 pub mod status;
 mod view;
 

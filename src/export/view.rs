@@ -9,6 +9,7 @@ use frostwatch_core::model::{
     AccountSettings, Disclosure, FreshnessCheck, Health, Lineage, ObjectId, Roster, Snapshot,
 };
 use frostwatch_core::signals::Context;
+use frostwatch_core::signs;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::clock::Clock;
@@ -53,6 +54,7 @@ pub struct Activity {
     pub unreadable_values: u64,
     pub credits_total: f64,
     pub credits_last_day: f64,
+    pub signs: signs::Summary,
     /// Whether the state was last saved without an error. `None` where none is kept.
     pub is_saving: Option<bool>,
 }

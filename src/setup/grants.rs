@@ -24,6 +24,8 @@ const ABOUT_DATABASES: &str = "\
 pub const CHEAPEST_WAREHOUSE: &str =
     "WAREHOUSE_SIZE = XSMALL GENERATION = '1' AUTO_SUSPEND = 30 ENABLE_QUERY_ACCELERATION = FALSE";
 
+pub const RECORD_FAILURES: &str = "ALTER ACCOUNT SET LOG_EVENT_LEVEL = ERROR;";
+
 /// The role as it is written in SQL.
 pub fn role(account: &Account) -> String {
     quote_if_needed(account.connection.role.as_deref().unwrap_or(DEFAULT_ROLE)).into_owned()
@@ -49,6 +51,9 @@ pub fn script(account: &Account) -> String {
          -- GRANT MONITOR ON WAREHOUSE <warehouse> TO ROLE <role>;\n\
          -- GRANT MONITOR ON RESOURCE MONITOR <monitor> TO ROLE <role>;\n"
     ));
+    if account.warehouse.is_some() {
+        sections.push(event_table(&role));
+    }
     let databases: Vec<String> = match account.databases.as_slice() {
         [] => {
             let choice = "-- The configuration names no `databases`. Run the rest once for each one that you want watched.\n\
@@ -221,6 +226,21 @@ fn warehouse(name: &str, budget: f64, role: &str) -> String {
          CREATE WAREHOUSE IF NOT EXISTS {name} WITH\n  {CHEAPEST_WAREHOUSE}\n  \
            AUTO_RESUME = TRUE INITIALLY_SUSPENDED = TRUE RESOURCE_MONITOR = {monitor};\n\
          GRANT USAGE ON WAREHOUSE {name} TO ROLE {role};\n"
+    )
+}
+
+/// It changes a setting of the whole account, so it is offered and not run.
+fn event_table(role: &str) -> String {
+    format!(
+        "-- Optional: with failures recorded in the event table, Frostwatch finds one in two minutes, for fewer credits.\n\
+         -- Snowflake bills the recording as serverless work. Leave the level alone if it is WARN or INFO already.\n\
+         -- {RECORD_FAILURES}\n\
+         -- The role must also see that table change. For an event table of your own, this opens none of its rows:\n\
+         -- GRANT REFERENCES ON EVENT TABLE <table> TO ROLE {role};\n\
+         -- For the default one, this lets the role read everyone's logs:\n\
+         -- GRANT APPLICATION ROLE SNOWFLAKE.EVENTS_VIEWER TO ROLE {role};\n\
+         -- `frostwatch doctor` says which applies.\n",
+        role = role.replace(['\n', '\r'], " ")
     )
 }
 

@@ -25,4 +25,5 @@ mod restarts;
 mod scale;
 mod scenarios;
 mod series;
+mod signs;
 mod tables;

@@ -20,8 +20,6 @@ pub struct Ledger {
 pub(super) struct Charge {
     pub(super) at: Time,
     pub(super) credits: f64,
-    /// It was not one of the regular polls.
-    pub(super) is_extra: bool,
 }
 
 impl Ledger {
@@ -40,11 +38,19 @@ impl Ledger {
             .fold(0.0, |sum, charge| sum + charge.credits)
     }
 
-    pub fn spent_on_extras(&self, now: Time) -> f64 {
-        self.last_day(now)
-            .filter(|charge| charge.is_extra)
-            .map(|charge| charge.credits)
-            .sum()
+    /// What can be spent now, so that no 24 hours pass the budget if polls go on at `credits_a_day`.
+    ///
+    /// Each such day starts at an earlier charge or now. It holds what has been spent since, and the polls that are
+    /// still to come in it. So polls that were left out leave more to spend, but only as fast as they were left out.
+    pub fn spare(&self, budget: f64, credits_a_day: f64, now: Time) -> f64 {
+        let (mut spent_since, mut fullest_day) = (self.spent(now), credits_a_day);
+        for charge in self.last_day(now) {
+            let to_come = (charge.at + Span::DAY - now).min(Span::DAY);
+            let planned = credits_a_day * to_come.as_seconds() / Span::DAY.as_seconds();
+            fullest_day = fullest_day.max(spent_since + planned);
+            spent_since -= charge.credits;
+        }
+        budget - fullest_day
     }
 
     /// A median, so that a first read or a long catch-up does not slow the polls that follow.
@@ -75,7 +81,7 @@ impl Ledger {
     }
 
     /// Call it before a poll with no work, so that a crash cannot hide the wake-up, and again after it.
-    pub fn charge(&mut self, warehouse: &Warehouse, start: Time, work: Span, is_extra: bool) {
+    pub fn charge(&mut self, warehouse: &Warehouse, start: Time, work: Span) {
         // A clock that was set back must not leave charges that take days to expire.
         self.charges
             .iter_mut()
@@ -88,17 +94,10 @@ impl Ledger {
         let credits = warehouse.credits(added);
         (self.awake_until, self.total) = (self.awake_until.max(until), self.total + credits);
         match self.charges.last_mut() {
-            Some(last)
-                if last.is_extra == is_extra
-                    && last.at.floor(Span::MINUTE) == start.floor(Span::MINUTE) =>
-            {
+            Some(last) if last.at.floor(Span::MINUTE) == start.floor(Span::MINUTE) => {
                 (last.at, last.credits) = (start, last.credits + credits);
             }
-            _ => self.charges.push(Charge {
-                at: start,
-                credits,
-                is_extra,
-            }),
+            _ => self.charges.push(Charge { at: start, credits }),
         }
     }
 

@@ -1,5 +1,6 @@
 //! When to use a warehouse, and which.
 
+use super::demand::Demand;
 use super::ledger::Ledger;
 use crate::base::{Span, Time};
 use crate::kinds::warehouse::model::Warehouse;
@@ -13,6 +14,9 @@ const REGULAR_SHARE: f64 = 0.9;
 /// A warehouse that refused a ride is left alone for this long.
 const REST_AFTER_REFUSAL: Span = Span::HOUR;
 
+/// While failures are announced, timed reads are twice as far apart, but no further than this.
+const SLOWEST_TIMED_READS: Span = Span::minutes(30);
+
 /// The work that goes to a warehouse together.
 #[derive(Clone, Debug, PartialEq)]
 pub struct WarehousePoll {
@@ -20,7 +24,8 @@ pub struct WarehousePoll {
     started: Time,
     /// The warehouse as it was, if the poll is Frostwatch's to pay for.
     billed: Option<Warehouse>,
-    is_extra: bool,
+    /// Nothing was due, and it is made only because history was asked for.
+    pub is_early: bool,
     /// When history, loads and freshness were read, and the last ride was, before this poll.
     earlier_reads: [Option<Time>; 4],
 }
@@ -31,7 +36,7 @@ impl WarehousePoll {
             reads,
             started,
             billed: None,
-            is_extra: false,
+            is_early: false,
             earlier_reads: [None; 4],
         }
     }
@@ -127,7 +132,7 @@ impl Planner {
         &mut self,
         account: &AccountSettings,
         snapshot: &Snapshot,
-        needs_history: bool,
+        demand: Demand,
         now: Time,
     ) -> Option<WarehousePoll> {
         let earlier_reads = [
@@ -138,7 +143,7 @@ impl Planner {
         ];
         let planned = match self.busy_ride(account, snapshot, now) {
             Some(warehouse) => self.ride(account, warehouse, now),
-            None => self.wake(account, snapshot, needs_history, now)?,
+            None => self.wake(account, snapshot, demand, now)?,
         };
         let mark = |last: &mut Option<Time>, is_read: bool| {
             *last = if is_read { Some(now) } else { *last }
@@ -153,8 +158,7 @@ impl Planner {
             planned.reads.freshness == FreshnessReads::All,
         );
         if let Some(warehouse) = &planned.billed {
-            self.ledger
-                .charge(warehouse, now, Span::ZERO, planned.is_extra);
+            self.ledger.charge(warehouse, now, Span::ZERO);
         }
         Some(WarehousePoll {
             earlier_reads,
@@ -217,8 +221,7 @@ impl Planner {
     pub fn finish(&mut self, planned: &WarehousePoll, now: Time) {
         if let Some(warehouse) = &planned.billed {
             let work = (now - planned.started).max(Span::ZERO);
-            self.ledger
-                .charge(warehouse, planned.started, work, planned.is_extra);
+            self.ledger.charge(warehouse, planned.started, work);
             self.ledger.time_work(work);
         }
     }
@@ -246,7 +249,7 @@ impl Planner {
         &mut self,
         account: &AccountSettings,
         snapshot: &Snapshot,
-        needs_history: bool,
+        demand: Demand,
         now: Time,
     ) -> Option<WarehousePoll> {
         let (name, poll) = (account.warehouse.as_deref()?, account.poll);
@@ -259,24 +262,38 @@ impl Planner {
             },
             |known| self.plan(account, known),
         );
+        // An early read only gets what the timed ones leave, so that it never holds one back.
+        let budget = account.daily_credit_budget;
+        let cost = warehouse.map(|known| self.ledger.cost_now(known, now));
+        let may_read_early = demand.early_read.zip(cost).is_some_and(|(urgency, cost)| {
+            cost * urgency.reads_needed() <= self.ledger.spare(budget, plan.credits_a_day, now)
+        });
         let due = |last, interval: Span| {
             plan.stretched(interval)
                 .is_some_and(|interval| is_due(last, interval, now))
         };
-        // A warehouse that was busy a moment how_long_ago is likely to be again.
+        // A warehouse that was busy a moment ago is likely to be again.
         let expects_ride = |interval: Span| {
             self.rode_at
                 .is_some_and(|rode| (Span::ZERO..interval).contains(&(now - rode)))
         };
-        let history = due(self.history_at, poll.history) && !expects_ride(poll.history);
         let freshness = account.scans_tables()
             && due(self.freshness_at, poll.freshness)
             && !expects_ride(poll.freshness);
+        // Slowing down saves nothing if the warehouse wakes anyway, and is unsafe if a sign has to go unanswered.
+        let slows_down =
+            demand.may_slow_down && !freshness && (may_read_early || demand.early_read.is_none());
+        let interval = plan.stretched(poll.history).map(|usual| match slows_down {
+            true => usual.max((poll.history * 2).min(SLOWEST_TIMED_READS)),
+            false => usual,
+        });
+        let history = interval.is_some_and(|interval| is_due(self.history_at, interval, now))
+            && !expects_ride(poll.history);
         let is_regular = history || freshness;
         let reads = Reads {
             warehouse: name.to_owned(),
-            runs: history || needs_history,
-            loads: history.then_some(PipeLoads::All),
+            runs: history || demand.early_read.is_some(),
+            loads: (history || demand.with_loads).then_some(PipeLoads::All),
             past_loads: false,
             freshness: if freshness {
                 FreshnessReads::All
@@ -286,21 +303,14 @@ impl Planner {
         };
         let planned = WarehousePoll {
             billed: warehouse.cloned(),
-            is_extra: !is_regular || self.history_at.is_none(),
+            is_early: !is_regular,
             ..WarehousePoll::unbilled(reads, now)
         };
-        let Some(warehouse) = warehouse else {
+        let Some((warehouse, cost)) = warehouse.zip(cost) else {
             return is_regular.then_some(planned);
         };
 
-        let (budget, cost) = (
-            account.daily_credit_budget,
-            self.ledger.cost_now(warehouse, now),
-        );
-        // Extra reads only get what the regular polls leave, so that they never hold one back.
-        let spare = budget - plan.credits_a_day - self.ledger.spent_on_extras(now);
-        let is_wanted = is_regular || (needs_history && cost * 2.0 <= spare);
-        let is_allowed = is_wanted && self.ledger.spent(now) + cost <= budget;
+        let is_allowed = (is_regular || may_read_early) && self.ledger.spent(now) + cost <= budget;
         self.note_wait(
             account,
             warehouse,

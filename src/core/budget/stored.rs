@@ -33,6 +33,5 @@ stored_as! {
     struct StoredCharge for Charge {
         "at" => at: Time,
         "credits" => credits: f64,
-        "is_extra" => is_extra: bool,
     }
 }

@@ -17,6 +17,7 @@ use crate::kinds::table::columns::Columns;
 use crate::kinds::table::last_change::LastChanges;
 use crate::kinds::table::listing::Tables;
 use crate::model::{ChangeLog, Health, Roster, Snapshot};
+use crate::signs::Signs;
 
 /// Raise it when an older release could misread the files, and give each file that changes a migration.
 pub const STATE_FORMAT: u32 = 3;
@@ -170,6 +171,10 @@ impl StateFile for Record {
 
 impl StateFile for Planner {
     const NAME: &str = "spend";
+}
+
+impl StateFile for Signs {
+    const NAME: &str = "signs";
 }
 
 impl StateFile for Catalog {

@@ -15,8 +15,8 @@ const CLOUD_SERVICES_RATE: f64 = 4.4;
 /// No statement is taken to be quicker.
 const QUICKEST_STATEMENT: Span = Span(100);
 
-pub fn statements(exam: &mut Exam<'_>, view: &View) {
-    let count = polling::statements_a_day(&view.account, &view.snapshot);
+pub fn statements(exam: &mut Exam<'_>, view: &View, for_signs: u64) {
+    let count = polling::statements_a_day(&view.account, &view.snapshot) + for_signs;
     let listings = view
         .health
         .iter()

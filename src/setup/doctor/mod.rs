@@ -7,6 +7,7 @@ mod delivery;
 mod exam;
 mod future_grants;
 mod login;
+mod signs;
 mod tables;
 mod unknowns;
 
@@ -57,7 +58,8 @@ pub async fn examine(poller: &Poller, store: &Store) -> Vec<Step> {
             access::missing_grants(&mut exam, &view, &role);
             future_grants::examine(&mut exam, &poller.source, &role).await;
             access::collectors(&mut exam, &view);
-            cost::statements(&mut exam, &view);
+            let for_signs = signs::examine(&mut exam, &poller.source, &view, store, &role).await;
+            cost::statements(&mut exam, &view, for_signs);
             cost::warehouses(&mut exam, &view, &role);
             let assumptions = assumptions::examine(&mut exam, &poller.source, &view).await;
             let unknowns = unknowns::examine(&mut exam, &poller.source, &view).await;

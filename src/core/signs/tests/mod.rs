@@ -1,0 +1,3 @@
+mod effects;
+mod event_table;
+mod statements;
