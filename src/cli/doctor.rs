@@ -4,16 +4,15 @@ use anyhow::Result;
 use futures_util::future::join_all;
 
 use super::flags::{Format, Reporting};
+use super::sign_in::signed_in;
 use super::terminal::{self, indented, plain};
-use crate::clock::Clock;
 use crate::config::LogFormat;
-use crate::daemon;
 use crate::setup::doctor::{Step, Verdict, examine, examine_delivery};
 use crate::store::Store;
 
 pub async fn doctor(reporting: &Reporting, log_format: Option<LogFormat>) -> Result<u8> {
     let config = reporting.file.load(log_format)?;
-    let pollers = daemon::pollers(&config, &Clock::System)?;
+    let pollers = signed_in(&config).await?;
     let store = Store::read_only(config.daemon_state_dir());
     let steps: Vec<Step> = join_all(pollers.iter().map(|poller| examine(poller, &store)))
         .await

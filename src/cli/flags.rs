@@ -6,8 +6,8 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use futures_util::future::join_all;
 
+use super::sign_in::signed_in;
 use super::{logging, terminal};
-use crate::clock::Clock;
 use crate::config::{Config, LogFormat};
 use crate::daemon;
 use crate::export::View;
@@ -42,7 +42,7 @@ impl ConfigFile {
 
     /// One poll of everything in each account.
     pub async fn poll_once(&self, log_format: Option<LogFormat>) -> Result<Vec<View>> {
-        let pollers = daemon::pollers(&self.load(log_format)?, &Clock::System)?;
+        let pollers = signed_in(&self.load(log_format)?).await?;
         Ok(join_all(pollers.iter().map(daemon::poll_once)).await)
     }
 }

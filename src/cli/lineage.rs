@@ -12,9 +12,9 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::flags::{ConfigFile, UNKNOWN};
+use super::sign_in::signed_in;
 use super::sql_files::Inputs;
 use super::{logging, terminal};
-use crate::clock::Clock;
 use crate::config::LogFormat;
 use crate::daemon;
 
@@ -41,7 +41,7 @@ pub async fn lineage(arguments: Arguments, log_format: Option<LogFormat>) -> Res
     let (files, mut code) = (arguments.inputs.files()?.unwrap_or_default(), 0);
     let mut graphs = Vec::new();
     if let Some(config) = arguments.inputs.config() {
-        let pollers = daemon::pollers(&ConfigFile { config }.load(log_format)?, &Clock::System)?;
+        let pollers = signed_in(&ConfigFile { config }.load(log_format)?).await?;
         let read = join_all(
             pollers
                 .iter()

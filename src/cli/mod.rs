@@ -14,6 +14,7 @@ mod logging;
 mod record;
 mod rules;
 mod run;
+mod sign_in;
 mod simulate;
 mod sql_files;
 mod terminal;

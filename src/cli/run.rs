@@ -14,9 +14,10 @@ use super::flags::ConfigFile;
 use super::terminal;
 use crate::clock::Clock;
 use crate::config::{self, Config, LogFormat};
-use crate::daemon::{self, Daemon, Shared};
+use crate::daemon::{self, Daemon, Poller, Shared};
 use crate::export::rules::Links;
 use crate::export::{Publisher, heartbeat, push};
+use crate::snowflake::Credential;
 use crate::store::Store;
 use crate::web;
 
@@ -56,7 +57,7 @@ pub async fn serve(
         signal(SignalKind::terminate())?,
         signal(SignalKind::interrupt())?,
     );
-    let pollers = daemon::pollers(&config, &clock)?;
+    let pollers = unattended_pollers(&config, &clock)?;
     let publisher = Arc::<Publisher>::default();
     let server = web::Server::new(&config.web, publisher.clone())?;
     let exposure = server.exposure.clone();
@@ -129,6 +130,20 @@ pub async fn serve(
     Ok(0)
 }
 
+/// A daemon must come back from a restart with nobody there to sign in.
+fn unattended_pollers(config: &Config, clock: &Clock) -> Result<Vec<Poller>> {
+    for account in &config.accounts {
+        if matches!(account.connection.credential, Credential::Browser) {
+            bail!(
+                "accounts.{}: oauth_authorization_code needs a person at a browser, so `run` cannot use it; \
+                 use a key or token, such as the key that `frostwatch init` makes",
+                account.label
+            );
+        }
+    }
+    daemon::pollers(config, clock)
+}
+
 fn open_store(config: &Config, keeps_state: bool) -> Result<Store> {
     match config.daemon_state_dir() {
         None if keeps_state => {
@@ -147,7 +162,7 @@ fn open_store(config: &Config, keeps_state: bool) -> Result<Store> {
 
 fn reload(file: &Path, old: &Config, clock: &Clock, daemon: &mut Daemon) -> Result<Config> {
     let new = Config::load(file)?;
-    daemon.watch(daemon::pollers(&new, clock)?)?;
+    daemon.watch(unattended_pollers(&new, clock)?)?;
     new.warnings
         .iter()
         .for_each(|warning| tracing::warn!("{}", terminal::plain(warning)));

@@ -53,6 +53,11 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(&(serde_json::to_string_pretty(value)? + "\n"))
 }
 
+/// Tells the person what is going on, on stderr, where it does not mix with the results.
+pub fn tell(text: &str) {
+    let _ = write!(std::io::stderr(), "{}", indented(text, ""));
+}
+
 pub fn complain(error: &anyhow::Error) {
     let _ = writeln!(
         std::io::stderr(),

@@ -7,6 +7,7 @@ use super::flags::ConfigFile;
 use super::terminal;
 use crate::clock::Clock;
 use crate::config::{LogFormat, read_secret};
+use crate::snowflake::Credential;
 use crate::{daemon, web};
 
 pub fn validate(file: &ConfigFile, log_format: Option<LogFormat>) -> Result<u8> {
@@ -37,9 +38,13 @@ pub fn validate(file: &ConfigFile, log_format: Option<LogFormat>) -> Result<u8> 
                 format!("warehouse {name}")
             });
         let connection = &account.connection;
+        let user = match connection.credential {
+            Credential::Browser => "whoever signs in",
+            _ => &connection.user,
+        };
         let line = format!(
-            "{}: {} as {}, {warehouse}, {rules}, {checks}",
-            account.label, connection.account, connection.user
+            "{}: {} as {user}, {warehouse}, {rules}, {checks}",
+            account.label, connection.account
         );
         text += &terminal::indented(&line, "  ");
     }

@@ -14,6 +14,8 @@ use super::{connections, dbt, freshness, objects, raw};
 use crate::snowflake::{Connection, Credential, SecretSource, TokenKind};
 
 const DEFAULT_BUDGET: f64 = 2.0;
+/// The `authenticator` of the browser sign-in, as Snowflake's own clients call it.
+pub const BROWSER: &str = "oauth_authorization_code";
 
 /// One account's settings, with the connection that only the daemon may see.
 #[derive(Clone, Debug)]
@@ -228,7 +230,10 @@ fn one(
     databases.dedup();
     let connection = Connection {
         account: required("account", &raw.account)?,
-        user: required("user", &raw.user)?,
+        user: match authenticator(&raw).as_deref() {
+            Some(BROWSER) => raw.user.clone().unwrap_or_default(),
+            _ => required("user", &raw.user)?,
+        },
         role: optional("role", &raw.role)?,
         url: raw.url.clone(),
         credential: credential(&raw, origin)?,
@@ -253,13 +258,13 @@ fn one(
     Ok((connection, settings))
 }
 
-fn credential(raw: &raw::Account, origin: &Origin<'_>) -> Result<Credential> {
-    let kind = match raw
-        .authenticator
-        .as_deref()
-        .map(|name| name.trim().to_ascii_lowercase())
-        .as_deref()
-    {
+fn authenticator(raw: &raw::Account) -> Option<String> {
+    Some(raw.authenticator.as_deref()?.trim().to_ascii_lowercase())
+}
+
+pub fn credential(raw: &raw::Account, origin: &Origin<'_>) -> Result<Credential> {
+    let kind = match authenticator(raw).as_deref() {
+        Some(BROWSER) => return Ok(Credential::Browser),
         None | Some("snowflake_jwt" | "keypair" | "key_pair") => {
             let source = match (&raw.private_key_file, &raw.private_key_raw) {
                 (Some(file), _) => SecretSource::File(origin.path(file)),
@@ -294,7 +299,7 @@ fn credential(raw: &raw::Account, origin: &Origin<'_>) -> Result<Credential> {
             TokenKind::WorkloadIdentity { provider }
         }
         Some(other) => bail!(
-            "authenticator: {other:?} does not work with the SQL API; use snowflake_jwt, programmatic_access_token, oauth or workload_identity"
+            "authenticator: {other:?} does not work with the SQL API; use snowflake_jwt, programmatic_access_token, oauth or workload_identity, or {BROWSER} to sign in with a browser"
         ),
     };
     let source = match (&raw.token_file_path, &raw.token) {

@@ -33,6 +33,9 @@ pub fn role(account: &Account) -> String {
 
 pub fn user(account: &Account) -> String {
     let login = &account.connection.user;
+    if login.is_empty() {
+        return "<user>".to_owned();
+    }
     quote_if_needed(&ident::single(login).unwrap_or_else(|| login.to_uppercase())).into_owned()
 }
 
@@ -202,6 +205,15 @@ fn identity(account: &Account, role: &str) -> String {
         }
         Credential::Token { .. } => {
             "-- Then issue the user's token, as your authenticator requires.\n"
+        }
+        // The person has a user already.
+        Credential::Browser => {
+            return format!(
+                "USE ROLE ACCOUNTADMIN;\n\n\
+                 CREATE ROLE IF NOT EXISTS {role};\n\
+                 GRANT MONITOR EXECUTION ON ACCOUNT TO ROLE {role};\n\
+                 -- For each person who signs in: GRANT ROLE <role> TO USER <user>;\n"
+            );
         }
     };
     format!(

@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use secrecy::{ExposeSecret, SecretSlice, SecretString};
 
 use super::key::Key;
+use super::session::Session;
 use super::{Credential, SecretSource, TokenKind, limits};
 
 const JWT_REUSE_SECONDS: i64 = 45 * 60;
@@ -28,6 +29,7 @@ enum Secret {
         jwt: Option<(i64, SecretString)>,
     },
     Token(SecretString),
+    Session(Session),
 }
 
 impl Authenticator {
@@ -48,6 +50,7 @@ impl Authenticator {
         let now = now.as_second() + self.clock_correction.as_secs();
         match &mut self.secret {
             Secret::Token(token) => Ok(token.clone()),
+            Secret::Session(session) => session.access_token(),
             Secret::Key {
                 jwt: Some((issued, jwt)),
                 ..
@@ -63,6 +66,14 @@ impl Authenticator {
         }
     }
 
+    /// `None` unless a person signs in.
+    pub fn session(&mut self) -> Option<&mut Session> {
+        match &mut self.secret {
+            Secret::Session(session) => Some(session),
+            Secret::Key { .. } | Secret::Token(_) => None,
+        }
+    }
+
     /// Makes the next JWT a new one, signed by a clock that is `correction` ahead of ours.
     pub fn start_over(&mut self, correction: SignedDuration) {
         self.clock_correction = correction;
@@ -74,7 +85,8 @@ impl Authenticator {
     /// A file that is missing or half written in mid-rotation leaves the last good secret in use.
     fn follow_file(&mut self) {
         // A pipe can be read only once.
-        if !matches!(source_of(&self.credential), SecretSource::File(file) if file.is_file()) {
+        if !matches!(source_of(&self.credential), Some(SecretSource::File(file)) if file.is_file())
+        {
             return;
         }
         let Ok(contents) = read(&self.credential) else {
@@ -95,7 +107,7 @@ impl Authenticator {
     pub fn key_identity(&self) -> Option<(String, String)> {
         match &self.secret {
             Secret::Key { key, .. } => Some((self.subject.clone(), key.fingerprint.clone())),
-            Secret::Token(_) => None,
+            Secret::Token(_) | Secret::Session(_) => None,
         }
     }
 
@@ -109,7 +121,8 @@ impl Authenticator {
             Credential::Token {
                 kind: TokenKind::OAuth,
                 ..
-            } => "OAUTH",
+            }
+            | Credential::Browser => "OAUTH",
             Credential::Token {
                 kind: TokenKind::WorkloadIdentity { .. },
                 ..
@@ -126,29 +139,35 @@ impl Authenticator {
             Secret::Token(_) => {
                 "check that the token has not expired, and that `authenticator` names its kind"
             }
+            Secret::Session(_) => {
+                "the sign-in has ended, or the SQL API does not take it; run the command again, or use a key or token"
+            }
         }
     }
 }
 
-fn source_of(credential: &Credential) -> &SecretSource {
-    let (Credential::KeyPair { source, .. } | Credential::Token { source, .. }) = credential;
-    source
+fn source_of(credential: &Credential) -> Option<&SecretSource> {
+    match credential {
+        Credential::KeyPair { source, .. } | Credential::Token { source, .. } => Some(source),
+        Credential::Browser => None,
+    }
 }
 
 fn refusal(credential: &Credential, why: &str) -> SetupError {
     SetupError(match (source_of(credential), credential) {
-        (SecretSource::File(file), _) => format!("cannot open {}: {why}", file.display()),
+        (Some(SecretSource::File(file)), _) => format!("cannot open {}: {why}", file.display()),
         (_, Credential::KeyPair { .. }) => format!("cannot use `private_key_raw`: {why}"),
-        (_, Credential::Token { .. }) => format!("cannot use `token`: {why}"),
+        _ => format!("cannot use `token`: {why}"),
     })
 }
 
 fn read(credential: &Credential) -> Result<SecretSlice<u8>, SetupError> {
     let file = match source_of(credential) {
-        SecretSource::File(file) => file,
-        SecretSource::Inline(secret) => {
+        Some(SecretSource::File(file)) => file,
+        Some(SecretSource::Inline(secret)) => {
             return Ok(secret.expose_secret().as_bytes().to_vec().into());
         }
+        None => return Ok(Vec::new().into()),
     };
     let mut contents = Vec::new();
     File::open(file)
@@ -181,13 +200,14 @@ fn open(credential: &Credential, contents: &[u8]) -> Result<Secret, SetupError> 
             })
         }
         Credential::Token { kind, .. } => open_token(kind, contents).map(Secret::Token),
+        Credential::Browser => Ok(Secret::Session(Session::default())),
     }
     .map_err(|why| refusal(credential, why))
 }
 
 fn open_token(kind: &TokenKind, contents: &[u8]) -> Result<SecretString, &'static str> {
-    let text = String::from_utf8_lossy(contents);
-    let token = text.trim_start_matches('\u{feff}').trim();
+    let (text, ..) = encoding_rs::UTF_8.decode(contents);
+    let token = text.trim();
     if token.is_empty() {
         return Err("it is empty; put the token in it");
     }

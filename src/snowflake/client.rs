@@ -14,6 +14,7 @@ use super::Connection;
 use super::answer::answer_of;
 use super::cancel::{Canceller, Running};
 use super::reply::Reply;
+use super::sign_in::SignIn;
 use super::streaming::Streaming;
 use super::transport::{Request, RequestKind, Transport, within};
 use crate::clock::Clock;
@@ -57,6 +58,16 @@ impl Client {
             sent: Arc::default(),
             transport,
         })
+    }
+
+    /// `None` if the credential needs no person. Otherwise no statement works until the sign-in has finished.
+    pub async fn start_sign_in(&self) -> Result<Option<SignIn>, SetupError> {
+        if self.transport.authenticator().session().is_none() {
+            return Ok(None);
+        }
+        SignIn::start(Arc::clone(&self.transport), self.role.as_deref())
+            .await
+            .map(Some)
     }
 
     pub async fn query(&self, statement: Statement<'_>) -> Result<Answer, Error> {

@@ -8,6 +8,7 @@ use secrecy::SecretString;
 pub struct Connection {
     /// In any spelling that people use, a pasted URL included.
     pub account: String,
+    /// It can be empty for a person who signs in.
     pub user: String,
     /// As Snowflake stores it.
     pub role: Option<String>,
@@ -26,6 +27,8 @@ pub enum Credential {
         kind: TokenKind,
         source: SecretSource,
     },
+    /// A person signs in each time a command starts.
+    Browser,
 }
 
 #[derive(Clone, Debug)]

@@ -11,6 +11,8 @@ pub mod limits;
 #[cfg(test)]
 mod mock;
 mod reply;
+mod session;
+mod sign_in;
 mod streaming;
 mod transport;
 

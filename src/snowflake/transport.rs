@@ -15,9 +15,11 @@ use super::Connection;
 use super::address::Address;
 use super::auth::Authenticator;
 use super::reply::{Fault, Reply};
+use super::session::CLIENT_ID;
 use crate::clock::Clock;
 
 const USER_AGENT: &str = concat!("frostwatch/", env!("CARGO_PKG_VERSION"));
+const JSON: &str = "application/json";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Snowflake answers within 45 s, if only to say that the statement still runs.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -34,6 +36,8 @@ pub struct Transport {
     pub clock: Clock,
     http: reqwest::Client,
     authenticator: Mutex<Authenticator>,
+    /// Held while a sign-in is renewed, as a refresh token may be good for one use only.
+    renewal: tokio::sync::Mutex<()>,
     skew: Mutex<Option<SignedDuration>>,
 }
 
@@ -82,6 +86,7 @@ impl Transport {
             clock,
             http,
             authenticator,
+            renewal: Default::default(),
             skew: Mutex::new(None),
         })
     }
@@ -111,7 +116,13 @@ impl Transport {
         let mut renewed = false;
         let mut marked = false;
         loop {
+            self.renew_sign_in().await;
             let outcome = self.send_once(&request).await;
+            if let Ok(reply @ Reply { status: 401, .. }) = &outcome
+                && let Some(session) = self.authenticator().session()
+            {
+                session.note_refused(&reply.token);
+            }
             let status = outcome.as_ref().map(|reply| reply.status).ok();
             let error = match outcome {
                 Ok(reply) if (200..300).contains(&reply.status) => return Ok(reply),
@@ -122,8 +133,7 @@ impl Transport {
                 }
                 Ok(reply) => reply.into_error(self.authenticator().advice_when_refused()),
                 Err(Fault::Lasting(error)) => return Err(error),
-                Err(Fault::Cut) => Error::Malformed("it was cut short; check any proxy".into()),
-                Err(Fault::Network(error)) => unreachable(&request.url, error),
+                Err(fault) => error_of(fault, &request.url),
             };
             match status {
                 Some(401) if matches!(request.purpose, RequestKind::Ingest { .. }) => {
@@ -156,8 +166,49 @@ impl Transport {
         }
     }
 
+    /// Trades a person's code or refresh token, which is `secret`, for the tokens that requests then carry.
+    pub async fn request_tokens(
+        &self,
+        grant: &[(&str, &str)],
+        secret: &SecretString,
+    ) -> Result<(), Error> {
+        let url = self.url(&["oauth", "token-request"]);
+        let form = [grant, &[("client_id", CLIENT_ID)]].concat();
+        let request = self.http.post(url.clone()).header(ACCEPT, JSON).form(&form);
+        let response = request
+            .send()
+            .await
+            .map_err(|error| unreachable(&url, error))?;
+        let reply = Reply::read(response, secret.clone())
+            .await
+            .map_err(|fault| error_of(fault, &url))?;
+        if let Some(session) = self.authenticator().session() {
+            session.take(&reply, self.clock.now())?;
+        }
+        Ok(())
+    }
+
+    /// After a failure the old token stays in use, as it may have some time left.
+    async fn renew_sign_in(&self) {
+        let _turn = self.renewal.lock().await;
+        let now = self.clock.now();
+        let Some(token) = self
+            .authenticator()
+            .session()
+            .and_then(|it| it.due_for_renewal(now))
+        else {
+            return;
+        };
+        let grant = [
+            ("grant_type", "refresh_token"),
+            ("refresh_token", token.expose_secret()),
+        ];
+        if let Err(error) = self.request_tokens(&grant, &token).await {
+            tracing::warn!(%error, "cannot renew the sign-in");
+        }
+    }
+
     async fn send_once(&self, request: &Request) -> Result<Reply, Fault> {
-        const JSON: &str = "application/json";
         let (method, content_type, body) = match &request.purpose {
             RequestKind::Poll | RequestKind::Fetch => (Method::GET, JSON, None),
             RequestKind::Cancel => (Method::POST, JSON, Some("{}")),
@@ -208,6 +259,14 @@ fn date_of(response: &reqwest::Response) -> Option<Timestamp> {
         .ok()?
         .try_into()
         .ok()
+}
+
+fn error_of(fault: Fault, url: &Url) -> Error {
+    match fault {
+        Fault::Lasting(error) => error,
+        Fault::Cut => Error::Malformed("it was cut short; check any proxy".into()),
+        Fault::Network(error) => unreachable(url, error),
+    }
 }
 
 fn unreachable(url: &Url, error: reqwest::Error) -> Error {

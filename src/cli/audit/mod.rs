@@ -21,9 +21,9 @@ use self::checklist::{Style, checklist};
 use self::document::Document;
 use self::report::Report;
 use super::flags::{ConfigFile, UNKNOWN};
+use super::sign_in::signed_in;
 use super::sql_files::Inputs;
 use super::terminal;
-use crate::clock::Clock;
 use crate::config::{Config, LogFormat};
 use crate::daemon::{self, Audited};
 use crate::store::Store;
@@ -107,7 +107,7 @@ async fn audit_accounts(
     change: Option<&[SourceFile]>,
     is_full: bool,
 ) -> Result<Vec<Audited>> {
-    let pollers = daemon::pollers(config, &Clock::System)?;
+    let pollers = signed_in(config).await?;
     let store = Arc::new(Store::open_or_read(config.state_dir.as_deref()));
     // It draws on stderr, and only if that is a terminal.
     let (bars, style) = (

@@ -5,7 +5,7 @@ use frostwatch_core::query::Error;
 
 use super::exam::{Exam, Verdict};
 use crate::setup::grants;
-use crate::snowflake::Identity;
+use crate::snowflake::{Credential, Identity};
 
 /// Snowflake refuses a JWT whose clock is further off.
 const MOST_SKEW: Span = Span::seconds(30);
@@ -15,10 +15,11 @@ pub fn identity(exam: &mut Exam<'_>, identity: &Identity) {
         .fingerprint
         .as_ref()
         .map(|fingerprint| format!("The key opens. Its fingerprint is {fingerprint}"));
-    exam.ok(
-        "credential",
-        key.unwrap_or_else(|| "The token can be read".to_owned()),
-    );
+    let token = match exam.account.connection.credential {
+        Credential::Browser => "The sign-in gave a token",
+        _ => "The token can be read",
+    };
+    exam.ok("credential", key.unwrap_or_else(|| token.to_owned()));
     let signs = identity
         .jwt_subject
         .as_ref()
@@ -63,6 +64,9 @@ pub fn refused(exam: &mut Exam<'_>, error: &Error, identity: &Identity) {
                  -- If it is not, set the key from `openssl rsa -in KEY_FILE -pubout`:\n\
                  ALTER USER {user} SET RSA_PUBLIC_KEY = '<public key>';\n-- `account` must be what this gives:\n{spelling}"
         ),
+        _ if error.is_auth() && matches!(exam.account.connection.credential, Credential::Browser) => {
+            "The SQL API does not take the sign-in's token. Use a key, which `frostwatch init` makes.".to_owned()
+        }
         _ if error.is_auth() => {
             "Issue a new token, and check that `authenticator` names its kind. \
                  By default an access token lasts 15 days, and needs a network policy on its user."

@@ -137,6 +137,7 @@ fn refusal(world: &mut World, request: &Request) -> Option<Response> {
         streaming::is_scoped_token(token, now)
     } else {
         world.credentials.accepts(token_type, token, now)
+            || world.issued.accepts(token_type, token, now)
     };
     let (code, message) = auth::refusal(token_type);
     (!valid || world.account.faults().credentials_expired).then(|| error(401, code, message))

@@ -4,6 +4,7 @@ mod auth;
 mod clock;
 mod gate;
 mod results;
+mod sign_in;
 mod statements;
 mod streaming;
 
@@ -63,6 +64,7 @@ struct World {
     account: Account,
     clock: Clock,
     credentials: Credentials,
+    issued: sign_in::Issued,
     results: Results,
     closed: bool,
 }
@@ -88,6 +90,7 @@ impl Simulator {
             account,
             clock,
             credentials,
+            issued: sign_in::Issued::default(),
             results: Results::default(),
             closed: false,
         });
@@ -207,6 +210,11 @@ fn routes(shared: &Arc<Shared>) -> Router {
             Arc::clone(shared),
             gate::admit,
         ))
+        .route(
+            "/oauth/authorize",
+            get(sign_in::ask_for_consent).post(sign_in::take_decision),
+        )
+        .route("/oauth/token-request", post(sign_in::issue_tokens))
         .route("/sim/clock", get(clock::wait))
         .route("/sim/sql", post(run_by_hand))
         .layer(middleware::map_response_with_state(
