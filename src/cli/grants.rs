@@ -15,7 +15,7 @@ pub fn grants(file: &ConfigFile, log_format: Option<LogFormat>) -> Result<u8> {
         ));
         terminal::print(&format!(
             "{heading}\n{}",
-            terminal::indented(&grants::script(&account), "")
+            terminal::indented(&grants::script(&account, None), "")
         ))?;
     }
     Ok(0)

@@ -9,6 +9,7 @@ mod doctor;
 mod flags;
 mod gate;
 mod grants;
+mod init;
 mod lineage;
 mod logging;
 mod record;
@@ -47,6 +48,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a configuration, a new key and the SQL that sets up Snowflake, in this folder
+    Init(init::Arguments),
     /// Watch the configured accounts, and serve metrics and pages
     Run(run::Arguments),
     /// Watch a simulated account with incidents in it; needs no configuration
@@ -127,6 +130,7 @@ async fn execute(
     }: Cli,
 ) -> Result<u8> {
     match command {
+        Command::Init(arguments) => init::init(&arguments),
         Command::Run(arguments) => run::run(arguments, log_format).await,
         Command::Demo(arguments) => demo::demo(arguments, log_format).await,
         Command::Check(arguments) => check::check(arguments, log_format).await,

@@ -39,9 +39,10 @@ pub fn user(account: &Account) -> String {
     quote_if_needed(&ident::single(login).unwrap_or_else(|| login.to_uppercase())).into_owned()
 }
 
-pub fn script(account: &Account) -> String {
+/// With `public_key`, in Base64, the script also gives the user that key.
+pub fn script(account: &Account, public_key: Option<&str>) -> String {
     let role = role(account);
-    let mut sections = vec![identity(account, &role)];
+    let mut sections = vec![identity(account, &role, public_key)];
     sections.extend(
         account
             .warehouse
@@ -189,9 +190,16 @@ pub fn readable(kind: &str, table: &ObjectName, role: &str) -> [String; 3] {
     ]
 }
 
-fn identity(account: &Account, role: &str) -> String {
+fn identity(account: &Account, role: &str, public_key: Option<&str>) -> String {
     let user = user(account);
+    let set_key = public_key.map(|key| {
+        format!(
+            "-- If the user exists already, this replaces its key.\nALTER USER {user} SET RSA_PUBLIC_KEY = {};\n",
+            ident::literal(key)
+        )
+    });
     let login = match account.connection.credential {
+        Credential::KeyPair { .. } if let Some(set_key) = &set_key => set_key,
         Credential::KeyPair { .. } => {
             "-- Then give the user its key: the lines between BEGIN and END from `openssl rsa -in KEY_FILE -pubout`.\n\
              -- ALTER USER <user> SET RSA_PUBLIC_KEY = '<public key>';\n"

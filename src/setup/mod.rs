@@ -2,4 +2,5 @@
 
 pub mod doctor;
 pub mod grants;
+pub mod new_key;
 mod role;

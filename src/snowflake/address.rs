@@ -50,6 +50,13 @@ impl Address {
     }
 }
 
+/// The account without its region or the rest of a URL, in lower case.
+pub fn account_name(account: &str) -> Result<String, SetupError> {
+    Ok(Address::new(account, None)?
+        .jwt_account
+        .to_ascii_lowercase())
+}
+
 fn read_account(text: &str) -> Option<(String, String)> {
     let text = text.trim().to_ascii_lowercase();
     let mut path = text

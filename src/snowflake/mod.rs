@@ -16,5 +16,6 @@ mod sign_in;
 mod streaming;
 mod transport;
 
+pub use address::account_name;
 pub use client::{Client, Identity};
 pub use connection::{Connection, Credential, SecretSource, TokenKind};
