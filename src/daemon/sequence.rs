@@ -10,6 +10,7 @@ use frostwatch_core::audit::usage;
 use frostwatch_core::base::Time;
 use frostwatch_core::budget::{Planner, Urgency, WarehousePoll};
 use frostwatch_core::catalog::ChangedSchemas;
+use frostwatch_core::incidents::{Replay, replay};
 use frostwatch_core::kinds::dynamic_table::model::DynamicTable;
 use frostwatch_core::kinds::table::model::Readings;
 use frostwatch_core::kinds::task::runs::Runs;
@@ -123,6 +124,11 @@ impl Sequence {
             budget_delay: self.planner.budget_delay(account),
             ..Context::new(account, &self.snapshot, &self.lineage, &self.health)
         }
+    }
+
+    /// The incidents of the past, if history has just been read for the first time.
+    pub fn replay(&mut self) -> Replay {
+        replay(&self.poller.account, &mut self.snapshot, &self.lineage)
     }
 
     pub fn is_listing(&self) -> bool {
@@ -370,6 +376,7 @@ impl Sequence {
         if reads.runs {
             self.signs.begin_read(poll.is_early);
         }
+        reads.replay = purpose == Purpose::Watch;
         let changes = self.catalog.changes_job(&reads.warehouse, self.now());
         let history = async move {
             let poll = poller.poll(&snapshot, &lineage);

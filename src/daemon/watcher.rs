@@ -5,7 +5,7 @@ use std::sync::Arc;
 use frostwatch_core::base::Time;
 use frostwatch_core::budget::Planner;
 use frostwatch_core::faults::{Faults, Finding, Pace};
-use frostwatch_core::incidents::{Incidents, assess};
+use frostwatch_core::incidents::{Incidents, Replay, assess};
 use frostwatch_core::kinds::account::own_failures::OwnFailures;
 use frostwatch_core::model::{Disclosure, Roster, Snapshot};
 use frostwatch_core::polling;
@@ -244,6 +244,22 @@ impl Watcher {
         self.conclude(&self.incidents.clone(), progress, starts_history);
     }
 
+    fn record_the_past(&mut self) {
+        let Replay {
+            incidents,
+            left_out,
+        } = self.sequence.replay();
+        if !incidents.is_empty() || left_out > 0 {
+            tracing::info!(
+                incidents = incidents.len(),
+                objects_left_out = left_out,
+                "last week is replayed"
+            );
+        }
+        self.incidents
+            .add_replayed(incidents, self.sequence.snapshot.as_of);
+    }
+
     fn dismiss(&mut self, request: DismissalRequest) {
         let (before, now) = (self.incidents.clone(), self.snowflake_now());
         let (id, faults) = (&request.incident, Arc::make_mut(&mut self.faults));
@@ -261,6 +277,9 @@ impl Watcher {
     /// Brings the incidents up to date with the faults, and saves and publishes both.
     fn conclude(&mut self, incidents_before: &Incidents, progress: Progress, starts_history: bool) {
         self.assess();
+        if progress == Progress::HistoryRead {
+            self.record_the_past();
+        }
         log::incidents(&incidents_before.open, &self.incidents.open);
         let save_due = |watcher: &mut Self, moment| {
             let state = State {

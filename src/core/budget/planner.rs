@@ -295,6 +295,7 @@ impl Planner {
             runs: history || demand.early_read.is_some(),
             loads: (history || demand.with_loads).then_some(PipeLoads::All),
             past_loads: false,
+            replay: false,
             freshness: if freshness {
                 FreshnessReads::All
             } else {

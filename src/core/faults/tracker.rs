@@ -64,11 +64,22 @@ impl Faults {
 
     /// Asks every kind what is wrong, and what has become of the faults that it no longer reports.
     pub fn observe(&mut self, context: &Context<'_>, pace: Pace, now: Time) {
-        let mut observed = BTreeMap::<FaultId, Vec<Observation>>::new();
         let mut holding = Vec::new();
         KINDS
             .iter()
             .for_each(|watched| watched.judge(context, &mut holding));
+        self.take_observations(holding, context, pace, now);
+    }
+
+    /// `holding` is every signal that holds now.
+    pub(crate) fn take_observations(
+        &mut self,
+        holding: Vec<Observation>,
+        context: &Context<'_>,
+        pace: Pace,
+        now: Time,
+    ) {
+        let mut observed = BTreeMap::<FaultId, Vec<Observation>>::new();
         for mut observation in holding {
             // Until Snowflake has answered once, there is no time by its clock.
             observation.since = observation.since.known().unwrap_or(now);

@@ -24,6 +24,8 @@ pub struct Incidents {
     pub just_closed: Vec<Incident>,
     pub record: Arc<Record>,
     pub totals: Totals,
+    /// They are those of a replay, whose alerts go nowhere.
+    pub(super) is_replay: bool,
 }
 
 impl Incidents {
@@ -98,7 +100,12 @@ impl Incidents {
         let mut names = NamesInUse::by(&self.open);
         for (incident, has_new_cause) in self.open.iter_mut().zip(has_new_cause) {
             if let Some(alert) = alerts::send(incident, has_new_cause, &mut names) {
-                incident.note(now, format!("A {} alert was raised", alert.severity));
+                let was = if self.is_replay {
+                    "would have been"
+                } else {
+                    "was"
+                };
+                incident.note(now, format!("A {} alert {was} raised", alert.severity));
             }
         }
     }

@@ -14,6 +14,7 @@ mod life;
 mod members;
 mod placement;
 mod record;
+mod replay;
 mod steps;
 mod stored;
 #[cfg(test)]
@@ -25,5 +26,6 @@ pub use dismissal::DismissalError;
 pub use incident::{Alert, Event, Incident, Labels, Member, Notice, Role, Wording};
 pub use life::Incidents;
 pub use record::{Record, Totals};
+pub use replay::{Replay, replay};
 
 pub use crate::explain::{Cause, CauseKind};

@@ -33,6 +33,14 @@ pub struct Header {
     pub seen_at: Time,
 }
 
+impl Header {
+    /// Makes it the header of a poll at an earlier time. If it was created since, it replaced an object of unknown age.
+    pub fn rewind(&mut self, time: Time) {
+        self.seen_at = time;
+        self.created_on.take_if(|created| *created > time);
+    }
+}
+
 pub trait Object: Clone + Send + Sync + 'static {
     const KIND: Kind;
 

@@ -9,6 +9,7 @@ use foldhash::HashSet;
 use ring::digest;
 
 use super::error::Error;
+use super::past::{Past, Replayable};
 use super::polled::Polled;
 use super::walk::{HistoryRow, TimeRange, Walk};
 use crate::base::{ObjectName, Span, Time};
@@ -23,7 +24,7 @@ const FIRST_READ_ROWS: usize = 50_000;
 const MOST_REREADS: usize = 8;
 
 /// A row that folds into its object's summary.
-pub trait Fold: HistoryRow {
+pub trait Fold: Replayable {
     type Summary: Clone + Default;
 
     /// The same for the same run or refresh, in every release.
@@ -52,10 +53,12 @@ pub fn summary_mut<'a, T: Clone + Default>(log: &'a mut Log<T>, name: &ObjectNam
 }
 
 /// Brings `log` up to `now`. After an error the caller's copy is still whole, and nothing is counted twice.
+/// A first read also fills `for_replay`.
 pub async fn read_history<R: Fold>(
     walk: &Walk<'_>,
     mut log: Log<R::Summary>,
     now: Time,
+    for_replay: Option<&mut Past<R::Attempt>>,
 ) -> Result<Polled<Log<R::Summary>>, Error> {
     // A watermark far ahead of Snowflake's clock would hide every row until then.
     if log
@@ -80,7 +83,11 @@ pub async fn read_history<R: Fold>(
         ..Cursor::default()
     };
 
+    let mut for_replay = for_replay.filter(|_| is_first);
     let mut take = |rows: Vec<R>| {
+        if let Some(past) = &mut for_replay {
+            past.add(&rows);
+        }
         let open: HashSet<Time> = rows
             .iter()
             .filter(|row| !row.has_ended())
@@ -152,6 +159,9 @@ pub async fn read_history<R: Fold>(
             ..*walk
         };
         let fold = |rows: Vec<R>| {
+            if let Some(past) = &mut for_replay {
+                past.add_early_failures(&rows);
+            }
             rows.into_iter()
                 .for_each(|row| fold_uncounted(&mut log, row))
         };
@@ -168,6 +178,10 @@ pub async fn read_history<R: Fold>(
                 format!("too many failures to read at once: those before {before} are left out"),
             ));
         }
+    }
+
+    if let Some(past) = for_replay {
+        past.finish::<R>(walk, next.whole_from).await;
     }
 
     next.open.sort_unstable();

@@ -12,6 +12,7 @@ mod moment;
 mod pages;
 mod parameters;
 mod partition;
+mod past;
 mod polled;
 mod row;
 mod scopes;
@@ -31,6 +32,7 @@ pub use history::{Fold, fold_uncounted, read_history, row_identity, summary_mut}
 pub use moment::{Moment, parse_text_timestamp};
 pub use pages::{MOST_ROWS, Pages};
 pub use parameters::{LOOKUPS_AT_ONCE, LookupLimits, look_up_some, numeric_parameters};
+pub use past::{Past, PastRow, Replayable};
 pub use polled::Polled;
 pub use row::{Column, Row};
 pub use scopes::in_clause;

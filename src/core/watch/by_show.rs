@@ -8,12 +8,15 @@ use super::description::Description;
 use super::grant::Grant;
 use super::listed::{Cadence, Listed};
 use super::metric::{MetricDeclaration, MetricsOutput, write_object_metrics};
+use super::playback::Playback;
 use super::poll::{Collection, HistoryReader, Poll, Update};
 use super::stored_part::StoredPart;
 use super::watched::Watched;
 use crate::base::{ObjectName, Span};
 use crate::model::{Absences, ChangeLog, IdleSchemas, Past};
-use crate::model::{AccountSettings, Collector, Dependency, Kind, Listing, Sightings, Snapshot};
+use crate::model::{
+    AccountSettings, Collector, Dependency, Kind, Lineage, Listing, Sightings, Snapshot,
+};
 use crate::query::{LookupLimits, Polled, Splits, statements_to_list};
 use crate::signals::{Context, Observation, Review, Signal};
 
@@ -146,6 +149,10 @@ impl<T: Listed> Watched for ByShow<T> {
 
     fn history(&self) -> &'static [HistoryReader] {
         T::HISTORY
+    }
+
+    fn playback(&self, present: &mut Snapshot, lineage: &Lineage) -> Option<Playback> {
+        T::playback(present, lineage)
     }
 
     fn statements_a_day(&self, account: &AccountSettings, snapshot: &Snapshot) -> f64 {

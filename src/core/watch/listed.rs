@@ -3,11 +3,12 @@
 use super::description::Description;
 use super::grant::Grant;
 use super::metric::Metric;
+use super::playback::Playback;
 use super::poll::{HistoryReader, Poll, Update};
 use super::stored_part::StoredPart;
 use crate::base::Span;
 use crate::model::{
-    AccountSettings, Collector, Dependency, Expect, Listing, Object, Settings, Snapshot,
+    AccountSettings, Collector, Dependency, Expect, Lineage, Listing, Object, Settings, Snapshot,
 };
 use crate::query::{LookupLimits, Polled, Splits};
 use crate::signals::{Context, Observation, Review, Signal};
@@ -79,6 +80,11 @@ pub trait Listed: Object {
 
     /// See [`Watched::look_up`](super::Watched::look_up).
     fn look_up<'a>(_poll: &'a Poll<'a>, _limits: LookupLimits) -> Option<Update<'a>> {
+        None
+    }
+
+    /// See [`Watched::playback`](super::Watched::playback).
+    fn playback(_present: &mut Snapshot, _lineage: &Lineage) -> Option<Playback> {
         None
     }
 

@@ -5,6 +5,7 @@ mod description;
 mod grant;
 mod listed;
 mod metric;
+mod playback;
 mod poll;
 mod series;
 mod stored_part;
@@ -17,6 +18,7 @@ pub use listed::{Cadence, Listed};
 pub use metric::{
     Metric, MetricDeclaration, MetricsOutput, metric, write_account_metrics, write_object_metrics,
 };
+pub use playback::{Playback, Rewind};
 pub use poll::{Collection, FreshnessReads, HistoryReader, PipeLoads, Poll, Reads, Update};
 pub use series::{Sample, Series};
 pub use stored_part::{Kept, StoredPart};

@@ -40,6 +40,8 @@ pub struct Reads {
     pub freshness: FreshnessReads,
     /// The loads of all tables in the last weeks, unless they are known. Only the daemon has a use for them.
     pub past_loads: bool,
+    /// If it is the first read of runs or refreshes, it keeps what a replay needs.
+    pub replay: bool,
 }
 
 /// Whose failed loads to read.
@@ -65,6 +67,7 @@ impl Reads {
             loads: Some(PipeLoads::All),
             freshness: FreshnessReads::All,
             past_loads: false,
+            replay: false,
         }
     }
 }

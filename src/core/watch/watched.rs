@@ -3,11 +3,12 @@
 use super::description::Description;
 use super::grant::Grant;
 use super::metric::{MetricDeclaration, MetricsOutput};
+use super::playback::Playback;
 use super::poll::{Collection, HistoryReader, Poll, Update};
 use super::stored_part::StoredPart;
 use crate::base::ObjectName;
 use crate::model::Header;
-use crate::model::{AccountSettings, Collector, Dependency, Kind, Sightings, Snapshot};
+use crate::model::{AccountSettings, Collector, Dependency, Kind, Lineage, Sightings, Snapshot};
 use crate::query::{LookupLimits, Splits};
 use crate::signals::{Context, Observation, Review, Signal};
 
@@ -71,6 +72,11 @@ pub trait Watched: Sync {
     /// What it reads on a warehouse.
     fn history(&self) -> &'static [HistoryReader] {
         &[]
+    }
+
+    /// Takes out of `present` what a first read of history has kept for a replay.
+    fn playback(&self, _present: &mut Snapshot, _lineage: &Lineage) -> Option<Playback> {
+        None
     }
 
     /// About how many statements a day listing it takes.

@@ -6,7 +6,8 @@ use crate::base::ident::{literal, quote_if_needed};
 use crate::base::{ObjectName, Scope, Span, Time};
 use crate::model::{Collector, Failure, Log, Object, Snapshot};
 use crate::query::{
-    Answer, Error, Fold, HistoryRow, Polled, Row, Source, Walk, clipped, read_history, row_identity,
+    Answer, Error, Fold, HistoryRow, Past, PastRow, Polled, Replayable, Row, Source, Walk, clipped,
+    read_history, row_identity,
 };
 use crate::watch::HistoryReader;
 
@@ -24,8 +25,10 @@ pub const READER: HistoryReader = HistoryReader {
             return None;
         }
         Some(Box::pin(async move {
-            let polled = read(poll.source, &reads.warehouse, poll.snapshot).await?;
-            Ok(polled.map(|read| Snapshot::default().with_part(read)))
+            let mut past = Past::default();
+            let for_replay = reads.replay.then_some(&mut past);
+            let polled = read(poll.source, &reads.warehouse, poll.snapshot, for_replay).await?;
+            Ok(polled.map(|read| Snapshot::default().with_part(read).with_part(past)))
         }))
     },
 };
@@ -34,6 +37,7 @@ pub async fn read(
     source: &Source,
     warehouse: &str,
     snapshot: &Snapshot,
+    for_replay: Option<&mut Past<Refresh>>,
 ) -> Result<Polled<Log<Refreshes>>, Error> {
     let (tables, now) = (snapshot.objects::<DynamicTable>(), snapshot.as_of);
     let names: Vec<ObjectName> = tables.iter().map(|table| table.name().clone()).collect();
@@ -51,7 +55,7 @@ pub async fn read(
     {
         std::sync::Arc::make_mut(refreshes).executing = None;
     }
-    let mut polled = read_history::<RefreshRow>(&walk, log, now).await?;
+    let mut polled = read_history::<RefreshRow>(&walk, log, now, for_replay).await?;
     polled.value.summaries.retain(|name, refreshes| {
         snapshot.may_hold::<DynamicTable>(name)
             || refreshes
@@ -160,6 +164,23 @@ impl HistoryRow for RefreshRow {
 
     fn at(&self) -> Time {
         self.refresh.data_time
+    }
+}
+
+impl Replayable for RefreshRow {
+    type Attempt = Refresh;
+
+    fn past_row(&self) -> Option<PastRow<Refresh>> {
+        let has_failed = self.refresh.state.is_failed_or_cancelled();
+        (has_failed || self.refresh.state == RefreshState::Succeeded).then(|| PastRow {
+            ended: self.refresh.ended,
+            attempt: self.refresh,
+            failure: self.detail.as_ref().filter(|_| has_failed).cloned(),
+        })
+    }
+
+    fn only(name: &ObjectName) -> String {
+        format!(", NAME => {}", literal(&name.sql()))
     }
 }
 

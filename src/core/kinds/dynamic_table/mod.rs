@@ -8,6 +8,7 @@ mod judge_suspended;
 mod metrics;
 pub mod model;
 mod page;
+mod past;
 mod read;
 pub mod refreshes;
 pub mod signals;
@@ -16,10 +17,12 @@ mod stored;
 mod tests;
 
 use self::model::{DynamicTable, TargetLag};
-use crate::model::{Collector, Dependency, Listing, Object, Settings, Snapshot};
+use crate::model::{Collector, Dependency, Lineage, Listing, Object, Settings, Snapshot};
 use crate::query::{Polled, Splits};
 use crate::signals::{Context, Observation, Review, Signal};
-use crate::watch::{Cadence, Description, Grant, HistoryReader, Listed, Metric, Poll, StoredPart};
+use crate::watch::{
+    Cadence, Description, Grant, HistoryReader, Listed, Metric, Playback, Poll, StoredPart,
+};
 
 impl Listed for DynamicTable {
     const COLLECTOR: Collector = Collector::main_listing("dynamic_tables");
@@ -55,6 +58,10 @@ impl Listed for DynamicTable {
 
     fn review(&self, context: &Context<'_>, settings: &Settings, last: &Observation) -> Review {
         judge::review(context, self, settings, last)
+    }
+
+    fn playback(present: &mut Snapshot, _: &Lineage) -> Option<Playback> {
+        Some(Playback::take::<Self>(present, Clone::clone))
     }
 
     fn describe(&self, context: &Context<'_>, description: &mut Description) {

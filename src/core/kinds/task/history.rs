@@ -8,8 +8,8 @@ use crate::base::ident::{literal, quote};
 use crate::base::{ObjectName, Scope, Span, Time};
 use crate::model::{Collector, Failure, Lineage, Log, Object, Snapshot};
 use crate::query::{
-    Answer, Error, Fold, HistoryRow, Polled, Row, Source, TimeRange, Walk, clipped, fold_uncounted,
-    read_history, row_identity, summary_mut,
+    Answer, Error, Fold, HistoryRow, Past, PastRow, Polled, Replayable, Row, Source, TimeRange,
+    Walk, clipped, fold_uncounted, read_history, row_identity, summary_mut,
 };
 use crate::watch::HistoryReader;
 
@@ -28,8 +28,17 @@ pub const READER: HistoryReader = HistoryReader {
             return None;
         }
         Some(Box::pin(async move {
-            let polled = read(poll.source, &reads.warehouse, poll.snapshot, poll.lineage).await?;
-            Ok(polled.map(|read| Snapshot::default().with_part(read)))
+            let mut past = Past::default();
+            let for_replay = reads.replay.then_some(&mut past);
+            let polled = read(
+                poll.source,
+                &reads.warehouse,
+                poll.snapshot,
+                poll.lineage,
+                for_replay,
+            )
+            .await?;
+            Ok(polled.map(|read| Snapshot::default().with_part(read).with_part(past)))
         }))
     },
 };
@@ -39,6 +48,7 @@ pub async fn read(
     warehouse: &str,
     snapshot: &Snapshot,
     lineage: &Lineage,
+    for_replay: Option<&mut Past<Run>>,
 ) -> Result<Polled<Log<Runs>>, Error> {
     let names: Vec<ObjectName> = snapshot
         .objects::<Task>()
@@ -63,7 +73,7 @@ pub async fn read(
     let Polled {
         value: mut log,
         error,
-    } = read_history::<RunRow>(&walk, log, snapshot.as_of).await?;
+    } = read_history::<RunRow>(&walk, log, snapshot.as_of, for_replay).await?;
     let Some(cursor) = &log.cursor else {
         return Ok(Polled { value: log, error });
     };
@@ -108,12 +118,7 @@ async fn confirm_old_failures(
         else {
             continue;
         };
-        let schema = Scope::Schema(name.database().to_owned(), name.schema().to_owned());
-        let arguments = format!(
-            "{}, TASK_NAME => {}",
-            RunRow::narrow(&schema),
-            literal(name.name())
-        );
+        let arguments = RunRow::only(name);
         let successes = |rows: Vec<RunRow>| {
             let rows = rows
                 .into_iter()
@@ -224,6 +229,27 @@ impl HistoryRow for RunRow {
 
     fn at(&self) -> Time {
         self.run.scheduled
+    }
+}
+
+impl Replayable for RunRow {
+    type Attempt = Run;
+
+    fn past_row(&self) -> Option<PastRow<Run>> {
+        (self.run.state == RunState::Succeeded || self.failure.is_some()).then(|| PastRow {
+            ended: self.run.ended().unwrap_or(self.run.scheduled),
+            attempt: self.run,
+            failure: self.failure.clone(),
+        })
+    }
+
+    fn only(name: &ObjectName) -> String {
+        let schema = Scope::Schema(name.database().to_owned(), name.schema().to_owned());
+        format!(
+            "{}, TASK_NAME => {}",
+            Self::narrow(&schema),
+            literal(name.name())
+        )
     }
 }
 

@@ -13,6 +13,7 @@ mod metrics;
 pub mod model;
 mod page;
 pub mod parameters;
+mod past;
 mod read;
 pub mod runs;
 pub mod signals;
@@ -23,11 +24,11 @@ pub mod triggers;
 
 use self::model::{Resumes, Task};
 use self::triggers::WaitingRows;
-use crate::model::{Collector, Dependency, Listing, Settings, Snapshot};
+use crate::model::{Collector, Dependency, Lineage, Listing, Settings, Snapshot};
 use crate::query::{LookupLimits, Polled, Splits};
 use crate::signals::{Context, Observation, Review, Signal};
 use crate::watch::{
-    Cadence, Description, Grant, HistoryReader, Listed, Metric, Poll, StoredPart, Update,
+    Cadence, Description, Grant, HistoryReader, Listed, Metric, Playback, Poll, StoredPart, Update,
 };
 
 impl Listed for Task {
@@ -62,6 +63,13 @@ impl Listed for Task {
     fn learn(before: &Snapshot, now: &mut Snapshot) {
         now.set_part(Resumes::learned(before, now));
         now.set_part(WaitingRows::learned(now));
+    }
+
+    fn playback(present: &mut Snapshot, lineage: &Lineage) -> Option<Playback> {
+        // A task runs on its root's schedule.
+        Some(Playback::take::<Self>(present, |task| {
+            lineage.root(task).clone()
+        }))
     }
 
     fn look_up<'a>(poll: &'a Poll<'a>, limits: LookupLimits) -> Option<Update<'a>> {
