@@ -13,7 +13,7 @@ use super::flags::{Format, Reporting, UNKNOWN};
 use super::terminal::{self, indented, plain};
 use crate::config::LogFormat;
 use crate::export::incidents::IncidentEntry;
-use crate::export::status::Document;
+use crate::export::status::{CollectorEntry, Document};
 
 const LARGEST_RECORDING: u64 = 1 << 30;
 
@@ -62,6 +62,10 @@ fn report(document: &Document<'_>, format: Format) -> Result<u8> {
         Format::Json => terminal::print_json(document)?,
         Format::Text => terminal::print(&text(document))?,
     }
+    Ok(exit_code(document))
+}
+
+pub fn exit_code(document: &Document<'_>) -> u8 {
     let is_blind = document
         .collectors
         .iter()
@@ -70,22 +74,21 @@ fn report(document: &Document<'_>, format: Format) -> Result<u8> {
             .findings
             .iter()
             .any(|entry| (entry.signal, entry.kind) == (VISIBILITY_LOST, Pipe::KIND));
-    Ok(
-        match document
-            .findings
-            .iter()
-            .map(|finding| finding.severity)
-            .max()
-        {
-            Some(Severity::Critical) => 2,
-            _ if is_blind => UNKNOWN,
-            Some(Severity::Warning) => 1,
-            _ => 0,
-        },
-    )
+    match document
+        .findings
+        .iter()
+        .map(|finding| finding.severity)
+        .max()
+    {
+        Some(Severity::Critical) => 2,
+        _ if is_blind => UNKNOWN,
+        Some(Severity::Warning) => 1,
+        _ => 0,
+    }
 }
 
-fn text(document: &Document<'_>) -> String {
+/// The incidents, the findings, and the collectors that have failed.
+pub fn problems(document: &Document<'_>) -> String {
     let mut text = String::new();
     // An incident of one object's own fault says no more than its finding does.
     let is_shared = |entry: &&IncidentEntry<'_>| {
@@ -147,13 +150,7 @@ fn text(document: &Document<'_>) -> String {
         }
         text.push('\n');
     }
-    let with_status = |status| {
-        document
-            .collectors
-            .iter()
-            .filter(move |collector| collector.status == status)
-    };
-    let mut failed: Vec<_> = with_status(Status::Failed).collect();
+    let mut failed: Vec<_> = with_status(document, Status::Failed).collect();
     failed.sort_by_key(|collector| (collector.account, collector.error));
     for alike in failed.chunk_by(|a, b| (a.account, a.error) == (b.account, b.error)) {
         let names: Vec<_> = alike
@@ -167,7 +164,24 @@ fn text(document: &Document<'_>) -> String {
         );
         text += &format!("{}\n", indented(alike[0].error.unwrap_or_default(), "    "));
     }
-    for unread in with_status(Status::Off).filter(|it| it.collector.as_str() == "task_history") {
+    text
+}
+
+fn with_status<'a>(
+    document: &'a Document<'_>,
+    status: Status,
+) -> impl Iterator<Item = &'a CollectorEntry<'a>> {
+    document
+        .collectors
+        .iter()
+        .filter(move |collector| collector.status == status)
+}
+
+fn text(document: &Document<'_>) -> String {
+    let mut text = problems(document);
+    for unread in
+        with_status(document, Status::Off).filter(|it| it.collector.as_str() == "task_history")
+    {
         text += &format!(
             "UNSEEN    {}\n    Failed runs and refreshes cannot be seen, because reading their history takes a warehouse.\n    \
              > Set `warehouse` for this account.\n\n",
@@ -183,8 +197,8 @@ fn text(document: &Document<'_>) -> String {
         "{}, of which {alerts} would alert, in {}. Collectors: {} ok, {} failed, {} off.\n",
         counted(document.findings.len(), "finding"),
         counted(document.incidents.len(), "incident"),
-        with_status(Status::Ok).count(),
-        failed.len(),
-        with_status(Status::Off).count(),
+        with_status(document, Status::Ok).count(),
+        with_status(document, Status::Failed).count(),
+        with_status(document, Status::Off).count(),
     )
 }

@@ -19,6 +19,7 @@ mod sign_in;
 mod simulate;
 mod sql_files;
 mod terminal;
+mod trial;
 mod validate;
 
 use std::process::ExitCode;
@@ -48,6 +49,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Sign in with your browser, and see what is wrong in your account now and what was last week; needs no set-up
+    Try(trial::Arguments),
     /// Write a configuration, a new key and the SQL that sets up Snowflake, in this folder
     Init(init::Arguments),
     /// Watch the configured accounts, and serve metrics and pages
@@ -130,6 +133,7 @@ async fn execute(
     }: Cli,
 ) -> Result<u8> {
     match command {
+        Command::Try(arguments) => trial::try_account(arguments, log_format).await,
         Command::Init(arguments) => init::init(&arguments),
         Command::Run(arguments) => run::run(arguments, log_format).await,
         Command::Demo(arguments) => demo::demo(arguments, log_format).await,

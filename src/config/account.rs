@@ -14,6 +14,7 @@ use super::{connections, dbt, freshness, objects, raw};
 use crate::snowflake::{Connection, Credential, SecretSource, TokenKind};
 
 const DEFAULT_BUDGET: f64 = 2.0;
+pub const MAX_LABEL_LENGTH: usize = 64;
 /// The `authenticator` of the browser sign-in, as Snowflake's own clients call it.
 pub const BROWSER: &str = "oauth_authorization_code";
 
@@ -191,8 +192,8 @@ fn one(
     origin: &Origin<'_>,
 ) -> Result<(Connection, AccountSettings)> {
     ensure!(
-        !label.is_empty() && label.len() <= 64,
-        "an account's name must have 1 to 64 characters"
+        !label.is_empty() && label.len() <= MAX_LABEL_LENGTH,
+        "an account's name must have 1 to {MAX_LABEL_LENGTH} characters"
     );
     let raw = match &raw.connection {
         Some(name) => connections::filled_in(raw, name, origin)?,

@@ -15,6 +15,7 @@ mod state_dir;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod trial;
 mod url;
 mod yaml;
 
@@ -31,6 +32,7 @@ use frostwatch_core::base::Span;
 pub use log_format::LogFormat;
 use origin::{Environment, Origin};
 use reqwest::Url;
+pub use trial::Trial;
 
 use self::url::http_url;
 
@@ -73,9 +75,16 @@ pub struct Alertmanager {
 
 impl Config {
     pub fn load(path: &Path) -> Result<Self> {
-        let variables = std::env::vars_os()
-            .filter_map(|(key, value)| key.into_string().ok().zip(value.into_string().ok()));
-        Self::load_with(path, &variables.collect())
+        Self::load_with(path, &environment())
+    }
+
+    /// No `FROSTWATCH__` variable overrides it: those are for a daemon's file.
+    pub fn of_trial(trial: &Trial) -> Result<Self> {
+        let origin = Origin {
+            folder: Path::new(""),
+            environment: &environment(),
+        };
+        Self::from_raw(trial.to_raw(&origin)?, &origin)
     }
 
     /// Where links to the pages start, for a daemon that listens on `address`.
@@ -126,10 +135,11 @@ impl Config {
     }
 
     fn from_table(table: tree::Table, origin: &Origin<'_>) -> Result<Self> {
-        let raw: raw::Config = tree::deserialize(tree::overridden(
-            tree::normalized(table)?,
-            origin.environment,
-        )?)?;
+        let table = tree::overridden(tree::normalized(table)?, origin.environment)?;
+        Self::from_raw(tree::deserialize(table)?, origin)
+    }
+
+    fn from_raw(raw: raw::Config, origin: &Origin<'_>) -> Result<Self> {
         ensure!(
             !raw.accounts.is_empty(),
             "there is no account; add an [accounts.NAME] table"
@@ -163,6 +173,12 @@ impl Config {
             warnings,
         })
     }
+}
+
+fn environment() -> Environment {
+    std::env::vars_os()
+        .filter_map(|(key, value)| key.into_string().ok().zip(value.into_string().ok()))
+        .collect()
 }
 
 /// Takes `HOST:PORT`, and `:PORT` for every interface.

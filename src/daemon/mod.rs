@@ -1,6 +1,7 @@
 //! What to ask when: the poll sequence, and the threads that repeat it.
 
 mod catalog;
+mod first_look;
 mod job;
 mod log;
 mod once;
@@ -13,6 +14,7 @@ mod supervisor;
 mod table_saves;
 mod watcher;
 
+pub use first_look::{FirstLook, Stage};
 pub use once::{Audited, audit_change, audit_once, lineage_once, poll_once};
 pub use poller::{Poller, pollers};
 pub use supervisor::Daemon;

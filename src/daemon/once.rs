@@ -31,7 +31,7 @@ pub struct Audited {
     pub unread: Unread,
 }
 
-fn from_nothing(poller: &Poller, purpose: Purpose, store: Arc<Store>) -> Sequence {
+pub(super) fn from_nothing(poller: &Poller, purpose: Purpose, store: Arc<Store>) -> Sequence {
     Sequence::new(
         poller.clone(),
         purpose,
@@ -45,6 +45,10 @@ fn from_nothing(poller: &Poller, purpose: Purpose, store: Arc<Store>) -> Sequenc
 pub async fn poll_once(poller: &Poller) -> View {
     let mut sequence = from_nothing(poller, Purpose::Check, Arc::default());
     sequence.run_once().await;
+    judged(&sequence)
+}
+
+pub(super) fn judged(sequence: &Sequence) -> View {
     let (faults, incidents) = assess_once(&sequence.context());
     View {
         // It is for the person who ran the command, with their own credentials.
@@ -53,10 +57,10 @@ pub async fn poll_once(poller: &Poller) -> View {
         faults: Arc::new(faults),
         incidents,
         clock: Clock::System,
-        account: poller.account.settings.clone(),
-        snapshot: sequence.snapshot,
-        lineage: sequence.lineage,
-        health: sequence.health,
+        account: sequence.poller.account.settings.clone(),
+        snapshot: sequence.snapshot.clone(),
+        lineage: sequence.lineage.clone(),
+        health: sequence.health.clone(),
         activity: Activity::default(),
         audit: Arc::default(),
         unlisted: Arc::default(),

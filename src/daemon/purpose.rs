@@ -6,6 +6,8 @@ pub enum Purpose {
     Watch,
     /// All that findings depend on, once.
     Check,
+    /// The same with a replay of last week, and from then on only what needs no warehouse.
+    Try,
     /// All that the audit depends on, once. With `is_full` the stored catalog is not trusted.
     Audit { is_full: bool },
     /// The same without the estimate of credits, so that no warehouse is woken.

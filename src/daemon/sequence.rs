@@ -53,6 +53,7 @@ pub struct Sequence {
     /// More parameters may have become wanted while others were being looked up.
     owes_lookups: bool,
     warehouse_poll: Option<WarehousePoll>,
+    has_used_a_warehouse: bool,
     history: Job<(Collected, Option<ChangedSchemas>)>,
 }
 
@@ -110,6 +111,7 @@ impl Sequence {
             lookups: Job::default(),
             owes_lookups: false,
             warehouse_poll: None,
+            has_used_a_warehouse: false,
             history: Job::default(),
         }
     }
@@ -148,8 +150,14 @@ impl Sequence {
 
     /// Runs one poll to its end.
     pub async fn run_once(&mut self) {
+        self.run_once_showing(|_| ()).await;
+    }
+
+    /// The same, and calls `show` before each step.
+    pub async fn run_once_showing(&mut self, mut show: impl FnMut(&Self)) {
         self.start();
         while self.is_busy() {
+            show(self);
             let step = self.next_step().await;
             let progress = self.take(step).await;
             self.go_on(progress, false);
@@ -348,7 +356,8 @@ impl Sequence {
                 }
                 self.planner.next(account, snapshot, demand, now)
             }
-            Purpose::Check => self.planner.unbudgeted(account, snapshot, now),
+            Purpose::Try if self.has_used_a_warehouse => None,
+            Purpose::Check | Purpose::Try => self.planner.unbudgeted(account, snapshot, now),
             Purpose::Change { .. } => None,
             Purpose::Lineage => {
                 let is_unparsed = |table: &DynamicTable| table.query.inputs.is_none();
@@ -376,7 +385,7 @@ impl Sequence {
         if reads.runs {
             self.signs.begin_read(poll.is_early);
         }
-        reads.replay = purpose == Purpose::Watch;
+        reads.replay = matches!(purpose, Purpose::Watch | Purpose::Try);
         let changes = self.catalog.changes_job(&reads.warehouse, self.now());
         let history = async move {
             let poll = poller.poll(&snapshot, &lineage);
@@ -387,7 +396,7 @@ impl Sequence {
             .await
         };
         self.history.start(join(history, changes));
-        self.warehouse_poll = Some(poll);
+        (self.warehouse_poll, self.has_used_a_warehouse) = (Some(poll), true);
     }
 
     async fn take_history(&mut self, collected: Collected) -> Progress {

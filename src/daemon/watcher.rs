@@ -107,7 +107,6 @@ impl Watcher {
             .load(&label, &StateSubject::default())
             .unwrap_or_default();
         let objects = store.load_with_databases::<ObjectsFile>(&label, &subject);
-        let saves = Saves::after_restoring(&snapshot);
         let mut sequence = Sequence::new(
             poller,
             Purpose::Watch,
@@ -120,15 +119,33 @@ impl Watcher {
         if let Some((signs, _)) = store.load_with_databases(&label, &subject) {
             sequence.signs = signs;
         }
+        let unlisted = objects.map(|(file, _)| file.unlisted).unwrap_or_default();
+        Self::new(
+            sequence,
+            faults,
+            incidents.with_record(record),
+            unlisted,
+            shared,
+        )
+    }
+
+    /// Publishes what is known already, and goes on from there.
+    pub fn new(
+        sequence: Sequence,
+        faults: Arc<Faults>,
+        incidents: Incidents,
+        unlisted: Arc<Roster>,
+        shared: Shared,
+    ) -> Self {
         let mut watcher = Self {
+            saves: Saves::after_restoring(&sequence.snapshot),
             findings: faults.findings(),
             next_poll: sequence.now(),
             shared,
             sequence,
             faults,
-            incidents: incidents.with_record(record),
-            saves,
-            unlisted: objects.map(|(file, _)| file.unlisted).unwrap_or_default(),
+            incidents,
+            unlisted,
             withhold_after: None,
             first_answer: None,
             activity: Activity {

@@ -3,4 +3,4 @@
 pub mod doctor;
 pub mod grants;
 pub mod new_key;
-mod role;
+pub mod role;

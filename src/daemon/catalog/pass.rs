@@ -137,7 +137,10 @@ impl CatalogPass {
         match stage {
             Stage::Definitions(catalog) => {
                 self.catalog = catalog;
-                if !matches!(self.reader.purpose, Purpose::Check | Purpose::Lineage) {
+                if !matches!(
+                    self.reader.purpose,
+                    Purpose::Check | Purpose::Try | Purpose::Lineage
+                ) {
                     self.start_parameters(snapshot, error);
                     return None;
                 }

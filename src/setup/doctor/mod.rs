@@ -18,6 +18,7 @@ pub use exam::{Step, Verdict};
 
 use super::role::{current_role, has_monitor_execution};
 use crate::daemon::{self, Poller};
+use crate::export::View;
 use crate::store::Store;
 use frostwatch_core::base::Span;
 use frostwatch_core::base::ident::quote_if_needed;
@@ -69,5 +70,21 @@ pub async fn examine(poller: &Poller, store: &Store) -> Vec<Step> {
             ));
         }
     }
+    exam.steps
+}
+
+/// Only what the role sees, and what it lacks. It wakes no warehouse.
+pub async fn examine_access(poller: &Poller, view: &View, role: &str) -> Vec<Step> {
+    let mut exam = Exam {
+        account: &poller.account,
+        steps: Vec::new(),
+    };
+    access::visibility(&mut exam, view);
+    access::monitor_execution(
+        &mut exam,
+        role,
+        has_monitor_execution(&poller.source, role).await,
+    );
+    access::missing_grants(&mut exam, view, &quote_if_needed(role));
     exam.steps
 }
