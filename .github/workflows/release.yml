@@ -43,10 +43,22 @@ jobs:
           mkdir "$name"
           cp -R "target/$TARGET/dist/frostwatch" LICENSE README.md config dashboards deploy/systemd docs "$name"
           tar -czf "$name.tar.gz" "$name"
+      - name: Build the wheel, and check that it installs and runs
+        run: |
+          python3 -m venv "$RUNNER_TEMP/venv"
+          "$RUNNER_TEMP/venv/bin/pip" install 'maturin>=1.9,<2'
+          # The Linux binary is static, so one wheel serves systems with either C library.
+          tags=()
+          if [ "$RUNNER_OS" = Linux ]; then tags=(--compatibility manylinux_2_17 musllinux_1_2); fi
+          "$RUNNER_TEMP/venv/bin/maturin" build --target "$TARGET" --out . "${tags[@]}"
+          "$RUNNER_TEMP/venv/bin/pip" install --no-index ./frostwatch-*.whl
+          "$RUNNER_TEMP/venv/bin/frostwatch" --version
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: frostwatch-*.tar.gz
+          path: |
+            frostwatch-*.tar.gz
+            frostwatch-*.whl
           if-no-files-found: error
 
   publish:
@@ -59,10 +71,10 @@ jobs:
       - uses: actions/download-artifact@v5
         with:
           merge-multiple: true
-      - name: Publish the archives with their checksums
+      - name: Attach the archives and wheels to the release, with their checksums
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
-          sha256sum frostwatch-*.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes frostwatch-*.tar.gz SHA256SUMS
+          sha256sum frostwatch-*.tar.gz frostwatch-*.whl > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes frostwatch-*.tar.gz frostwatch-*.whl SHA256SUMS

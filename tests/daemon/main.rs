@@ -1,6 +1,9 @@
 //! The real binary against the simulator.
 
 #[allow(dead_code, reason = "other tests use other parts")]
+#[path = "../support/person.rs"]
+mod person;
+#[allow(dead_code, reason = "other tests use other parts")]
 #[path = "../support/prometheus.rs"]
 mod prometheus;
 #[path = "../support/rig.rs"]
@@ -13,6 +16,7 @@ mod cost;
 mod counting;
 mod defaults;
 mod first_contact;
+mod first_use;
 mod fixes;
 mod freshness;
 mod grants;
@@ -21,6 +25,7 @@ mod load;
 mod outages;
 mod pager;
 mod quiet_failures;
+mod replay;
 mod restarts;
 mod scale;
 mod scenarios;

@@ -6,6 +6,9 @@ mod browser;
 #[path = "../daemon/pager.rs"]
 mod pager;
 #[allow(dead_code, reason = "other tests use other parts")]
+#[path = "../support/person.rs"]
+mod person;
+#[allow(dead_code, reason = "other tests use other parts")]
 #[path = "../support/prometheus.rs"]
 mod prometheus;
 #[allow(dead_code, reason = "other tests use other parts")]
@@ -16,5 +19,6 @@ mod browsing;
 mod incidents;
 mod objects;
 mod old_readings;
+mod sign_in;
 mod site;
 mod teams;

@@ -19,7 +19,7 @@ const MAX_PAST_INCIDENTS: usize = 20;
 const MAX_NAMED: usize = 4;
 
 pub fn cost(look: &FirstLook, statements: u64) -> String {
-    let sent = counted(statements as usize, "statement");
+    let sent = counted(statements, "statement");
     match (look.cost(), &look.view.account.warehouse) {
         (Some((warehouse, work, credits)), _) => format!(
             "Sent {sent}, and used the warehouse {} for {:.1} s. That costs about {credits:.3} credits with its idle \
@@ -118,8 +118,8 @@ fn past_incident(view: &View, incident: &Incident) -> String {
         incident.severity().as_str().to_uppercase(),
     );
     let lasted = (incident.closed_at.unwrap_or(began) - began).max(Span::ZERO);
-    let names = Vec::from_iter(incident.members.keys().map(|it| it.object.name.to_string()));
-    let names = some_of(&Vec::from_iter(names.iter().map(String::as_str)), MAX_NAMED);
+    let names = Vec::from_iter(incident.members.keys().map(|it| &it.object.name));
+    let names = some_of(&names, MAX_NAMED);
     let error = Some(incident.error(view.disclosure)).filter(|it| !it.is_empty());
     let lines = [
         Some(incident.wording.summary.clone()),
