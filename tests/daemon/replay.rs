@@ -169,3 +169,37 @@ async fn outage_from_before_the_rows_that_a_busy_account_gives_keeps_its_true_en
         1
     );
 }
+
+#[tokio::test]
+async fn early_outage_of_a_dynamic_table_in_a_busy_account_is_looked_up_by_its_quoted_name() {
+    const TABLE: &str = "D.S.\"it's 7\"";
+    // They refresh 4,500 times an hour.
+    let mut account = with_tasks(hours_ago(20), 0, "");
+    account.add_table(Table::new("D.S.RAW").fed_every(minutes(1)));
+    for number in 0..60 {
+        let table = DynamicTable::new(&format!("D.S.\"it's {number}\""), "ETL");
+        account.add_dynamic_table(table.reads("RAW").target_lag(minutes(1)));
+    }
+    account
+        .advance_to(hours_ago(19))
+        .fail_dynamic_table(TABLE, ERROR)
+        .advance_to(hours_ago(18))
+        .mend_dynamic_table(TABLE)
+        .resume_dynamic_table(TABLE);
+    let rig = started(account).await;
+    let past = closed(&rig).await;
+    assert_eq!(lines(&past), ["dynamic_table it's 7 critical 1"]);
+    assert!(
+        lasted(&past[0], hours_ago(19), hours_ago(18), 3),
+        "{past:?}"
+    );
+    let statements = rig.sim.with(|account| account.traffic().recent.clone());
+    assert_eq!(
+        statements
+            .iter()
+            .filter(|sql| sql.contains(" NAME => "))
+            .count(),
+        1
+    );
+    rig.assert_no_offences();
+}

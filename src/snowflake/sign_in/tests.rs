@@ -1,12 +1,15 @@
 use std::collections::BTreeMap;
 
 use frostwatch_core::query::Statement;
+use frostwatch_sim::{ACCOUNT, Account, Options, Simulator, Speed};
 use futures_util::future::{join, join_all};
+use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use super::super::mock::{Mock, Seen, reply};
-use super::super::{Client, Credential};
+use super::super::{Client, Connection, Credential};
 use super::*;
+use crate::clock::Clock;
 
 fn form(text: &str) -> BTreeMap<String, String> {
     let url = Url::parse(&format!("http://127.0.0.1/?{text}")).unwrap();
@@ -58,7 +61,7 @@ async fn is_let_in(client: &Client) -> bool {
         timeout: Duration::from_secs(30),
     };
     let outcome = client.query(statement).await;
-    outcome.is_err_and(|error| error.is_statement())
+    outcome.err().is_none_or(|error| error.is_statement())
 }
 
 /// The code or refresh token of each request for tokens.
@@ -101,6 +104,38 @@ async fn token_is_renewed_at_its_end_with_the_latest_refresh_token() {
     sign_in(&client, &["code=c&state=STATE"]).await.0.unwrap();
     assert!(is_let_in(&client).await && is_let_in(&client).await);
     assert_eq!(redeemed(&mock), ["c", "refresh-1", "refresh-2"]);
+}
+
+#[tokio::test]
+async fn sign_in_outlasts_the_simulators_tokens() {
+    let options = Options {
+        speed: Speed::Manual,
+        token: Some("another".to_owned()),
+        ..Options::default()
+    };
+    let sim = Simulator::start(Account::new(1, Timestamp::now()), options)
+        .await
+        .unwrap();
+    let connection = Connection {
+        account: ACCOUNT.to_owned(),
+        user: String::new(),
+        role: None,
+        url: Some(sim.url()),
+        credential: Credential::Browser,
+    };
+    let client = Client::new(&connection, Clock::System).unwrap();
+    assert!(!is_let_in(&client).await);
+    let sign_in = client.start_sign_in().await.unwrap().unwrap();
+    let http = frostwatch_sim::loopback_client().build().unwrap();
+    let consent = http.post(sign_in.url.clone()).form(&[("allow", "true")]);
+    join(sign_in.finish(), consent.send()).await.0.unwrap();
+    for _ in 0..2 {
+        sim.advance_to(sim.now() + SignedDuration::from_mins(11));
+        let before = sim.with(|account| account.traffic().requests);
+        assert!(is_let_in(&client).await);
+        // The old token is refused, and the new one is taken.
+        assert_eq!(sim.with(|account| account.traffic().requests), before + 2);
+    }
 }
 
 #[tokio::test]
