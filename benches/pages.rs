@@ -165,6 +165,7 @@ fn view() -> Result<View> {
             is_ready: true,
             ..Activity::default()
         },
+        statuses: Default::default(),
         audit: Arc::default(),
     })
 }

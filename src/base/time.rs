@@ -7,8 +7,10 @@ use std::ops::{Add, Div, Mul, Sub};
 use std::str::FromStr;
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
+
+use crate::zone::zone_of_shown_times;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
@@ -27,6 +29,17 @@ impl Time {
         } else {
             Timestamp::MAX
         })
+    }
+
+    /// In the zone that people are shown times in.
+    pub fn shown(self) -> ZonedDateTime {
+        self.timestamp().to_zoned_datetime(zone_of_shown_times())
+    }
+
+    /// Whether it falls on one of the days that start at these times.
+    pub fn is_on_any(self, days: &[Self]) -> bool {
+        days.iter()
+            .any(|start| (*start..*start + Span::DAY).contains(&self))
     }
 
     /// `None` for the default, which stands for a time that was never set.
@@ -52,7 +65,7 @@ impl From<Timestamp> for Time {
 
 impl fmt::Display for Time {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.timestamp().strftime("%Y-%m-%d %H:%M:%S UTC").fmt(out)
+        self.shown().strftime("%Y-%m-%d %H:%M:%S %Z").fmt(out)
     }
 }
 
@@ -209,6 +222,14 @@ impl Div<i64> for Span {
     fn div(self, divisor: i64) -> Self {
         Self(self.0.checked_div(divisor).unwrap_or(i64::MAX))
     }
+}
+
+/// The span that this share of the others are shorter than.
+pub fn quantile(spans: impl IntoIterator<Item = Span>, share: f64) -> Option<Span> {
+    let mut spans = Vec::from_iter(spans);
+    spans.sort_unstable();
+    let position = (spans.len().checked_sub(1)? as f64 * share).round();
+    spans.get(position as usize).copied()
 }
 
 pub fn median(spans: impl IntoIterator<Item = Span>) -> Option<Span> {

@@ -32,6 +32,7 @@ impl ConfigFile {
     /// Also starts the log, whose format the file may set.
     pub fn load(&self, log_format: Option<LogFormat>) -> Result<Config> {
         let config = Config::load(&self.config)?;
+        frostwatch_core::base::show_times_in(config.zone.clone());
         logging::start(log_format.or(config.log_format));
         config
             .warnings

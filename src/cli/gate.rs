@@ -4,13 +4,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
-use frostwatch_core::base::{ObjectName, Span};
+use frostwatch_core::base::{ObjectName, Span, Time};
+use frostwatch_core::data::DataState;
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::daemon_client::{Login, WANTS_A_CREDENTIAL, error_of};
 use super::flags::UNKNOWN;
 use super::terminal::{self, indented, plain};
-use crate::export::gate::GateState;
 
 const CLOSED: u8 = 2;
 const ASKS_EVERY: Duration = Duration::from_secs(5);
@@ -26,6 +27,9 @@ pub struct Arguments {
     /// Go on asking for this long, such as 30m, until the gate opens
     #[arg(long, value_name = "DURATION")]
     wait: Option<Span>,
+    /// Need data that is at most this old, such as 2h. It also serves tables that have no pattern yet
+    #[arg(long, value_name = "DURATION")]
+    max_age: Option<Span>,
     /// Look in this account alone
     #[arg(long)]
     account: Option<String>,
@@ -39,16 +43,18 @@ fn name(text: &str) -> Result<ObjectName, String> {
 
 #[derive(Deserialize)]
 struct Answer {
-    state: GateState,
+    state: DataState,
     objects: Vec<ObjectAnswer>,
 }
 
 #[derive(Deserialize)]
 struct ObjectAnswer {
     name: String,
-    state: GateState,
+    state: DataState,
     may_exist: bool,
     reason: String,
+    as_of: Option<Timestamp>,
+    next_at: Option<Timestamp>,
     incidents: Vec<IncidentAnswer>,
 }
 
@@ -70,7 +76,7 @@ pub async fn gate(arguments: &Arguments) -> Result<u8> {
         .await?;
         let left = deadline.saturating_duration_since(Instant::now());
         let is_final = |answer: &Answer| {
-            answer.state == GateState::Open || answer.objects.iter().any(|object| !object.may_exist)
+            answer.state == DataState::Open || answer.objects.iter().any(|object| !object.may_exist)
         };
         if left.is_zero() || answer.as_ref().is_ok_and(is_final) {
             break answer?;
@@ -79,9 +85,9 @@ pub async fn gate(arguments: &Arguments) -> Result<u8> {
     };
     terminal::print(&answer.objects.iter().map(text).collect::<String>())?;
     Ok(match answer.state {
-        GateState::Open => 0,
-        GateState::Closed => CLOSED,
-        GateState::Unknown => UNKNOWN,
+        DataState::Open => 0,
+        DataState::Closed => CLOSED,
+        DataState::Unknown => UNKNOWN,
     })
 }
 
@@ -94,10 +100,13 @@ fn request(arguments: &Arguments) -> Result<reqwest::RequestBuilder> {
         .account
         .clone()
         .map(|account| ("account", account));
+    let max_age = arguments
+        .max_age
+        .map(|age| ("max_age", format!("{}ms", age.0)));
     let request = arguments
         .login
         .request(reqwest::Method::GET, &arguments.url, "gate")?;
-    Ok(request.query(&Vec::from_iter(names.chain(account))))
+    Ok(request.query(&Vec::from_iter(names.chain(account).chain(max_age))))
 }
 
 /// The inner error is one that waiting can cure, as when the daemon is restarting.
@@ -132,6 +141,12 @@ async fn ask(request: reqwest::RequestBuilder) -> Result<Result<Answer>> {
 fn text(object: &ObjectAnswer) -> String {
     let state = object.state.as_str().to_uppercase();
     let mut text = plain(&format!("{state:<8}{}: {}", object.name, object.reason)) + "\n";
+    for (what, time) in [
+        ("Data as of", object.as_of),
+        ("More expected at", object.next_at),
+    ] {
+        text.extend(time.map(|time| format!("    {what} {}\n", Time::from(time))));
+    }
     for IncidentAnswer {
         id,
         severity,

@@ -163,6 +163,7 @@ fn open_store(config: &Config, keeps_state: bool) -> Result<Store> {
 fn reload(file: &Path, old: &Config, clock: &Clock, daemon: &mut Daemon) -> Result<Config> {
     let new = Config::load(file)?;
     daemon.watch(unattended_pollers(&new, clock)?)?;
+    frostwatch_core::base::show_times_in(new.zone.clone());
     new.warnings
         .iter()
         .for_each(|warning| tracing::warn!("{}", terminal::plain(warning)));

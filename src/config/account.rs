@@ -61,6 +61,8 @@ pub fn all(
         let (connection, mut account) =
             one(label, raw, poll, origin).with_context(|| format!("accounts.{label}"))?;
         account.policy = objects::policy(config, is_ours)?;
+        account.policy.tags =
+            objects::tags(&raw.tags).with_context(|| format!("accounts.{label}"))?;
         account.error_text_in_metrics = config.error_text_in_metrics;
         account.alertmanager_url = alertmanager_url(config)?;
         for (index, check) in config
@@ -69,7 +71,8 @@ pub fn all(
             .enumerate()
             .filter(|(_, check)| is_ours(&check.account))
         {
-            let entry = freshness::entry(check).with_context(|| format!("freshness[{index}]"))?;
+            let entry = freshness::entry(check, config.timezone.as_deref())
+                .with_context(|| format!("freshness[{index}]"))?;
             let table = check.table.as_deref().unwrap_or_default();
             if table.contains(['*', '?']) && !table.contains('"') {
                 warnings.push(format!(
@@ -81,6 +84,7 @@ pub fn all(
                 freshness::Entry::Pattern(pattern) => account.check_patterns.push(pattern),
             }
         }
+        account.policy.checked_tables = account.checks.iter().map(|it| it.table.clone()).collect();
         for (index, project) in config
             .dbt
             .iter()
@@ -90,8 +94,11 @@ pub fn all(
             let dbt::Imported {
                 checks: mut imported,
                 owners,
+                graph,
             } = dbt::import(project, origin, warnings).with_context(|| format!("dbt[{index}]"))?;
             account.policy.dbt_owners.extend(owners);
+            account.dbt.models.extend(graph.models);
+            account.dbt.exposures.extend(graph.exposures);
             // A check in the file overrides dbt's, and a shard takes only its own databases.
             imported.retain(|check| account.checks.iter().all(|own| own.table != check.table));
             imported.retain(|check| {
@@ -254,6 +261,7 @@ fn one(
         poll,
         policy: Default::default(),
         checks: Vec::new(),
+        dbt: Default::default(),
         check_patterns: Vec::new(),
     };
     Ok((connection, settings))

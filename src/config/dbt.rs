@@ -1,17 +1,17 @@
-//! Freshness checks and owners from a dbt `manifest.json`.
+//! Freshness checks, owners and lineage from a dbt `manifest.json`.
 
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use frostwatch_core::audit::files::unless_blank;
 use frostwatch_core::base::{ObjectName, Span, ident, line_of_at_most};
-use frostwatch_core::model::FreshnessCheck;
+use frostwatch_core::model::{DbtGraph, FreshnessCheck};
 use frostwatch_core::sql;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::origin::Origin;
-use super::{file, freshness, raw};
+use super::{dbt_graph, file, freshness, raw};
 
 const LARGEST_MANIFEST: u64 = 512 << 20;
 /// The label of a check that reads no plain column.
@@ -39,6 +39,7 @@ pub struct Imported {
     pub checks: Vec<FreshnessCheck>,
     /// Each table's `meta.owner`.
     pub owners: Vec<(ObjectName, String)>,
+    pub graph: DbtGraph,
 }
 
 /// Newer versions of dbt repeat the freshness settings under `config`.
@@ -86,13 +87,15 @@ pub fn import(
 ) -> Result<Imported> {
     freshness::check_zone(project.timezone.as_deref())?;
     let path = origin.path(&project.manifest);
-    let manifest: Manifest = serde_json::from_str(&file::read_text(&path, LARGEST_MANIFEST)?)
-        .with_context(|| {
-            format!(
-                "{} is not a dbt manifest; `dbt parse` writes one",
-                path.display()
-            )
-        })?;
+    let text = file::read_text(&path, LARGEST_MANIFEST)?;
+    let is_no_manifest = || {
+        format!(
+            "{} is not a dbt manifest; `dbt parse` writes one",
+            path.display()
+        )
+    };
+    let manifest: Manifest = serde_json::from_str(&text).with_context(is_no_manifest)?;
+    let lineage: dbt_graph::Manifest = serde_json::from_str(&text).with_context(is_no_manifest)?;
     let mut checks = Vec::new();
     for (id, source) in &manifest.sources {
         // The manifest is not the user's to correct, so one odd source does not stop the others.
@@ -115,6 +118,7 @@ pub fn import(
     Ok(Imported {
         checks,
         owners: of_sources.chain(of_models).collect(),
+        graph: lineage.graph(),
     })
 }
 

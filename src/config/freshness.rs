@@ -19,33 +19,38 @@ pub enum Entry {
     Pattern(CheckPattern),
 }
 
-pub fn entry(raw: &raw::Freshness) -> Result<Entry> {
+/// `home_zone` is the top-level `timezone`.
+pub fn entry(raw: &raw::Freshness, home_zone: Option<&str>) -> Result<Entry> {
     match (&raw.table, &raw.pattern) {
         (Some(table), None) => {
             let name = ObjectName::parse(table)
                 .with_context(|| format!("table: {table:?} must be DATABASE.SCHEMA.NAME"))?;
-            check(raw, name).map(Entry::OneTable)
+            check(raw, name, home_zone).map(Entry::OneTable)
         }
         (None, Some(pattern)) => {
             objects::check_glob(pattern)?;
             let glob = name_glob(pattern).context("`match` must be a glob like \"RAW.SHOP.*\"")?;
             Ok(Entry::Pattern(CheckPattern {
                 glob: glob.compile_matcher(),
-                check: check(raw, ObjectName::default())?,
+                check: check(raw, ObjectName::default(), home_zone)?,
             }))
         }
         _ => bail!("set either `table` to one table's name, or `match` to a glob"),
     }
 }
 
-fn check(raw: &raw::Freshness, table: ObjectName) -> Result<FreshnessCheck> {
+fn check(
+    raw: &raw::Freshness,
+    table: ObjectName,
+    home_zone: Option<&str>,
+) -> Result<FreshnessCheck> {
     let column = raw
         .column
         .as_deref()
         .map(|column| identifier("column", column))
         .transpose()?;
     check_zone(raw.timezone.as_deref())?;
-    let zone = raw.timezone.as_deref().unwrap_or("UTC");
+    let zone = raw.timezone.as_deref().or(home_zone).unwrap_or("UTC");
     validated(FreshnessCheck {
         table,
         label: raw

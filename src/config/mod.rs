@@ -3,6 +3,7 @@
 mod account;
 mod connections;
 mod dbt;
+mod dbt_graph;
 mod dbt_project;
 mod file;
 mod freshness;
@@ -29,6 +30,7 @@ pub use account::Account;
 pub use dbt_project::DbtProject;
 pub use file::{read_secret, read_text};
 use frostwatch_core::base::Span;
+use jiff::tz::TimeZone;
 pub use log_format::LogFormat;
 use origin::{Environment, Origin};
 use reqwest::Url;
@@ -49,6 +51,8 @@ pub struct Config {
     /// Where people reach the pages. It has no slash at its end.
     pub external_url: Option<String>,
     pub log_format: Option<LogFormat>,
+    /// People are shown times in it.
+    pub zone: TimeZone,
     pub web: Web,
     pub alertmanager: Option<Alertmanager>,
     pub accounts: Vec<Arc<Account>>,
@@ -144,13 +148,14 @@ impl Config {
             !raw.accounts.is_empty(),
             "there is no account; add an [accounts.NAME] table"
         );
-        let mut warnings = Vec::new();
+        let (zone, mut warnings) = (objects::zone(&raw)?, Vec::new());
         let accounts = account::all(&raw, origin, &mut warnings)?;
         Ok(Self {
             listen: listen_address(raw.listen.as_deref().unwrap_or(DEFAULT_LISTEN))
                 .context("listen")?,
             state_dir: raw.state_dir.map(|folder| origin.path(&folder)),
             default_state_dir: None,
+            zone,
             heartbeat_url: raw
                 .heartbeat_url
                 .as_deref()

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use frostwatch_core::base::Span;
-use frostwatch_core::model::{Expect, Kind};
+use frostwatch_core::model::{Expect, Kind, Severity};
 use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
@@ -20,6 +20,7 @@ pub struct Config {
     pub external_url: Option<String>,
     pub alertmanager_url: Option<String>,
     pub log_format: Option<Parsed<LogFormat>>,
+    pub timezone: Option<String>,
     pub error_text_in_metrics: bool,
     pub web: Web,
     pub alertmanager: Option<Alertmanager>,
@@ -74,6 +75,7 @@ pub struct Account {
     pub daily_credit_budget: Option<f64>,
     pub channels: bool,
     pub access_history: bool,
+    pub tags: BTreeMap<String, String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -100,6 +102,9 @@ pub struct Objects {
     #[serde(default)]
     pub thresholds: BTreeMap<String, String>,
     pub ignore: Option<bool>,
+    pub mute: Option<List>,
+    pub max_severity: Option<Parsed<Severity>>,
+    pub until: Option<String>,
     pub metrics: Option<bool>,
     #[serde(default)]
     pub holidays: List,

@@ -12,6 +12,7 @@ pub use frostwatch_sql as sql;
 pub mod audit;
 pub mod budget;
 pub mod catalog;
+pub mod data;
 pub mod explain;
 pub mod faults;
 pub mod incidents;

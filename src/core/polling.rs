@@ -6,6 +6,7 @@ use futures_util::FutureExt;
 
 use crate::base::{Span, Time};
 use crate::kinds::KINDS;
+use crate::kinds::account::tags;
 use crate::kinds::pipe::copy_history::statements_to_read_loads;
 use crate::kinds::table::freshness::statements_to_read_freshness;
 use crate::kinds::task::access_history;
@@ -16,6 +17,7 @@ use crate::model::{
 };
 use crate::query::{Error, LookupLimits, Polled, Splits, read_databases};
 use crate::registry;
+use crate::signals::Context;
 use crate::stored::stored_parts;
 use crate::watch::{Collection, Kept, Poll, Reads};
 
@@ -119,11 +121,27 @@ pub fn lookups<'a>(poll: &'a Poll<'a>, limits: LookupLimits) -> Vec<Collection<'
     let updates = KINDS
         .iter()
         .filter_map(|watched| watched.look_up(poll, limits));
+    let has_tags = !poll.account.policy.tags.is_empty();
+    let tags = has_tags.then(|| tags::look_up(poll, limits, || in_trouble(poll)).boxed_local());
     updates
+        .chain(tags)
         .map(|update| Collection {
             collector: Collector::PARAMETERS,
             update,
         })
+        .collect()
+}
+
+/// The objects for which a signal holds.
+fn in_trouble(poll: &Poll<'_>) -> Vec<ObjectId> {
+    let (health, mut found) = (Health::default(), Vec::new());
+    let context = Context::new(poll.account, poll.snapshot, poll.lineage, &health);
+    KINDS
+        .iter()
+        .for_each(|watched| watched.judge(&context, &mut found));
+    found
+        .into_iter()
+        .map(|observation| observation.id)
         .collect()
 }
 

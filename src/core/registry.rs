@@ -117,6 +117,20 @@ pub fn describe(context: &Context<'_>, id: &ObjectId) -> Description {
         description.add("Created", header.created_on);
     }
     let settings = settings(context, id);
+    let owner = header(context.snapshot, id).and_then(|header| header.owner.as_deref());
+    for index in context.policy.matching(id.kind, &id.name, owner) {
+        let rule = &context.policy.rules()[index];
+        let until = rule.ends_at.map(|end| format!(", until {end}"));
+        description.add(
+            "Entry in [[objects]]",
+            Some(format!("{rule}{}", until.unwrap_or_default())),
+        );
+    }
+    description.add(
+        "Muted",
+        Some(settings.muted.join(", ")).filter(|it| !it.is_empty()),
+    );
+    description.add("Highest severity", settings.max_severity);
     description.add("Expected to be", settings.expect);
     for (key, value) in &settings.labels {
         description.add("Label", Some(format!("{key} = {value}")));

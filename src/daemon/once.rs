@@ -62,6 +62,7 @@ pub(super) fn judged(sequence: &Sequence) -> View {
         lineage: sequence.lineage.clone(),
         health: sequence.health.clone(),
         activity: Activity::default(),
+        statuses: Default::default(),
         audit: Arc::default(),
         unlisted: Arc::default(),
     }

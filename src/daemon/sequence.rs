@@ -15,7 +15,7 @@ use frostwatch_core::kinds::dynamic_table::model::DynamicTable;
 use frostwatch_core::kinds::table::model::Readings;
 use frostwatch_core::kinds::task::runs::Runs;
 use frostwatch_core::model::{
-    Collector, Definitions, Health, Lineage, Log, Report, Snapshot, Status,
+    Collector, Definitions, Health, Lineage, Log, Report, Snapshot, Status, TagReads,
 };
 use frostwatch_core::polling;
 use frostwatch_core::polling::SplitsByKind;
@@ -218,6 +218,7 @@ impl Sequence {
                 let mut reports = collected.reports;
                 reports.retain(|report| has_answered || report.error.is_some());
                 self.record(reports);
+                self.update_policy();
                 self.lineage = self.lineage.updated(&self.snapshot);
                 if has_answered && self.uses_signs() {
                     let account = &self.poller.account;
@@ -296,6 +297,16 @@ impl Sequence {
         }
         polling::configure(new, &mut self.snapshot, &mut self.health);
         self.poller = poller;
+        self.snapshot.forget_part::<TagReads>();
+        self.update_policy();
+    }
+
+    /// Entries end, and tags change.
+    fn update_policy(&mut self) {
+        if let Some(policy) = self.poller.account.policy.updated(&self.snapshot) {
+            let account = Arc::make_mut(&mut self.poller.account);
+            Arc::make_mut(&mut account.settings).policy = policy;
+        }
     }
 
     /// A command polls once, so it has nothing to compare a sign with.
@@ -335,6 +346,7 @@ impl Sequence {
     /// Signals have defaults for what is not looked up, so a failure blinds nothing.
     fn take_lookups(&mut self, collected: Collected) {
         self.snapshot.merge(collected.update);
+        self.update_policy();
         for error in collected
             .reports
             .into_iter()

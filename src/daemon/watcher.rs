@@ -392,6 +392,7 @@ impl Watcher {
             clock: self.shared.clock.clone(),
             health: health.clone(),
             activity: self.activity,
+            statuses: Default::default(),
             audit: catalog.audit_counts.clone(),
         });
     }

@@ -76,12 +76,9 @@ fn put_text(view: &View, incident: &Incident, series: &mut Series<'_>) {
         of_alerts.chain(of_notices).collect::<BTreeSet<_>>()
     {
         // What a notice's team has held up follows from a series of its own.
-        let held_up = if cause.is_empty() {
-            &wording.held_up
-        } else {
-            ""
-        };
-        let description = incident.description(&incident.worded_detail, held_up);
+        let held_up = cause.is_empty().then(|| wording.held_up.clone());
+        let description =
+            incident.description(&incident.worded_detail, held_up.unwrap_or_default());
         let description = description.shown(view.alert_disclosure());
         let values = [
             kind.as_str(),
@@ -145,7 +142,10 @@ pub const INCIDENT_METRICS: &[Metric<View>] = &[
             for incident in &view.incidents.open {
                 for notice in &incident.notices {
                     let mut labels = notice_labels(&view.account.label, notice);
-                    labels.push((HELD_UP.to_owned(), incident.held_up_for(&notice.labels)));
+                    labels.push((
+                        HELD_UP.to_owned(),
+                        incident.held_up_for(&notice.labels).to_owned(),
+                    ));
                     series.put_alone(&labels, incident.worded_at);
                 }
             }

@@ -29,11 +29,19 @@ pub struct IncidentEntry<'a> {
     /// It was found in the history from before Frostwatch was started.
     replayed: bool,
     query_id: Option<&'a str>,
+    impact: ImpactEntry<'a>,
     findings: Vec<MemberEntry<'a>>,
     events: Vec<EventEntry<'a>>,
     changes: Vec<ChangeEntry<'a>>,
     #[serde(skip)]
     pub incident: &'a Incident,
+}
+
+#[derive(Serialize)]
+struct ImpactEntry<'a> {
+    objects: usize,
+    teams: Vec<String>,
+    exposures: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -103,6 +111,11 @@ impl<'a> IncidentEntry<'a> {
             outcome: incident.outcome,
             replayed: incident.is_replayed,
             query_id: incident.wording.query_id.as_deref(),
+            impact: ImpactEntry {
+                objects: incident.wording.impact.objects,
+                teams: incident.wording.impact.team_names(),
+                exposures: &incident.wording.impact.exposures,
+            },
             findings: members
                 .map(|(id, member)| MemberEntry {
                     object: object(&id.object),

@@ -10,6 +10,7 @@ use frostwatch_core::stored::stored_parts;
 use frostwatch_core::watch::{Kept, MetricDeclaration, MetricsOutput, write_account_metrics};
 
 use super::chunk::Chunk;
+use super::data_metrics::{self, DATA_METRICS};
 use super::incident_alerts::INCIDENT_METRICS;
 use super::own_metrics::OWN_METRICS;
 use super::sign_metrics::SIGN_METRICS;
@@ -25,6 +26,7 @@ pub fn declarations() -> impl Iterator<Item = MetricDeclaration> {
     KINDS
         .iter()
         .flat_map(|watched| watched.metrics())
+        .chain(DATA_METRICS.iter().map(|metric| metric.declaration))
         .chain(own)
 }
 
@@ -66,17 +68,14 @@ pub fn render(view: View, previous: Option<&RenderedMetrics>) -> RenderedMetrics
             );
         }
     }
+    let output = &mut MetricsOutput {
+        account,
+        skips_history: false,
+        chunk,
+    };
+    data_metrics::write(&view, &context, output);
     for metrics in [OWN_METRICS, SIGN_METRICS, INCIDENT_METRICS] {
-        write_account_metrics(
-            &context,
-            metrics,
-            &view,
-            &mut MetricsOutput {
-                account,
-                skips_history: false,
-                chunk,
-            },
-        );
+        write_account_metrics(&context, metrics, &view, output);
     }
     chunks.extend(kept);
     RenderedMetrics {

@@ -1,6 +1,8 @@
 //! What the outside sees: metrics text, the status document, alert rules and pushed alerts.
 
 mod chunk;
+mod data_metrics;
+pub mod data_status;
 pub mod dismissals;
 pub mod gate;
 pub mod heartbeat;
@@ -17,6 +19,7 @@ pub mod rules;
 mod sight;
 mod sign_metrics;
 pub mod status;
+mod status_cache;
 mod view;
 
 pub use incident_alerts::alert_labels;

@@ -250,11 +250,11 @@ fn alerts_of(
                 UPSTREAM_INCIDENT,
                 UPSTREAM_PREFIX,
                 notice_labels(account, notice),
-                incident.held_up_for(&notice.labels),
+                incident.held_up_for(&notice.labels).into(),
             )
         });
         for (name, prefix, labels, held_up) in own.chain(notices) {
-            let description = incident.description(&incident.wording.detail, &held_up);
+            let description = incident.description(&incident.wording.detail, held_up);
             let annotations = [
                 ("summary", format!("{prefix}{}", incident.wording.summary)),
                 ("description", description.shown(view.alert_disclosure())),

@@ -12,6 +12,7 @@ use frostwatch_core::signals::Context;
 use frostwatch_core::signs;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::status_cache::StatusCache;
 use crate::clock::Clock;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-').remove(b'.');
@@ -29,6 +30,7 @@ pub struct View {
     /// The same, with one entry for each object, in the order of their ids.
     pub findings: Vec<Finding>,
     pub incidents: Incidents,
+    pub statuses: StatusCache,
     pub health: Health,
     /// What the daemon lives by. A view can be read long after it was published, as when Snowflake hangs.
     pub clock: Clock,

@@ -145,6 +145,11 @@ fn steps(account: &Account, databases: &[String], role: &str) -> Vec<Step> {
         hint: "If it is a VIEW, DYNAMIC TABLE or ICEBERG TABLE, grant SELECT on it as one.",
         sql: readable("TABLE", table, role).join("\n") + "\n",
     }));
+    steps.extend(account.policy.tags.values().map(|tag| Step {
+        what: format!("the tag {tag}"),
+        hint: "Without it, the tag gives no labels.",
+        sql: reachable(tag, role).join("\n") + "\n",
+    }));
     if account.access_history {
         steps.push(Step {
             what: "`access_history`".to_owned(),
@@ -182,11 +187,19 @@ fn block(steps: &[Step]) -> String {
 
 /// What it takes to select from a table.
 pub fn readable(kind: &str, table: &ObjectName, role: &str) -> [String; 3] {
-    let [database, schema] = [table.database(), table.schema()].map(quote_if_needed);
+    let [database, schema] = reachable(table, role);
+    [
+        database,
+        schema,
+        format!("GRANT SELECT ON {kind} {table} TO ROLE {role};"),
+    ]
+}
+
+fn reachable(object: &ObjectName, role: &str) -> [String; 2] {
+    let [database, schema] = [object.database(), object.schema()].map(quote_if_needed);
     [
         format!("GRANT USAGE ON DATABASE {database} TO ROLE {role};"),
         format!("GRANT USAGE ON SCHEMA {database}.{schema} TO ROLE {role};"),
-        format!("GRANT SELECT ON {kind} {table} TO ROLE {role};"),
     ]
 }
 

@@ -29,6 +29,7 @@ pub use definition::{
 pub use filter::{check_filter, check_subquery};
 pub use privileges::{creates_a_table, privileges_on};
 pub use references::{References, references, routine_references};
+pub use script::count_statements;
 pub use step::Place;
 pub use stream_mode::StreamMode;
 pub use tables::Input;

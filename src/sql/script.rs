@@ -29,6 +29,10 @@ pub fn steps(body: &str, home: &ObjectName) -> Vec<Step> {
     script.steps
 }
 
+pub fn count_statements(body: &str) -> usize {
+    steps(body, &ObjectName::default()).len()
+}
+
 /// Whether some statement is unreadable for another reason than that it is built at run time.
 pub fn has_malformed_statement(body: &str) -> bool {
     let mut script = Script::new(&ObjectName::default());

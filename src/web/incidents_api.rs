@@ -139,7 +139,9 @@ pub async fn gate(
         if !(1..=MOST_NAMES).contains(&names.len()) {
             return Err(format!("give `name` between 1 and {MOST_NAMES} times"));
         }
-        Ok(Json(gate::answer(&names, &parameters.views(page)?)).into_response())
+        let max_age = parameters.all("max_age").last().map(str::parse).transpose();
+        let max_age = max_age.map_err(|error| format!("max_age: {error}"))?;
+        Ok(Json(gate::answer(&names, max_age, &parameters.views(page)?)).into_response())
     })
     .await
 }

@@ -15,6 +15,8 @@ mod commands;
 mod cost;
 mod counting;
 mod defaults;
+mod dismissals;
+mod expectations;
 mod first_contact;
 mod first_use;
 mod fixes;

@@ -113,6 +113,27 @@ async fn state_of_format_2_opens_whole() {
     // Only the stored incident knows that the task was failing before it suspended itself.
     let incidents = rig.daemon().get("/api/v1/incidents").await;
     assert!(incidents.contains("D.S.LOAD is failing"), "{incidents}");
+    assert_alerts_go_on(&rig).await;
+}
+
+#[tokio::test]
+async fn state_of_format_3_opens_whole() {
+    assert_alerts_go_on(&started_on_fixture("state-3").await).await;
+}
+
+/// An upgrade neither resolves nor repeats the stored alerts.
+async fn assert_alerts_go_on(rig: &Rig) {
+    let firing = rig.daemon().series("frostwatch_incident").await;
+    assert!(firing.len() >= 2, "{firing:?}");
+    for _ in 0..4 {
+        rig.run_for(minutes(5)).await;
+        assert_eq!(rig.daemon().series("frostwatch_incident").await, firing);
+    }
+    assert!(
+        !rig.daemon().log().contains("an incident"),
+        "{}",
+        rig.daemon().log()
+    );
 }
 
 #[tokio::test]
@@ -149,7 +170,7 @@ async fn second_process_on_one_folder_is_refused() {
 }
 
 #[tokio::test]
-async fn incident_that_was_seen_to_begin_is_never_taken_for_junk() {
+async fn incident_that_was_seen_to_begin_is_never_taken_for_abandoned() {
     let mut rig = with_open_findings(true).await;
     rig.tables.clear();
     rig.kill();

@@ -125,7 +125,7 @@ async fn incident_names_every_cause_says_when_it_is_fixed_and_stays_once_closed(
     browser.arrive_at("object?").await;
     assert_eq!(
         browser.read_here(".finding h2").await,
-        "This task is mended, and waiting for what is downstream"
+        "This task has not been seen to work since it failed"
     );
     assert_says(&browser.read_here("dd").await, &["started"]);
 

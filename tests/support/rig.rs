@@ -55,7 +55,7 @@ pub struct Daemon {
     pub process: Child,
     pub address: SocketAddr,
     log: PathBuf,
-    http: reqwest::Client,
+    pub http: reqwest::Client,
 }
 
 impl Daemon {

@@ -65,6 +65,8 @@ pub struct Fault {
     pub level: Severity,
     /// By the daemon's clock.
     pub noticed_at: Time,
+    /// The time of the state poll in which it was noticed.
+    pub(super) noticed_in_poll: Time,
     /// It has outlasted its grace, its hold and its wait for history.
     pub is_confirmed: bool,
     pub visibility: Visibility,
@@ -111,12 +113,13 @@ pub struct LeftBehind {
 }
 
 impl Fault {
-    pub(super) fn new(latest: Observation, noticed_at: Time) -> Self {
+    pub(super) fn new(latest: Observation, noticed_at: Time, noticed_in_poll: Time) -> Self {
         Self {
             latest,
             also: Vec::new(),
             level: Severity::Info,
             noticed_at,
+            noticed_in_poll,
             is_confirmed: false,
             visibility: Visibility::Current,
             clear_since: None,
@@ -137,6 +140,14 @@ impl Fault {
 
     pub fn signal(&self) -> Signal {
         self.latest.signal
+    }
+
+    /// What is wrong, to follow the object's name.
+    pub fn summary(&self) -> &'static str {
+        match self.latest.is_unproven {
+            true => "has not been seen to work since it failed",
+            false => self.signal().0.summary,
+        }
     }
 
     pub fn facts(&self) -> &Facts {
@@ -201,6 +212,7 @@ impl Fault {
         }
         new.began = [old.began, new.began].into_iter().flatten().min();
         new.failed_at = new.failed_at.max(old.failed_at);
+        new.delayed_by = old.delayed_by.clone().or(new.delayed_by.take());
         new.period = new.period.or(old.period);
         if newer.signal == self.latest.signal && new.event_at == old.event_at {
             new.baseline = old.baseline.or(new.baseline);

@@ -55,6 +55,7 @@ stored_as! {
         "acceptance" => acceptance: Option<Acceptance>,
         "left_behind" => left_behind: Option<LeftBehind>,
         "settings" => settings_digest: Option<u32>,
+        #[serde(default)] "noticed_in_poll" => noticed_in_poll: Time,
     }
 }
 
@@ -88,6 +89,7 @@ stored_as! {
         "query_id" => query_id: Option<String>,
         "failed_task" => failed_task: Option<ObjectName>,
         "quiet_source" => quiet_source: Option<ObjectName>,
+        #[serde(default)] "delayed_by" => delayed_by: Option<ObjectId>,
         "suspension" => suspension: Option<Suspension>,
         "may_be_symptom" => may_be_symptom: bool,
         "needs_history" => needs_history: bool,

@@ -1,15 +1,14 @@
 //! Opens, continues and ends an account's faults, one poll at a time.
 
-use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
 use super::fault::{Fault, FaultId, Outcome, Visibility, digest_of};
-use crate::base::{ObjectName, Span, Time};
+use crate::base::{Span, Time};
 use crate::kinds::KINDS;
 use crate::kinds::account::absent;
-use crate::model::{Absence, Absences, Kind, ObjectId, Settings, Severity, Snapshot};
+use crate::model::{Absence, Absences, Kind, ObjectId, Settings, Severity, Snapshot, TagReads};
 use crate::registry;
 use crate::signals::{Context, Excuse, Observation, Review};
 
@@ -85,17 +84,15 @@ impl Faults {
             observation.since = observation.since.known().unwrap_or(now);
             let id = FaultId::new(&observation.id, observation.signal);
             if !self.open.contains_key(&id) {
-                self.open
-                    .insert(id.clone(), Fault::new(observation.clone(), now));
+                self.open.insert(
+                    id.clone(),
+                    Fault::new(observation.clone(), now, context.snapshot.as_of),
+                );
             }
             observed.entry(id).or_default().push(observation);
         }
 
-        let rules = Rules {
-            context,
-            pace,
-            checks: OnceCell::new(),
-        };
+        let rules = Rules { context, pace };
         self.open.retain(|id, fault| {
             let (alerted, was_accepted) = (fault.alerts(), fault.acceptance.is_some());
             let step = rules.step(fault, observed.remove(id).unwrap_or_default());
@@ -147,7 +144,14 @@ impl Faults {
                 || latest.as_of - latest.since >= hold;
             let is_withheld = latest.facts.needs_history
                 && withhold_after.is_some_and(|after| fault.noticed_at > after);
-            fault.is_confirmed = is_ripe && !is_withheld;
+            // An alert's labels never change, so it waits for its tags, until the next poll at the most.
+            let awaits_tags = !context.policy.tags.is_empty()
+                && fault.noticed_in_poll == context.snapshot.as_of
+                && !context
+                    .snapshot
+                    .part::<TagReads>()
+                    .covers(latest.id.kind, &latest.id.name);
+            fault.is_confirmed = is_ripe && !is_withheld && !awaits_tags;
         }
     }
 
@@ -193,8 +197,6 @@ enum Step {
 struct Rules<'a> {
     context: &'a Context<'a>,
     pace: Pace,
-    /// For each table, a digest of its freshness checks.
-    checks: OnceCell<HashMap<&'a ObjectName, u32>>,
 }
 
 impl Rules<'_> {
@@ -276,10 +278,17 @@ impl Rules<'_> {
 
         let mut step = Step::GoesOn;
         if fault.is_confirmed && level < fault.level {
-            let is_harmless = matches!(
-                fault.latest.excuse,
-                Some(Excuse::RunByOrchestrator | Excuse::Unneeded)
-            );
+            let is_harmless = match fault.latest.excuse {
+                Some(Excuse::RunByOrchestrator) => true,
+                // What needed it may only be out of sight.
+                Some(Excuse::Unneeded) => !self
+                    .context
+                    .snapshot
+                    .part::<Absences>()
+                    .iter()
+                    .any(|it| it.past.was_running && it.id.kind != Kind::TABLE),
+                _ => false,
+            };
             if level > Severity::Info {
                 // A failure is no milder because its next run has come closer.
                 if fault.facts().failed_at.is_some() {
@@ -333,18 +342,13 @@ impl Rules<'_> {
     }
 
     fn digest_of_checks(&self, object: &ObjectId) -> Option<u32> {
-        let by_table = self.checks.get_or_init(|| {
-            let mut by_table = HashMap::<&ObjectName, u32>::default();
-            for check in self.context.checks {
-                let json = serde_json::to_vec(check).unwrap_or_default();
-                *by_table.entry(&check.table).or_default() ^= crc32fast::hash(&json);
-            }
-            by_table
-        });
-        by_table
-            .get(&object.name)
-            .copied()
-            .filter(|_| object.kind == Kind::TABLE)
+        let checks = self
+            .context
+            .checks_of(&object.name)
+            .filter(|_| object.kind == Kind::TABLE);
+        let digests =
+            checks.map(|check| crc32fast::hash(&serde_json::to_vec(check).unwrap_or_default()));
+        digests.reduce(|all, one| all ^ one)
     }
 }
 

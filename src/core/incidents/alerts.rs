@@ -191,19 +191,15 @@ fn reaches_those_who_must_act(sent: &Alert, now: &Alert) -> bool {
             .all(|(key, value)| now.labels.get(key) == Some(value))
 }
 
-/// Faults with no labels belong to no team, so there is nobody to tell.
+/// Objects with no labels belong to no team, so there is nobody to tell.
 fn notify_downstream(incident: &mut Incident, names: &mut NamesInUse) {
     let Some(first) = incident.alerts.first() else {
         return;
     };
-    let mut untold = BTreeMap::<&Labels, Severity>::new();
-    for (_, member) in incident
-        .current_members()
-        .filter(|(_, it)| !it.labels.is_empty())
-    {
-        let severity = untold.entry(&member.labels).or_insert(Severity::Warning);
-        *severity = Severity::critical_if(member.breaks_a_promise).max(*severity);
-    }
+    let teams = incident.wording.impact.teams.iter();
+    let mut untold: BTreeMap<&Labels, Severity> = teams
+        .map(|team| (&team.labels, Severity::critical_if(team.breaks_a_promise)))
+        .collect();
     let alerts = incident
         .alerts
         .iter()

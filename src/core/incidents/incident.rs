@@ -1,6 +1,6 @@
 //! One incident, open or closed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::{ObjectName, Time, keywords};
 use crate::explain::{Cause, CauseKind};
@@ -79,8 +79,6 @@ pub struct Member {
     pub rule: Option<String>,
     pub owner: Option<Text>,
     pub labels: Labels,
-    /// It is expected to run, or is past its `error_after`.
-    pub breaks_a_promise: bool,
     /// It has not ended, or moved to another incident.
     pub is_current: bool,
     pub outcome: Option<Outcome>,
@@ -144,7 +142,9 @@ pub struct Wording {
     pub detail: Message,
     pub error: Option<SnowflakeError>,
     pub query_id: Option<String>,
-    pub held_up: String,
+    /// The impact in words.
+    pub held_up: Message,
+    pub impact: Impact,
     pub fix: Fix,
     /// The part of `fix` that is about the cause itself.
     pub advice: Fix,
@@ -152,7 +152,57 @@ pub struct Wording {
     pub runbook: String,
 }
 
+/// What gets no data because of an incident, whether or not it has a fault of its own.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Impact {
+    /// Otherwise the incident only warns of what is slow, or of what is to come.
+    pub stops_data: bool,
+    /// Without the cause itself.
+    pub objects: usize,
+    /// The names of dbt's exposures.
+    pub exposures: Vec<String>,
+    pub teams: Vec<TeamImpact>,
+    pub shares: Vec<Share>,
+}
+
+/// The objects that have one set of labels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TeamImpact {
+    pub labels: Labels,
+    pub held_up: String,
+    /// One of them is expected to run, or is past its `error_after`.
+    pub breaks_a_promise: bool,
+}
+
+/// Some objects that are held up, by all that a team's view can be narrowed to.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Share {
+    pub database: String,
+    pub owner: Option<Text>,
+    pub labels: Labels,
+}
+
+impl Impact {
+    /// The values of the label `team`. Objects that have other labels are named by those.
+    pub fn team_names(&self) -> Vec<String> {
+        let name = |team: &TeamImpact| match team.labels.get("team") {
+            Some(name) => name.clone(),
+            None => Vec::from_iter(team.labels.values().map(String::as_str)).join(" "),
+        };
+        let names = BTreeSet::from_iter(self.teams.iter().map(name));
+        names.into_iter().collect()
+    }
+}
+
 impl Incident {
+    /// What it holds up of the objects that have these labels, for their team's notice.
+    pub fn held_up_for(&self, labels: &Labels) -> &str {
+        let mut teams = self.wording.impact.teams.iter();
+        teams
+            .find(|team| team.labels == *labels)
+            .map_or("", |team| &team.held_up)
+    }
+
     /// The highest that it has had.
     pub fn severity(&self) -> Severity {
         self.subject.severity
@@ -191,12 +241,12 @@ impl Incident {
     /// What broke and since when, Snowflake's error, and what is held up.
     pub fn message(&self, disclosure: Disclosure) -> String {
         let mut message = message![self.wording.summary.as_str()];
-        message.add_sentence(self.description(&self.wording.detail, &self.wording.held_up));
+        message.add_sentence(self.description(&self.wording.detail, self.wording.held_up.clone()));
         message.shown(disclosure)
     }
 
     /// All of the message but its summary. A team's notice has a `held_up` of its own.
-    pub fn description(&self, detail: &Message, held_up: &str) -> Message {
+    pub fn description(&self, detail: &Message, held_up: Message) -> Message {
         let unquoted = self
             .wording
             .error

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::alerts::{self, NamesInUse};
+use super::impact::Survey;
 use super::incident::{Incident, Role};
 use super::members::{self, Poll};
 use super::placement::{IncidentIndex, Placed, Placement, place};
@@ -75,6 +76,11 @@ impl Incidents {
             }
         }
 
+        let mut survey = Survey {
+            context: explanation.faults.context,
+            faults,
+            statuses: Default::default(),
+        };
         let mut has_new_cause = Vec::new();
         for (position, (incident, placed)) in incidents.into_iter().zip(&placed).enumerate() {
             let Some(mut incident) = incident else {
@@ -90,7 +96,7 @@ impl Incidents {
             }
             let has_recurred =
                 catch_up::follow_cause(&mut incident, placed, explanation, &turnover, now);
-            incident.reword(placed, explanation, now);
+            incident.reword(placed, explanation, &mut survey, now);
             let own = placed.faults.iter().map(|(index, _)| *index);
             changes::add_to(&mut incident, own, &explanation.faults);
             has_new_cause.push(has_recurred || position >= first_new);

@@ -10,9 +10,7 @@ use super::placement::{Placed, error_of};
 use crate::base::{Time, counted};
 use crate::explain::Explanation;
 use crate::faults::{Fault, FaultId, Faults, Outcome};
-use crate::kinds::table::signals::DATA_STALE;
-use crate::model::{Expect, Kind, ObjectId, Severity};
-use crate::registry;
+use crate::model::{Kind, ObjectId};
 
 /// More objects to which the same happens in one poll are one event.
 const MAX_NAMED: usize = 3;
@@ -44,6 +42,10 @@ pub fn update(incident: &mut Incident, placed: &Placed, poll: &Poll<'_, '_>) -> 
         });
         if old.is_none_or(|old| old.signal != fault.signal()) {
             add_signal(&mut news, fault, old.is_none());
+            let step = fault.facts().delayed_by.as_ref().filter(|_| old.is_none());
+            news.entry("has put a deadline at risk")
+                .or_default()
+                .extend(step.map(|step| (poll.now, true, step.clone())));
         }
         let known = old
             .and_then(|old| old.error)
@@ -58,7 +60,6 @@ pub fn update(incident: &mut Incident, placed: &Placed, poll: &Poll<'_, '_>) -> 
             rule: rule.or(old.and_then(|old| old.rule.clone())),
             owner: fault.latest.owner.clone(),
             labels: fault.latest.labels.clone(),
-            breaks_a_promise: breaks_a_promise(fault, poll),
             is_current: true,
             outcome: None,
             // One that stays in spite of another error is still here for the first.
@@ -100,15 +101,6 @@ pub fn update(incident: &mut Incident, placed: &Placed, poll: &Poll<'_, '_>) -> 
         note_each(incident, what, events);
     }
     turnover
-}
-
-fn breaks_a_promise(fault: &Fault, poll: &Poll<'_, '_>) -> bool {
-    let context = poll.explanation.faults.context;
-    let is_expected =
-        || registry::settings(context, fault.object()).expect == Some(Expect::Running);
-    !fault.latest.labels.is_empty()
-        && (fault.signal() == DATA_STALE && fault.level == Severity::Critical
-            || fault.stops_data() && is_expected())
 }
 
 fn add_signal(news: &mut News, fault: &Fault, is_first: bool) {

@@ -8,7 +8,7 @@ mod assess;
 mod catch_up;
 mod changes;
 mod dismissal;
-pub mod gate;
+mod impact;
 mod incident;
 mod life;
 mod members;
@@ -18,12 +18,12 @@ mod replay;
 mod steps;
 mod stored;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod wording;
 
 pub use assess::{assess, assess_once};
 pub use dismissal::DismissalError;
-pub use incident::{Alert, Event, Incident, Labels, Member, Notice, Role, Wording};
+pub use incident::{Alert, Event, Impact, Incident, Labels, Member, Notice, Role, Share, Wording};
 pub use life::Incidents;
 pub use record::{Record, Totals};
 pub use replay::{Replay, replay};

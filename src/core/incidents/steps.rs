@@ -1,5 +1,6 @@
 //! The steps in the life of one incident.
 
+use super::impact::Survey;
 use super::incident::{Alert, Incident, Wording};
 use super::placement::Placed;
 use super::{alerts, catch_up, wording};
@@ -100,7 +101,13 @@ impl Incident {
     }
 
     /// Brings its severity, its wording and the labels that it should have up to date.
-    pub(super) fn reword(&mut self, placed: &Placed, explanation: &Explanation<'_>, now: Time) {
+    pub(super) fn reword(
+        &mut self,
+        placed: &Placed,
+        explanation: &Explanation<'_>,
+        survey: &mut Survey<'_>,
+        now: Time,
+    ) {
         let faults = &explanation.faults;
         let severities = placed.faults.iter().map(|(it, _)| faults[*it].severity());
         self.subject.severity = severities.fold(self.severity(), Severity::max);
@@ -110,7 +117,7 @@ impl Incident {
         let shared = placed.lead.and_then(|lead| explanation.shared_cause(lead));
         let waiting = shared.iter().flat_map(|shared| &shared.also_stopped);
         let waiting: Vec<_> = waiting.map(|index| faults.get(*index)).collect();
-        let wording = wording::of(self, placed, shared, &waiting, faults);
+        let wording = wording::of(self, placed, shared, &waiting, faults, survey);
         if !wording.reads_like(&self.wording) {
             (self.worded_at, self.worded_detail) = (now, wording.detail.clone());
         }

@@ -7,7 +7,8 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::incident::{
-    Alert, ErrorSummary, Event, Incident, Labels, Member, Members, Notice, Role, Wording,
+    Alert, ErrorSummary, Event, Impact, Incident, Labels, Member, Members, Notice, Role, Share,
+    TeamImpact, Wording,
 };
 use super::life::Incidents;
 use super::record::{Record, Totals};
@@ -117,7 +118,6 @@ stored_as! {
         "labels" => labels: Labels,
         "is_current" => is_current: bool,
         "rule" => rule: Option<String>,
-        #[serde(default)] "breaks_a_promise" => breaks_a_promise: bool,
         "outcome" => outcome: Option<Outcome>,
         "error" => error: Option<ErrorSummary>,
         "event_at" => event_at: Option<Time>,
@@ -164,9 +164,36 @@ stored_as! {
         "detail" => detail: Message,
         "error" => error: Option<SnowflakeError>,
         "query_id" => query_id: Option<String>,
-        "held_up" => held_up: String,
+        "held_up" => held_up: Message,
+        #[serde(default)] "impact" => impact: Impact,
         "fix" => fix: Fix,
         "advice" => advice: Fix,
         "runbook" => runbook: String,
+    }
+}
+
+stored_as! {
+    struct StoredImpact for Impact {
+        "stops_data" => stops_data: bool,
+        "objects" => objects: usize,
+        "exposures" => exposures: Vec<String>,
+        "teams" => teams: Vec<TeamImpact>,
+        "shares" => shares: Vec<Share>,
+    }
+}
+
+stored_as! {
+    struct StoredTeamImpact for TeamImpact {
+        "labels" => labels: Labels,
+        "held_up" => held_up: String,
+        "breaks_a_promise" => breaks_a_promise: bool,
+    }
+}
+
+stored_as! {
+    struct StoredShare for Share {
+        "database" => database: String,
+        "owner" => owner: Option<Text>,
+        "labels" => labels: Labels,
     }
 }

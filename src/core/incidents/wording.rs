@@ -1,16 +1,13 @@
 //! What an incident says: what broke, Snowflake's error, what is held up, and the fix.
 
-use std::collections::BTreeMap;
-
-use super::incident::{Incident, Labels, Role, Wording};
+use super::impact::Survey;
+use super::incident::{Incident, Role, Wording};
 use super::placement::Placed;
-use crate::base::{counted, some_of};
 use crate::explain::{CauseKind, Inquiry, SharedCause};
 use crate::faults::Fault;
 use crate::model::{Kind, ObjectId};
 use crate::signals::Fix;
 
-const MAX_NAMED: usize = 5;
 /// The runbook of the causes that have no signal.
 const SHARED_RUNBOOK: &str = "incident";
 
@@ -21,6 +18,7 @@ pub fn of(
     shared: Option<&SharedCause>,
     waiting: &[&Fault],
     faults: &Inquiry<'_>,
+    survey: &mut Survey<'_>,
 ) -> Wording {
     let with_role = |wanted: Role| {
         let members = placed
@@ -54,16 +52,14 @@ pub fn of(
         fix if fix.is_empty() => Fix::advice("Wait for the next runs, or start them by hand."),
         fix => fix,
     };
-    wording.held_up = held_up(incident, others.iter().map(|fault| fault.object()));
+    let all = Vec::from_iter(with_role(Role::Cause).chain(others));
+    (wording.impact, wording.held_up) = survey.impact(&all, incident.cause.id().as_ref());
     wording
 }
 
 fn of_fault(fault: &Fault) -> Wording {
     let (ObjectId { kind, name }, facts) = (fault.object(), fault.facts());
-    let what = match fault.latest.is_unproven {
-        true => "has not been seen to work since it failed",
-        false => fault.signal().summary,
-    };
+    let what = fault.summary();
     let mut summary = match (*kind, name.name()) {
         (Kind::ACCOUNT, "") => format!("The account {what}"),
         (Kind::ACCOUNT, name) if fault.signal().is_blindness => {
@@ -74,6 +70,9 @@ fn of_fault(fault: &Fault) -> Wording {
     };
     if let Some(task) = facts.failed_task.as_ref().filter(|task| *task != name) {
         summary += &format!(", because the task {task} kept failing");
+    }
+    if let Some(step) = &facts.delayed_by {
+        summary += &format!(", because of the {} {}", step.kind.in_words(), step.name);
     }
     let mut detail = fault.latest.message.clone();
     for (_, more) in &fault.also {
@@ -153,41 +152,4 @@ fn resume_script(incident: &Incident, faults: &[&Fault], stands_alone: bool) -> 
             );
     }
     script
-}
-
-impl Incident {
-    /// What it holds up of the objects that have these labels, for their team's notice.
-    pub fn held_up_for(&self, labels: &Labels) -> String {
-        let theirs = self
-            .current_members()
-            .filter(|(_, member)| member.labels == *labels);
-        held_up(self, theirs.map(|(id, _)| &id.object))
-    }
-}
-
-/// `It holds up 2 tasks and 1 table: A.B.C, A.B.D and A.B.E`
-fn held_up<'a>(incident: &Incident, objects: impl Iterator<Item = &'a ObjectId>) -> String {
-    let own = incident.cause.id();
-    let mut objects: Vec<&ObjectId> = objects.filter(|id| Some(*id) != own.as_ref()).collect();
-    objects.sort_unstable();
-    objects.dedup();
-    let is_blinding = objects
-        .extract_if(.., |id| id.kind == Kind::ACCOUNT)
-        .count()
-        > 0;
-    let mut counts = BTreeMap::<Kind, usize>::new();
-    objects
-        .iter()
-        .for_each(|id| *counts.entry(id.kind).or_default() += 1);
-    let kinds = counts
-        .into_iter()
-        .map(|(kind, count)| counted(count, &kind.in_words()));
-    let kinds =
-        Vec::from_iter(kinds.chain(is_blinding.then(|| "Frostwatch's own reads".to_owned())));
-    let names = Vec::from_iter(objects.iter().map(|id| &id.name));
-    match (some_of(&kinds, kinds.len()), some_of(&names, MAX_NAMED)) {
-        (kinds, _) if kinds.is_empty() => kinds,
-        (kinds, names) if names.is_empty() => format!("It holds up {kinds}"),
-        (kinds, names) => format!("It holds up {kinds}: {names}"),
-    }
 }

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::dbt_graph::DbtGraph;
 use super::freshness_check::{CheckPattern, FreshnessCheck, MatchedChecks};
 use super::policy::Policy;
 use super::snapshot::Snapshot;
@@ -29,6 +30,7 @@ pub struct AccountSettings {
     /// Those that name their table. [`Self::checks_in`] gives all.
     pub checks: Vec<FreshnessCheck>,
     pub check_patterns: Vec<CheckPattern>,
+    pub dbt: DbtGraph,
 }
 
 impl AccountSettings {

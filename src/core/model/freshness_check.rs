@@ -38,9 +38,9 @@ pub struct BrokenLimit {
 }
 
 impl FreshnessCheck {
-    /// `holidays` are the starts of days in UTC whose due times do not count.
+    /// `holidays` are the starts of days whose due times do not count.
     pub fn broken_limit(&self, newest: Time, now: Time, holidays: &[Time]) -> Option<BrokenLimit> {
-        let is_counted = |time: &Time| *time <= now && !holidays.contains(&time.floor(Span::DAY));
+        let is_counted = |time: &Time| *time <= now && !time.is_on_any(holidays);
         let due_at = match &self.due {
             Some(due) => Some(
                 due.cron_times_before(now + Span::SECOND)

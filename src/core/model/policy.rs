@@ -1,15 +1,19 @@
 //! What the user expects of objects: thresholds, and the `[[objects]]` entries that adjust them.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use globset::{Glob, GlobBuilder, GlobMatcher, GlobSet, GlobSetBuilder};
 
 use super::kind::Kind;
 use super::object::{Object, ObjectId};
 use super::severity::Severity;
 use super::snapshot::Snapshot;
+use super::tags::{TagValues, Tagged};
 use crate::base::{ObjectName, Span, Time, keywords};
+
+const DBT_OWNER: &str = "dbt_owner";
 
 macro_rules! thresholds {
     ($($variant:ident $name:ident $text:literal = $default:expr,)*) => {
@@ -79,6 +83,8 @@ pub struct Rule {
     pub max_severity: Option<Severity>,
     pub metrics: Option<bool>,
     pub holidays: Vec<Time>,
+    /// When it stops applying.
+    pub ends_at: Option<Time>,
     /// Audit checks that are waived, each with the reason.
     pub waived: BTreeMap<String, String>,
 }
@@ -94,6 +100,10 @@ impl std::fmt::Display for Rule {
 }
 
 impl Rule {
+    fn names_one_object(&self) -> bool {
+        !self.pattern.contains(['*', '?', '[', '{'])
+    }
+
     pub fn adjust(&self, thresholds: &mut Thresholds) {
         self.durations
             .iter()
@@ -111,7 +121,7 @@ pub struct Settings {
     pub expect: Option<Expect>,
     /// `expect` comes from an entry that names the object's kind.
     pub is_expected_by_kind: bool,
-    /// The starts of the days, in UTC, on which no load is expected. Earliest first.
+    /// The starts of the days on which no load is expected. Earliest first.
     pub holidays: Vec<Time>,
     pub ignore: bool,
     pub muted: Vec<String>,
@@ -162,6 +172,13 @@ pub struct Policy {
     owner_globs: Vec<Option<GlobMatcher>>,
     /// From `meta.owner` in dbt's manifests.
     pub dbt_owners: HashMap<ObjectName, String>,
+    /// The tables that a `[[freshness]]` entry names. Only an entry that also names one can ignore it.
+    pub checked_tables: HashSet<ObjectName>,
+    /// The tag that gives each label.
+    pub tags: BTreeMap<String, ObjectName>,
+    tag_values: TagValues,
+    /// The time that decides which entries have ended.
+    now: Time,
     /// A recording's settings, which stand in for rules because its names are pseudonyms.
     recorded: BTreeMap<ObjectId, Settings>,
 }
@@ -184,10 +201,9 @@ impl Policy {
                 .iter()
                 .map(owner_glob)
                 .collect::<Result<_, globset::Error>>()?,
-            dbt_owners: HashMap::default(),
             rules,
             globs: globs.build()?,
-            recorded: BTreeMap::new(),
+            ..Self::default()
         })
     }
 
@@ -196,6 +212,72 @@ impl Policy {
             recorded: settings.into_iter().collect(),
             ..self
         }
+    }
+
+    pub fn as_of(self, now: Time) -> Self {
+        Self { now, ..self }
+    }
+
+    /// The policy with the snapshot's time and tags. `None` if those change nothing.
+    pub fn updated(&self, snapshot: &Snapshot) -> Option<Self> {
+        let (now, values) = (
+            snapshot.as_of.known().unwrap_or(self.now),
+            snapshot.part::<TagValues>(),
+        );
+        let has_turned = |rule: &Rule| {
+            rule.ends_at
+                .is_some_and(|end| (now < end) != (self.now < end))
+        };
+        let has_new_tags = !self.tags.is_empty() && !Arc::ptr_eq(&values.0, &self.tag_values.0);
+        (has_new_tags || self.rules.iter().any(has_turned)).then(|| Self {
+            tag_values: values.clone(),
+            ..self.clone().as_of(now)
+        })
+    }
+
+    pub fn is_in_force(&self, rule: &Rule) -> bool {
+        rule.ends_at.is_none_or(|end| self.now < end)
+    }
+
+    /// An object's labels from dbt and then from tags. A later one wins, and so does one from an entry.
+    pub fn imported_labels(
+        &self,
+        kind: Kind,
+        name: &ObjectName,
+    ) -> impl Iterator<Item = (&str, &str)> {
+        let owner = self.dbt_owners.get(name).filter(|_| kind.is_read_by_sql());
+        let of_tags = self.tags.iter().filter_map(move |(label, tag)| {
+            let value = self
+                .tag_values
+                .first_among(tag, Tagged::nearest_first(kind, name))?;
+            Some((label.as_str(), value))
+        });
+        owner
+            .map(|owner| (DBT_OWNER, owner.as_str()))
+            .into_iter()
+            .chain(of_tags)
+    }
+
+    /// Every label that anything has, some more than once.
+    pub fn all_labels(&self) -> impl Iterator<Item = (&str, &str)> {
+        let of_rules = self.rules.iter().flat_map(|rule| &rule.labels);
+        let of_tags = self.tags.iter().flat_map(|(label, tag)| {
+            let values = self
+                .tag_values
+                .0
+                .get(tag)
+                .into_iter()
+                .flat_map(BTreeMap::values);
+            values.map(move |value| (label, value))
+        });
+        let of_dbt = self
+            .dbt_owners
+            .values()
+            .map(|owner| (DBT_OWNER, owner.as_str()));
+        of_rules
+            .chain(of_tags)
+            .map(|(key, value)| (key.as_str(), value.as_str()))
+            .chain(of_dbt)
     }
 
     pub fn rules(&self) -> &[Rule] {
@@ -209,6 +291,7 @@ impl Policy {
         }
         let mut matching = self.globs.matches(name.dotted().to_uppercase());
         matching.retain(|index| self.rules[*index].kind.is_none_or(|wanted| wanted == kind));
+        matching.retain(|index| self.is_in_force(&self.rules[*index]));
         let is_owner =
             |glob: &GlobMatcher| owner.is_some_and(|owner| glob.is_match(owner.to_uppercase()));
         matching.retain(|index| self.owner_globs[*index].as_ref().is_none_or(is_owner));
@@ -237,11 +320,11 @@ impl Policy {
             limits: self.thresholds,
             ..Settings::default()
         };
-        if let Some(owner) = self.dbt_owners.get(name).filter(|_| kind.is_read_by_sql()) {
-            settings
-                .labels
-                .insert("dbt_owner".to_owned(), owner.clone());
-        }
+        let imported = self.imported_labels(kind, name);
+        settings
+            .labels
+            .extend(imported.map(|(key, value)| (key.to_owned(), value.to_owned())));
+        let is_checked = kind == Kind::TABLE && self.checked_tables.contains(name);
         for rule in self
             .matching(kind, name, owner)
             .into_iter()
@@ -253,7 +336,10 @@ impl Policy {
                 settings.is_expected_by_kind = rule.kind.is_some();
             }
             settings.holidays.extend(&rule.holidays);
-            settings.ignore = rule.ignore.unwrap_or(settings.ignore);
+            let ignore = rule
+                .ignore
+                .filter(|_| !is_checked || rule.names_one_object());
+            settings.ignore = ignore.unwrap_or(settings.ignore);
             if let Some(muted) = &rule.muted {
                 settings.muted.clone_from(muted);
             }

@@ -1,13 +1,17 @@
 //! All that a signal may look at.
 
+use std::cell::OnceCell;
+
+use foldhash::HashMap;
+
 use super::observation::{Excuse, Observation};
 use crate::base::{ObjectName, Span, Time};
 use crate::model::{
-    AccountSettings, CheckPattern, Collector, Expect, FreshnessCheck, Health, IdleSchemas, Lineage,
-    Object, Policy, Settings, Sightings, Snapshot, Status,
+    AccountSettings, CheckPattern, Collector, Expect, FreshnessCheck, Health, IdleSchemas,
+    Intervals, Lineage, Object, Policy, Settings, Sightings, Snapshot, Status,
 };
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Context<'a> {
     pub snapshot: &'a Snapshot,
     pub lineage: &'a Lineage,
@@ -18,7 +22,13 @@ pub struct Context<'a> {
     pub databases: &'a [String],
     pub health: &'a Health,
     pub budget_delay: Option<BudgetDelay>,
+    pub poll: Intervals,
+    pub checks_by_table: ChecksByTable,
 }
+
+/// Positions in the list of checks. It is made when it is first needed.
+#[derive(Clone, Default)]
+pub struct ChecksByTable(OnceCell<HashMap<ObjectName, Vec<usize>>>);
 
 /// How far the credit budget has held back the reading of history.
 #[derive(Clone, Copy, Debug)]
@@ -45,7 +55,32 @@ impl<'a> Context<'a> {
             databases: &account.databases,
             health,
             budget_delay: None,
+            poll: account.poll,
+            checks_by_table: ChecksByTable::default(),
         }
+    }
+
+    pub fn checks_of(
+        &self,
+        table: &ObjectName,
+    ) -> impl Iterator<Item = &'a FreshnessCheck> + use<'a, '_> {
+        let by_table = self.checks_by_table.0.get_or_init(|| {
+            let mut by_table = HashMap::<_, Vec<_>>::default();
+            for (position, check) in self.checks.iter().enumerate() {
+                by_table
+                    .entry(check.table.clone())
+                    .or_default()
+                    .push(position);
+            }
+            by_table
+        });
+        let positions = by_table.get(table).into_iter().flatten();
+        positions.map(|position| &self.checks[*position])
+    }
+
+    /// Whether a reading that is taken `every` so often is too old to say anything of the present.
+    pub fn is_out_of_date(&self, read_at: Time, every: Span) -> bool {
+        self.snapshot.as_of - read_at > every.max(self.poll.state) * 3
     }
 
     /// Whether the object, stopped `since` then, had long been so when Frostwatch first saw it.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fix::Fix;
 use crate::base::{ObjectName, Span, Time};
-use crate::model::SnowflakeError;
+use crate::model::{ObjectId, SnowflakeError};
 
 /// Its times are by Snowflake's clock.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,6 +29,8 @@ pub struct Facts {
     pub failed_task: Option<ObjectName>,
     /// The first table upstream that gets no rows, whether or not that has a fault.
     pub quiet_source: Option<ObjectName>,
+    /// The step that was first seen to put a deadline at risk.
+    pub delayed_by: Option<ObjectId>,
     pub suspension: Option<Suspension>,
     /// Trouble upstream could account for it.
     pub may_be_symptom: bool,

@@ -125,7 +125,7 @@ fn wording(old: &Value) -> Value {
         "summary": text(&old["summary"]),
         "detail": message(&old["detail"], &error),
         "error": error,
-        "held_up": text(&old["held_up"]),
+        "held_up": message(&old["held_up"], &Value::Null),
         "fix": fix(&old["fix"]),
         "advice": fix(&old["advice"]),
         "runbook": text(&old["runbook"]),

@@ -365,6 +365,8 @@ impl World {
             health: &self.health,
             budget_delay: self.budget_delay,
             databases: &self.databases,
+            poll: Default::default(),
+            checks_by_table: Default::default(),
         })
     }
 

@@ -11,6 +11,7 @@ use super::metric::{MetricDeclaration, MetricsOutput, write_object_metrics};
 use super::playback::Playback;
 use super::poll::{Collection, HistoryReader, Poll, Update};
 use super::stored_part::StoredPart;
+use super::supply::Supply;
 use super::watched::Watched;
 use crate::base::{ObjectName, Span};
 use crate::model::{Absences, ChangeLog, IdleSchemas, Past};
@@ -79,6 +80,11 @@ impl<T: Listed> Watched for ByShow<T> {
             None if listing.is_current(name) => Review::Gone,
             _ => Review::Unread,
         }
+    }
+
+    fn supply(&self, context: &Context<'_>, name: &ObjectName) -> Supply {
+        let object = context.snapshot.get::<T>(name);
+        object.map(|it| it.supply(context)).unwrap_or_default()
     }
 
     fn is_in_a_schema(&self) -> bool {

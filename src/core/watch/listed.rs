@@ -6,6 +6,7 @@ use super::metric::Metric;
 use super::playback::Playback;
 use super::poll::{HistoryReader, Poll, Update};
 use super::stored_part::StoredPart;
+use super::supply::Supply;
 use crate::base::Span;
 use crate::model::{
     AccountSettings, Collector, Dependency, Expect, Lineage, Listing, Object, Settings, Snapshot,
@@ -63,6 +64,11 @@ pub trait Listed: Object {
             true => Review::Silenced,
             false => Review::Sound,
         }
+    }
+
+    /// See [`Watched::supply`](super::Watched::supply). For most kinds, SHOW reporting it sound is the evidence.
+    fn supply(&self, _context: &Context<'_>) -> Supply {
+        Supply::works_if(!self.is_stopped(), self.header().seen_at)
     }
 
     /// Whether the configuration asks for the kind.

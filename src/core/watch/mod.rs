@@ -9,6 +9,7 @@ mod playback;
 mod poll;
 mod series;
 mod stored_part;
+mod supply;
 mod watched;
 
 pub use by_show::ByShow;
@@ -22,4 +23,5 @@ pub use playback::{Playback, Rewind};
 pub use poll::{Collection, FreshnessReads, HistoryReader, PipeLoads, Poll, Reads, Update};
 pub use series::{Sample, Series};
 pub use stored_part::{Kept, StoredPart};
+pub use supply::{Evidence, PassesOn, Supply};
 pub use watched::Watched;

@@ -6,6 +6,7 @@ use super::metric::{MetricDeclaration, MetricsOutput};
 use super::playback::Playback;
 use super::poll::{Collection, HistoryReader, Poll, Update};
 use super::stored_part::StoredPart;
+use super::supply::Supply;
 use crate::base::ObjectName;
 use crate::model::Header;
 use crate::model::{AccountSettings, Collector, Dependency, Kind, Lineage, Sightings, Snapshot};
@@ -23,6 +24,11 @@ pub trait Watched: Sync {
 
     /// What has become of an open fault whose signals no longer hold. `last` is its latest bad news.
     fn review(&self, context: &Context<'_>, last: &Observation) -> Review;
+
+    /// What shows that data gets through an object, and when it last did.
+    fn supply(&self, _context: &Context<'_>, _name: &ObjectName) -> Supply {
+        Supply::default()
+    }
 
     /// Lets its baselines learn from faults that were dismissed, or have become normal. It gets those of all kinds.
     fn accept(&self, _accepted: &[Observation], _snapshot: &mut Snapshot) {}

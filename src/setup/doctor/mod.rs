@@ -1,9 +1,10 @@
-//! Tests a connection from its key to its cost, and says how to mend what is wrong.
+//! Tests a connection from its key to its cost, and says how to fix what is wrong.
 
 mod access;
 mod assumptions;
 mod cost;
 mod delivery;
+mod entries;
 mod exam;
 mod future_grants;
 mod login;
@@ -56,6 +57,7 @@ pub async fn examine(poller: &Poller, store: &Store) -> Vec<Step> {
             let (view, role) = (daemon::poll_once(poller).await, quote_if_needed(&role));
             access::visibility(&mut exam, &view);
             tables::learning(&mut exam, &view, store);
+            entries::examine(&mut exam, &view, &role);
             access::missing_grants(&mut exam, &view, &role);
             future_grants::examine(&mut exam, &poller.source, &role).await;
             access::collectors(&mut exam, &view);

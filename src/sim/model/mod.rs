@@ -20,6 +20,7 @@ mod run;
 mod schedule;
 mod stream;
 mod table;
+mod tags;
 mod task;
 pub(crate) mod task_graph;
 mod task_spec;
@@ -124,6 +125,8 @@ pub struct Account {
     /// By table and hour. `None` while the role may not read them.
     dml: Option<BTreeMap<(Id, Ms), [i64; 2]>>,
     pub(crate) alterations: Vec<Alteration>,
+    /// For each tag, its value on each thing that has it.
+    pub(crate) tags: BTreeMap<Name, BTreeMap<Name, String>>,
     failures: Vec<Failure>,
     revoked: Vec<(Option<Kind>, Name)>,
     pub(crate) are_tables_unlisted: bool,
@@ -162,6 +165,7 @@ impl Account {
             reads_account_usage: false,
             dml: None,
             alterations: Vec::new(),
+            tags: BTreeMap::new(),
             failures: Vec::new(),
             revoked: Vec::new(),
             are_tables_unlisted: false,

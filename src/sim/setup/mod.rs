@@ -4,6 +4,7 @@ mod demo;
 mod fleet;
 mod scenarios;
 mod table_scenarios;
+mod timing_scenarios;
 
 use jiff::SignedDuration;
 

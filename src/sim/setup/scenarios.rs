@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Setup, Step, days, freshness, hours, minutes, table_scenarios};
+use super::{Setup, Step, days, freshness, hours, minutes, table_scenarios, timing_scenarios};
 use crate::{
     Account, Channel, DynamicTable, Kind, MONITOR_WAREHOUSE, Pipe, RefreshMode, Size, Stream,
     Table, Task,
@@ -318,6 +318,7 @@ pub fn scenario_names() -> Vec<&'static str> {
         .iter()
         .map(|scenario| scenario.0)
         .chain(of_tables)
+        .chain(timing_scenarios::NAMES)
         .collect()
 }
 
@@ -326,7 +327,8 @@ impl Setup {
         let Some(&(_, _, repaired, repair, _)) =
             SCENARIOS.iter().find(|scenario| scenario.0 == name)
         else {
-            return table_scenarios::scenario(name, now);
+            return table_scenarios::scenario(name, now)
+                .or_else(|| timing_scenarios::scenario(name, now));
         };
         let mut setup = Self::unrepaired(name, now)?;
         setup

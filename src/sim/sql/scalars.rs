@@ -50,6 +50,14 @@ pub fn call(
                     .wrapping_add((table.version % 1_000_000) as i64),
             )
         }
+        ("SYSTEM$GET_TAG", [Value::Text(tag), Value::Text(object), Value::Text(_)]) => {
+            let tag = parse_name(tag)?;
+            let values = account
+                .tags
+                .get(&tag)
+                .ok_or_else(|| SqlError::missing("Tag", &tag))?;
+            values.get(&parse_name(object)?).cloned().into()
+        }
         ("GET_DDL", [Value::Text(kind), Value::Text(signature)])
             if kind.eq_ignore_ascii_case("PROCEDURE") =>
         {

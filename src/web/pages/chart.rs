@@ -104,7 +104,7 @@ impl Chart {
             self.labels
                 .push(("end", LEFT - 8.0, height + 4.0, label(line)));
         }
-        let clock = |time: Time| time.timestamp().strftime("%b %-d, %H:%M UTC").to_string();
+        let clock = |time: Time| time.shown().strftime("%b %-d, %H:%M %Z").to_string();
         self.labels.extend([
             ("start", LEFT, BOTTOM + 22.0, clock(first)),
             ("end", RIGHT, BOTTOM + 22.0, clock(last)),

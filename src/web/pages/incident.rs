@@ -23,9 +23,6 @@ use super::silence::Silence;
 use crate::export::{Published, View, incident_path};
 use crate::web::dismiss::NEEDS_A_LOGIN;
 
-/// How far upstream of each listed object other faults are looked for.
-const MOST_UPSTREAM: usize = 200;
-
 #[derive(Template)]
 #[template(path = "incident.html")]
 struct IncidentPage<'a> {
@@ -42,6 +39,8 @@ struct IncidentPage<'a> {
     /// Why this reader may not dismiss it, or take that back.
     dismissal_refusal: Option<&'static str>,
     can_undo_dismissal: bool,
+    /// All that gets no data, and who waits for it.
+    impact: String,
     held_up: Paged<HeldUp>,
     changes: Paged<(&'a Change, Link)>,
 }
@@ -113,6 +112,7 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
                 .faults
                 .iter()
                 .any(|fault| fault.dismissed_with() == Some(&incident.id)),
+        impact: incident.wording.held_up.shown(view.disclosure),
         held_up: Paged::of(members, "held", parameters, |(id, member)| {
             held_up(view, incident, id, member)
         }),
@@ -137,9 +137,7 @@ fn held_up(view: &View, incident: &Incident, id: &FaultId, member: &Member) -> H
     let finding = finding_index(view, &id.object)
         .map(|index| &view.findings[index])
         .filter(|_| is_current);
-    let others = finding
-        .into_iter()
-        .flat_map(|_| stoppers(view, &id.object, MOST_UPSTREAM));
+    let others = finding.into_iter().flat_map(|_| stoppers(view, &id.object));
     let others = others.filter(|other| !incident.has_held(&other.id));
     HeldUp {
         mark: finding.map_or(Mark::Closed, Mark::of_finding),

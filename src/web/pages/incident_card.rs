@@ -81,7 +81,7 @@ impl<'a> IncidentCard<'a> {
         } else {
             "held"
         };
-        Some(others.count())
+        Some(others.count().max(self.incident.wording.impact.objects))
             .filter(|count| *count > 0)
             .map(|count| format!("{verb} up {}", counted(count, "object")))
     }

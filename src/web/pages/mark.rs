@@ -1,10 +1,12 @@
 //! How an object is doing, the same on every page.
 
+use frostwatch_core::data::DataState;
 use frostwatch_core::faults::Finding;
 use frostwatch_core::incidents::CauseKind;
+use frostwatch_core::kinds::dynamic_table::model::DynamicTable;
 use frostwatch_core::kinds::table::learning::State;
 use frostwatch_core::kinds::table::listing::Tables;
-use frostwatch_core::model::{Kind, ObjectId, Status};
+use frostwatch_core::model::{Kind, Object, ObjectId, Status};
 use frostwatch_core::signals::Severity;
 
 use super::doubt;
@@ -16,6 +18,8 @@ frostwatch_core::keywords! {
     pub enum Mark {
         Critical = "critical",
         Warning = "warning",
+        /// It has no fault of its own, but gets no data.
+        HeldUp = "held-up",
         Unknown = "unknown",
         Fixed = "fixed",
         Info = "info",
@@ -35,15 +39,21 @@ impl Mark {
                 && incident.fixed_at.or(incident.clear_since).is_none()
                 && matches!(own, None | Some(Self::Info))
         });
-        match caused
+        let worst = caused
             .map(|incident| incident.severity().into())
             .chain(own)
-            .min()
-        {
-            Some(mark @ (Self::Critical | Self::Warning)) => mark,
-            None if !is_judged(view, id) => Self::Unwatched,
+            .min();
+        if let Some(mark @ (Self::Critical | Self::Warning)) = worst {
+            return mark;
+        }
+        let status = view.data_status(&view.context(), id);
+        let holds_rows = id.kind.is_like_a_table() || id.kind == DynamicTable::KIND;
+        match worst {
             Some(mark) if doubt::about_listing(view, id).is_none() => mark,
+            _ if !status.holders.is_empty() => Self::HeldUp,
+            None if !is_judged(view, id) && !status.has_evidence => Self::Unwatched,
             _ if doubt::about(view, id).is_some() => Self::Unknown,
+            _ if holds_rows && status.state() != DataState::Open => Self::Unknown,
             _ => Self::Healthy,
         }
     }
@@ -66,6 +76,7 @@ impl Mark {
         match self {
             Self::Critical => '✕',
             Self::Warning => '▲',
+            Self::HeldUp => '■',
             Self::Unknown => '?',
             Self::Info => '●',
             Self::Fixed => '↻',

@@ -2,6 +2,7 @@
 
 mod banner;
 mod chart;
+mod data_sentence;
 mod diagram;
 mod doubt;
 mod filters;

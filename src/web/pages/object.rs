@@ -11,6 +11,7 @@ use frostwatch_core::registry;
 
 use super::banner::Banner;
 use super::chart::{self, Chart};
+use super::data_sentence::DataSentence;
 use super::diagram::Diagram;
 use super::doubt;
 use super::incident_card::IncidentCard;
@@ -33,6 +34,7 @@ struct ObjectPage<'a> {
     as_of: Option<Time>,
     link: Link,
     mark: Mark,
+    data: Option<DataSentence>,
     doubt: Option<String>,
     findings: Vec<Shown<'a>>,
     /// Every fault upstream that keeps data from it.
@@ -126,8 +128,9 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
         as_of: header(view, &id).and_then(|header| header.seen_at.known()),
         link: Link::to(view, &id),
         mark,
+        data: DataSentence::of(view, &id),
         doubt: doubt::about(view, &id).filter(|_| mark != Mark::Unwatched),
-        stoppers: Paged::of(stoppers(view, &id, usize::MAX), "causes", parameters, show),
+        stoppers: Paged::of(stoppers(view, &id), "causes", parameters, show),
         symptoms: Paged::of(symptoms, "symptoms", parameters, show),
         incidents: Paged::of(incidents_of(view, &id), "incidents", parameters, |it| {
             IncidentCard::new(view, it)

@@ -3,7 +3,6 @@
 use foldhash::HashSet;
 use frostwatch_core::faults::Finding;
 use frostwatch_core::model::{Lineage, Node, ObjectId};
-use frostwatch_core::signals::{Severity, Signal};
 
 use super::known::findings_of;
 use crate::export::View;
@@ -38,20 +37,16 @@ pub fn reach(lineage: &Lineage, start: Node, direction: Direction, most: usize) 
     reached.split_off(1)
 }
 
-/// Every fault of its own among the nearest `most` objects upstream that keeps data from this one.
+/// The findings upstream that keep data from an object, and are no symptom of another.
 /// A finding names only one cause, but each of them must be fixed.
-pub fn stoppers<'a>(view: &'a View, id: &ObjectId, most: usize) -> Vec<&'a Finding> {
-    let lineage = &*view.lineage;
-    let upstream = lineage
-        .node(id)
-        .map(|node| reach(lineage, node, Direction::Upstream, most));
-    let stops_data = |finding: &&Finding| {
-        finding.cause.is_none()
-            && finding.severity > Severity::Info
-            && finding.any_signal(Signal::stops_data)
-    };
-    let upstream = upstream.into_iter().flatten();
-    upstream
-        .filter_map(|node| findings_of(view, lineage.id(node)).find(stops_data))
-        .collect()
+pub fn stoppers<'a>(view: &'a View, id: &ObjectId) -> Vec<&'a Finding> {
+    let status = view.data_status(&view.context(), id);
+    let upstream = view
+        .holders_of(&status)
+        .into_iter()
+        .filter(|it| it.cause.is_none() && it.object().name != id.name);
+    let mut findings =
+        Vec::from_iter(upstream.filter_map(|fault| findings_of(view, fault.object()).next()));
+    findings.dedup_by_key(|finding| &finding.id);
+    findings
 }

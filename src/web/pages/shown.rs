@@ -76,7 +76,7 @@ impl<'a> Shown<'a> {
 
     /// What is wrong, to follow the object's kind.
     pub fn summary(&self) -> &'static str {
-        self.finding.signal.summary
+        self.finding.summary
     }
 
     pub fn fix(&self) -> Fix {

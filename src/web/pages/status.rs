@@ -173,6 +173,9 @@ fn incidents<'a>(
             is_broken,
             it.severity(),
             it.cause.kind == CauseKind::Object(Kind::ACCOUNT),
+            it.wording.impact.stops_data,
+            it.wording.impact.exposures.len(),
+            it.wording.impact.objects,
             it.started_at,
         ))
     });

@@ -12,8 +12,6 @@ use super::parameters::{Parameters, given};
 use super::response::Problem;
 use crate::export::View;
 
-const DBT_OWNER: &str = "dbt_owner";
-
 /// Letter case is ignored throughout.
 #[derive(Default)]
 pub struct Team {
@@ -83,6 +81,13 @@ impl Team {
     pub fn has_incident(&self, incident: &Incident) -> bool {
         let subject = &incident.subject;
         self.has(&subject.name, subject.owner.as_deref(), &subject.labels)
+            || incident.wording.impact.shares.iter().any(|share| {
+                self.has(
+                    &ObjectName::new(&share.database, "", ""),
+                    share.owner.as_deref(),
+                    &share.labels,
+                )
+            })
             || incident.members.iter().any(|(id, member)| {
                 id.object.kind == Kind::ACCOUNT && member.labels.is_empty()
                     || self.has(&id.object.name, member.owner.as_deref(), &member.labels)
@@ -122,33 +127,27 @@ pub fn is_same(one: &str, other: &str) -> bool {
 }
 
 /// As the policy's settings have them, but with no copy, since a search asks for those of every object.
-pub fn labels_of<'a>(policy: &'a Policy, object: Known<'_>) -> Vec<(&'a str, &'a str)> {
-    let from_dbt = policy
-        .dbt_owners
-        .get(object.name)
-        .filter(|_| object.kind.is_read_by_sql());
-    let mut labels = Vec::from_iter(from_dbt.map(|owner| (DBT_OWNER, owner.as_str())));
-    for rule in policy.matching(object.kind, object.name, object.owner) {
-        for (key, value) in &policy.rules()[rule].labels {
-            labels.retain(|(earlier, _)| earlier != key);
-            labels.push((key, value));
-        }
+pub fn labels_of<'a>(policy: &'a Policy, object: Known<'a>) -> Vec<(&'a str, &'a str)> {
+    let matching = policy
+        .matching(object.kind, object.name, object.owner)
+        .into_iter();
+    let of_rules = matching.flat_map(|rule| &policy.rules()[rule].labels);
+    let of_rules = of_rules.map(|(key, value)| (key.as_str(), value.as_str()));
+    let mut labels: Vec<(&str, &str)> = Vec::new();
+    for (key, value) in policy
+        .imported_labels(object.kind, object.name)
+        .chain(of_rules)
+    {
+        labels.retain(|(earlier, _)| *earlier != key);
+        labels.push((key, value));
     }
     labels
 }
 
 /// Every label that the configuration gives to anything.
 pub fn all_labels<'a>(views: &[&'a View]) -> BTreeSet<(&'a str, &'a str)> {
-    let of_view = |view: &&'a View| {
-        let policy = &view.account.policy;
-        let of_rules = policy.rules().iter().flat_map(|rule| &rule.labels);
-        let of_dbt = policy
-            .dbt_owners
-            .values()
-            .map(|owner| (DBT_OWNER, owner.as_str()));
-        of_rules
-            .map(|(key, value)| (key.as_str(), value.as_str()))
-            .chain(of_dbt)
-    };
-    views.iter().flat_map(of_view).collect()
+    views
+        .iter()
+        .flat_map(|view| view.account.policy.all_labels())
+        .collect()
 }

@@ -54,7 +54,13 @@ pub fn apply(faults: &Inquiry<'_>, links: &mut Links) {
                 .push(Witness { fault, is_sure });
         }
     }
-    for (table, losses) in by_table {
+    for (table, mut losses) in by_table {
+        // Two readers that each lack another column may just have two typing mistakes.
+        losses.retain(|loss, witnesses| {
+            !matches!(loss, Loss::Column(_))
+                || witnesses.len() > 1
+                || witnesses.iter().any(|it| it.is_sure)
+        });
         let timed = |(loss, witnesses): (Loss, Vec<Witness>)| {
             (lost_at(faults, &table, &loss, &witnesses), loss, witnesses)
         };

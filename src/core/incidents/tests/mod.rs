@@ -1,10 +1,10 @@
 mod advice;
 mod catch_up;
 mod dismissal;
-mod gate;
 mod grouping;
 mod life;
 mod outcomes;
 mod quiet;
 mod shared_causes;
-mod support;
+mod simulation;
+pub mod support;

@@ -43,6 +43,7 @@ fn objects_missing(context: &Context<'_>) -> Vec<Observation> {
             || watched.iter().any(|d| d.eq_ignore_ascii_case(database))
     };
     let mut unmatched: Vec<usize> = (0..rules.len())
+        .filter(|i| context.policy.is_in_force(&rules[*i]))
         .filter(|i| rules[*i].expect == Some(Expect::Running) && is_ours(&rules[*i].pattern))
         .collect();
     let listed = context

@@ -6,14 +6,15 @@ mod idle;
 mod judge;
 pub mod own_failures;
 pub mod signals;
+pub mod tags;
 #[cfg(test)]
 mod tests;
 
 use self::signals::{OBJECT_MISSING, VISIBILITY_LOST};
 use crate::kinds::table::listing::Tables;
-use crate::model::{Absences, Expect, IdleSchemas, Kind, Rule, Sightings, Snapshot};
+use crate::model::{Absences, Expect, IdleSchemas, Kind, Rule, Sightings, Snapshot, TagValues};
 use crate::signals::{Context, Observation, Review, Signal};
-use crate::watch::Watched;
+use crate::watch::{Kept, StoredPart, Watched};
 
 pub struct WholeAccount;
 
@@ -38,7 +39,9 @@ impl Watched for WholeAccount {
         let sees_tables = context.snapshot.part::<Tables>().listed.is_whole();
         let sees_all = context.snapshot.is_whole() && (sees_tables || !needs_tables());
         let is_expected = |rule: &Rule| {
-            rule.expect == Some(Expect::Running) && last.id.name.name() == rule.to_string()
+            context.policy.is_in_force(rule)
+                && rule.expect == Some(Expect::Running)
+                && last.id.name.name() == rule.to_string()
         };
         if [OBJECT_MISSING, VISIBILITY_LOST].contains(&last.signal) && !sees_all {
             Review::Unread
@@ -47,6 +50,11 @@ impl Watched for WholeAccount {
         } else {
             Review::Sound
         }
+    }
+
+    /// A restart that forgot the tags would change the labels of open incidents.
+    fn stored(&self) -> &'static [StoredPart] {
+        const { &[StoredPart::of::<TagValues>("tags", Kept::WithFindings)] }
     }
 
     fn learn(&self, _: &Snapshot, now: &mut Snapshot, sightings: &mut Sightings) {

@@ -17,7 +17,7 @@ use crate::model::{
 };
 use crate::query::{Polled, Splits};
 use crate::signals::{Context, Observation, Signal};
-use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, StoredPart};
+use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, StoredPart, Supply};
 
 impl Listed for Channel {
     const COLLECTOR: Collector = Collector::without_warehouse("channels");
@@ -47,6 +47,11 @@ impl Listed for Channel {
         {
             add(Dependency::writes((Self::KIND, self.name()), table));
         }
+    }
+
+    fn supply(&self, _: &Context<'_>) -> Supply {
+        let is_healthy = self.status.as_ref().and_then(|status| status.is_healthy());
+        Supply::works_if(is_healthy == Some(true), self.header.seen_at)
     }
 
     fn describe(&self, _: &Context<'_>, description: &mut Description) {

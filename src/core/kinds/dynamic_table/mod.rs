@@ -13,6 +13,7 @@ mod read;
 pub mod refreshes;
 pub mod signals;
 mod stored;
+mod supply;
 #[cfg(test)]
 mod tests;
 
@@ -21,7 +22,7 @@ use crate::model::{Collector, Dependency, Lineage, Listing, Object, Settings, Sn
 use crate::query::{Polled, Splits};
 use crate::signals::{Context, Observation, Review, Signal};
 use crate::watch::{
-    Cadence, Description, Grant, HistoryReader, Listed, Metric, Playback, Poll, StoredPart,
+    Cadence, Description, Grant, HistoryReader, Listed, Metric, Playback, Poll, StoredPart, Supply,
 };
 
 impl Listed for DynamicTable {
@@ -62,6 +63,10 @@ impl Listed for DynamicTable {
 
     fn playback(present: &mut Snapshot, _: &Lineage) -> Option<Playback> {
         Some(Playback::take::<Self>(present, Clone::clone))
+    }
+
+    fn supply(&self, context: &Context<'_>) -> Supply {
+        supply::supply(context, self)
     }
 
     fn describe(&self, context: &Context<'_>, description: &mut Description) {

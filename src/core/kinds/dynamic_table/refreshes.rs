@@ -48,6 +48,12 @@ pub struct Refresh {
     pub is_scheduled: bool,
 }
 
+impl Refresh {
+    pub fn brought_rows(&self) -> bool {
+        self.state == RefreshState::Succeeded && self.action != RefreshAction::NoData
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Refreshes {
     /// The latest ended refreshes, skips aside, oldest first.
@@ -68,6 +74,11 @@ part!(Log<Refreshes>);
 
 impl Refreshes {
     const RECENT: usize = 12;
+
+    /// The data time of the latest refresh that changed the table, if that is among the recent ones.
+    pub fn last_with_rows(&self) -> Option<Time> {
+        Some(self.recent.iter().rfind(|it| it.brought_rows())?.data_time)
+    }
 
     pub fn count(&mut self, refresh: &Refresh) {
         self.time_spent = self.time_spent + refresh.duration.unwrap_or_default();

@@ -12,7 +12,7 @@ use self::model::ExternalTable;
 use crate::model::{Collector, Dependency, Listing, Settings, Snapshot};
 use crate::query::{Polled, Splits};
 use crate::signals::{Context, Observation, Signal};
-use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, StoredPart};
+use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, StoredPart, Supply};
 
 impl Listed for ExternalTable {
     const COLLECTOR: Collector = Collector::without_warehouse("external_tables");
@@ -32,6 +32,11 @@ impl Listed for ExternalTable {
 
     /// Its rows come from outside Snowflake. What reads it names it as a table.
     fn dependencies(&self, _: &Snapshot, _: &mut dyn FnMut(Dependency<'_>)) {}
+
+    fn supply(&self, _: &Context<'_>) -> Supply {
+        // That it is valid does not show that files still arrive.
+        Supply::default()
+    }
 
     fn describe(&self, _: &Context<'_>, description: &mut Description) {
         description.add("Stage", self.stage.as_ref());

@@ -13,7 +13,7 @@ use crate::base::grouped;
 use crate::model::{Collector, Dependency, Listing, Settings, Snapshot};
 use crate::query::{Polled, Splits};
 use crate::signals::{Context, Observation, Signal};
-use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, StoredPart};
+use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, StoredPart, Supply};
 
 impl Listed for IcebergTable {
     const COLLECTOR: Collector = Collector::without_warehouse("iceberg_tables");
@@ -33,6 +33,11 @@ impl Listed for IcebergTable {
 
     /// What reads or writes it names it as a table.
     fn dependencies(&self, _: &Snapshot, _: &mut dyn FnMut(Dependency<'_>)) {}
+
+    fn supply(&self, _: &Context<'_>) -> Supply {
+        let is_followed = self.refresh_state == Some(model::AutoRefresh::Running);
+        Supply::works_if(is_followed, self.header.seen_at).changed_at(self.last_updated)
+    }
 
     fn describe(&self, _: &Context<'_>, description: &mut Description) {
         description.add(

@@ -12,7 +12,9 @@ use self::model::MaterializedView;
 use crate::model::{Collector, Dependency, Listing, Object, Settings, Snapshot};
 use crate::query::{Polled, Splits};
 use crate::signals::{Context, Observation, Signal};
-use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, Reach, StoredPart};
+use crate::watch::{
+    Cadence, Description, Grant, Listed, Metric, PassesOn, Poll, Reach, StoredPart, Supply,
+};
 
 impl Listed for MaterializedView {
     const COLLECTOR: Collector = Collector::without_warehouse("materialized_views");
@@ -35,6 +37,10 @@ impl Listed for MaterializedView {
         if let Some(source) = &self.source {
             add(Dependency::reads((Self::KIND, self.name()), source));
         }
+    }
+
+    fn supply(&self, _: &Context<'_>) -> Supply {
+        Supply::default().passes_on(PassesOn::AllNews)
     }
 
     fn describe(&self, _: &Context<'_>, description: &mut Description) {

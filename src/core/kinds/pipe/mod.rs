@@ -16,7 +16,7 @@ use crate::model::{Collector, Dependency, Listing, Object, Settings, Snapshot, S
 use crate::query::{Polled, Splits};
 use crate::signals::{Context, Observation, Review, Signal};
 use crate::watch::{
-    Cadence, Description, Grant, HistoryReader, Listed, Metric, Poll, Reach, StoredPart,
+    Cadence, Description, Grant, HistoryReader, Listed, Metric, Poll, Reach, StoredPart, Supply,
 };
 
 impl Listed for Pipe {
@@ -45,6 +45,14 @@ impl Listed for Pipe {
 
     fn review(&self, _: &Context<'_>, settings: &Settings, last: &Observation) -> Review {
         judge::review(self, settings, last)
+    }
+
+    fn supply(&self, _: &Context<'_>) -> Supply {
+        // A pipe that runs may get no files, so only one that has loaded some is evidence.
+        let status = self.status.as_ref().filter(|status| status.is_running());
+        let loaded_at = self.status.as_ref().and_then(|status| status.last_ingested);
+        Supply::works_if(status.is_some() && loaded_at.is_some(), self.header.seen_at)
+            .changed_at(loaded_at)
     }
 
     fn describe(&self, context: &Context<'_>, description: &mut Description) {

@@ -15,7 +15,9 @@ use self::model::Stream;
 use crate::model::{Collector, Dependency, Listing, Object, Settings, Snapshot};
 use crate::query::{LookupLimits, Polled, Splits};
 use crate::signals::{Context, Observation, Signal};
-use crate::watch::{Cadence, Description, Grant, Listed, Metric, Poll, StoredPart, Update};
+use crate::watch::{
+    Cadence, Description, Grant, Listed, Metric, PassesOn, Poll, StoredPart, Supply, Update,
+};
 
 impl Listed for Stream {
     const COLLECTOR: Collector = Collector::main_listing("streams");
@@ -37,6 +39,10 @@ impl Listed for Stream {
         for table in self.source.iter().chain(&self.base_tables) {
             add(Dependency::reads((Self::KIND, self.name()), table));
         }
+    }
+
+    fn supply(&self, _: &Context<'_>) -> Supply {
+        Supply::default().passes_on(PassesOn::AllNews)
     }
 
     fn describe(&self, _: &Context<'_>, description: &mut Description) {

@@ -2,8 +2,10 @@
 
 mod backfill;
 pub mod columns;
+pub mod forecast;
 pub mod freshness;
 mod judge;
+pub mod judge_deadline;
 mod judge_learned;
 pub mod last_change;
 pub mod learning;
@@ -15,6 +17,7 @@ mod read;
 mod review;
 pub mod signals;
 mod stored;
+mod supply;
 #[cfg(test)]
 mod tests;
 mod upstream;
@@ -23,7 +26,7 @@ use self::learning::State;
 use self::listing::{Table, Tables};
 use self::model::Readings;
 use crate::base::{ObjectName, Span};
-use crate::model::{Absences, ChangeLog, Header, Sightings};
+use crate::model::{Absences, ChangeLog, DbtGraph, Dependency, Header, Sightings};
 use crate::model::{AccountSettings, Collector, Kind, Object, Snapshot};
 use crate::query::LookupLimits;
 use crate::query::{Splits, statements_to_list};
@@ -31,7 +34,7 @@ use crate::signals::{Context, Observation, Review, Signal};
 use crate::watch::Update;
 use crate::watch::{
     Collection, Description, Grant, HistoryReader, MetricDeclaration, MetricsOutput, Poll,
-    StoredPart, Watched, write_object_metrics,
+    StoredPart, Supply, Watched, write_object_metrics,
 };
 
 pub struct AllTables;
@@ -50,10 +53,15 @@ impl Watched for AllTables {
         observations.extend(judge_learned::judge(context));
         upstream::explain(context, &mut observations);
         found.extend(observations);
+        found.extend(judge_deadline::judge(context));
     }
 
     fn review(&self, context: &Context<'_>, last: &Observation) -> Review {
         review::review(context, last)
+    }
+
+    fn supply(&self, context: &Context<'_>, name: &ObjectName) -> Supply {
+        supply::supply(context, name)
     }
 
     fn accept(&self, accepted: &[Observation], snapshot: &mut Snapshot) {
@@ -84,6 +92,7 @@ impl Watched for AllTables {
         let matched =
             account.match_checks(snapshot.part::<Tables>().listed.iter().map(Table::name));
         snapshot.set_part(matched);
+        snapshot.set_part(account.dbt.clone());
         let mut readings = snapshot.part::<Readings>().clone();
         freshness::keep_only(&mut readings, account.checks_in(snapshot));
         snapshot.set_part(readings);
@@ -135,6 +144,17 @@ impl Watched for AllTables {
         let times_a_day = |interval: Span| Span::DAY.as_seconds() / interval.as_seconds();
         statements as f64 * times_a_day(read::interval(account))
             + columns::MOST_STATEMENTS as f64 * times_a_day(account.poll.catalog)
+    }
+
+    fn dependencies(&self, snapshot: &Snapshot, add: &mut dyn FnMut(Dependency<'_>)) {
+        for (model, parents) in &snapshot.part::<DbtGraph>().models {
+            // Snowflake itself tells what a dynamic table reads, and whether their refreshes are tied.
+            if snapshot.kind_of_relation(model) == Kind::TABLE {
+                parents
+                    .iter()
+                    .for_each(|parent| add(Dependency::reads((Kind::TABLE, model), parent)));
+            }
+        }
     }
 
     fn metrics(&self) -> Vec<MetricDeclaration> {

@@ -3,7 +3,9 @@
 use super::learning::Learner;
 use super::listing::Tables;
 use super::model::{Newest, reading_of};
-use super::signals::{DATA_STALE, FRESHNESS_UNKNOWN, TABLE_LATE, TABLE_SHRANK, TABLE_VOLUME_LOW};
+use super::signals::{
+    DATA_STALE, DEADLINE_AT_RISK, FRESHNESS_UNKNOWN, TABLE_LATE, TABLE_SHRANK, TABLE_VOLUME_LOW,
+};
 use crate::model::{Absences, Expect, FreshnessCheck, Kind, Snapshot};
 use crate::signals::{Baseline, Context, Observation, Review};
 
@@ -14,7 +16,7 @@ pub fn review(context: &Context<'_>, last: &Observation) -> Review {
     if absent.any(|it| it.id.kind.is_read_by_sql()) {
         return Review::Gone;
     }
-    if [DATA_STALE, FRESHNESS_UNKNOWN].contains(&last.signal) {
+    if [DATA_STALE, DEADLINE_AT_RISK, FRESHNESS_UNKNOWN].contains(&last.signal) {
         let checks: Vec<_> = context
             .checks
             .iter()
@@ -65,7 +67,17 @@ fn review_checks(snapshot: &Snapshot, checks: &[&FreshnessCheck], last: &Observa
     };
     let is_unreadable = |newest: &Newest| matches!(newest, Newest::Unreadable(_));
     let newest = readings.iter().filter_map(|it| it.newest_row()).max();
-    if last.signal != DATA_STALE {
+    // A deadline that passes with no stale data was met, or fell on a holiday.
+    let is_still_ahead = |check: &&FreshnessCheck| {
+        let deadline = check
+            .due
+            .as_ref()
+            .and_then(|due| due.next(last.as_of, last.as_of));
+        deadline > Some(read_at)
+    };
+    if last.signal == FRESHNESS_UNKNOWN
+        || last.signal == DEADLINE_AT_RISK && !checks.iter().any(is_still_ahead)
+    {
         Review::Sound
     } else if readings.iter().any(|it| is_unreadable(&it.newest)) {
         Review::Unread

@@ -27,6 +27,10 @@ signals! {
         remedy: "Frostwatch sees no task, pipe or channel that writes it: look at the system that loads it.",
         stops: Stops::Data,
     }
+    DEADLINE_AT_RISK = "deadline_at_risk" {
+        summary: "will not be loaded by its deadline",
+        remedy: "Look at the step that is slow or broken, and tell those who wait for the table.",
+    }
     TABLE_VOLUME_LOW = "table_volume_low" {
         summary: "gets far fewer rows than usual",
         remedy: "Look for a source, region or file that is missing from its loads, and for a new filter in what writes it.",

@@ -6,7 +6,7 @@ use super::judge_suspended::suspended;
 use super::model::Task;
 use super::runs::Runs;
 use super::signals::{TASK_FAILING, TASK_NOT_TRIGGERED, TASK_OVERDUE, TASK_STUCK};
-use super::{history, judge_timing, triggers};
+use super::{history, judge_slower, judge_timing, triggers};
 use crate::base::Time;
 use crate::model::{Expect, Log, Object, Settings};
 use crate::signals::{Aspect, Context, Observation, Review, holding};
@@ -28,6 +28,7 @@ pub fn judge(context: &Context<'_>, task: &Task, settings: &Settings) -> Vec<Obs
         judge_timing::overdue(context, task, runs, cursor),
         judge_timing::missed_runs(context, task, runs, cursor),
         judge_timing::queue_drift(context, task, runs, cursor, settings),
+        judge_slower::slower(context, task, runs, cursor.read_to),
         triggers::not_triggered(context, task, runs, cursor),
     ]);
     for observation in &mut found {

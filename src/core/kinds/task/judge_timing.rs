@@ -1,9 +1,10 @@
 //! Tasks whose runs come late, last too long or do not come at all.
 
 use super::advice::{graph_in_sql, restart};
+use super::judge_slower::is_still_slower;
 use super::model::{Resumes, Task};
 use super::runs::{Run, RunState, Runs, member_runs};
-use super::signals::{TASK_MISSED_RUNS, TASK_OVERDUE, TASK_QUEUE_DRIFT, TASK_STUCK};
+use super::signals::{TASK_MISSED_RUNS, TASK_OVERDUE, TASK_QUEUE_DRIFT, TASK_SLOWER, TASK_STUCK};
 use crate::base::{Schedule, Span, Time, counted, median};
 use crate::kinds::warehouse::advice::more_capacity;
 use crate::model::{Cursor, Log, Object, Settings};
@@ -265,8 +266,11 @@ fn latest_wait(runs: &Runs) -> Option<Span> {
 
 /// A drift is judged against the wait from before it began, however long it lasts.
 pub fn review(task: &Task, runs: &Runs, last: &Observation) -> Review {
-    let still_drifts = match (last.signal == TASK_QUEUE_DRIFT, last.facts.baseline) {
-        (true, Some(Baseline::Duration(usual))) => latest_wait(runs) > Some(drift_limit(usual)),
+    let still_drifts = match last.facts.baseline {
+        Some(Baseline::Duration(usual)) if last.signal == TASK_SLOWER => {
+            is_still_slower(runs, usual)
+        }
+        Some(Baseline::Duration(usual)) => latest_wait(runs) > Some(drift_limit(usual)),
         _ => false,
     };
     Review::of((still_drifts || task.is_suspended()).then(|| last.still(task.header.seen_at)))

@@ -2,11 +2,13 @@
 
 pub mod access_history;
 pub mod advice;
+pub mod days;
 mod dependencies;
 pub mod dependents;
 pub mod history;
 pub mod judge;
 mod judge_failing;
+mod judge_slower;
 pub mod judge_suspended;
 mod judge_timing;
 mod metrics;
@@ -18,6 +20,7 @@ mod read;
 pub mod runs;
 pub mod signals;
 mod stored;
+mod supply;
 #[cfg(test)]
 mod tests;
 pub mod triggers;
@@ -28,7 +31,8 @@ use crate::model::{Collector, Dependency, Lineage, Listing, Settings, Snapshot};
 use crate::query::{LookupLimits, Polled, Splits};
 use crate::signals::{Context, Observation, Review, Signal};
 use crate::watch::{
-    Cadence, Description, Grant, HistoryReader, Listed, Metric, Playback, Poll, StoredPart, Update,
+    Cadence, Description, Grant, HistoryReader, Listed, Metric, Playback, Poll, StoredPart, Supply,
+    Update,
 };
 
 impl Listed for Task {
@@ -50,6 +54,10 @@ impl Listed for Task {
 
     fn dependencies(&self, snapshot: &Snapshot, add: &mut dyn FnMut(Dependency<'_>)) {
         dependencies::add_all(self, snapshot, add);
+    }
+
+    fn supply(&self, context: &Context<'_>) -> Supply {
+        supply::supply(context, self)
     }
 
     fn describe(&self, context: &Context<'_>, description: &mut Description) {

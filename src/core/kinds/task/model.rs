@@ -135,6 +135,14 @@ impl Task {
             .unwrap_or(self)
     }
 
+    /// Whether all that it writes is committed together.
+    pub fn is_one_statement(&self) -> bool {
+        let references = &self.code.references;
+        references.complete
+            && references.calls.is_empty()
+            && sql::count_statements(&self.code.body) == 1
+    }
+
     /// Whether it may run SQL that cannot be read.
     pub fn is_opaque(&self, snapshot: &Snapshot) -> bool {
         let procedures = &snapshot.part::<Definitions>().procedures;

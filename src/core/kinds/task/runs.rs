@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 
+use super::days::Days;
 use crate::base::{ObjectName, Schedule, Span, Time, keep_latest, keywords, median};
 use crate::model::{Failure, Lineage, Log, Streak, part};
 
@@ -147,6 +148,7 @@ pub struct Runs {
     pub running_query: Option<(Time, String)>,
     /// One wait from each of the hours before `recent`, so that a lasting drift does not soon become the norm.
     pub(super) earlier_waits: Vec<EarlierWait>,
+    pub days: Days,
     /// The latest scheduled time of a run in any state.
     pub last_scheduled: Option<Time>,
     pub last_success: Option<Time>,
@@ -207,6 +209,9 @@ impl Runs {
             RunState::Succeeded => {
                 self.streak.succeed(run.rank());
                 self.last_success = self.last_success.max(run.ended());
+                if let Some(took) = run.duration() {
+                    self.days.add(run.scheduled, took);
+                }
             }
             // Snowflake counts a run and its retries as one failure.
             state if state.is_failure() && !run.is_retry => {
@@ -267,13 +272,27 @@ impl Runs {
         median(waits).filter(|_| self.earlier_waits.len() >= FEWEST_HOURS)
     }
 
+    pub fn good_durations(&self) -> impl Iterator<Item = Span> {
+        let good = self
+            .recent
+            .iter()
+            .filter(|run| run.state == RunState::Succeeded);
+        good.filter_map(Run::duration)
+    }
+
     pub fn usual_duration(&self) -> Option<Span> {
-        median(
-            self.recent
-                .iter()
-                .filter(|run| run.state == RunState::Succeeded)
-                .filter_map(Run::duration),
-        )
+        median(self.good_durations())
+    }
+
+    /// The latest time, up to `until`, for which a run was scheduled. History also lists the run that is to come.
+    pub fn last_slot(&self, until: Time) -> Option<Time> {
+        let runs = self
+            .recent
+            .iter()
+            .chain(&self.unfinished)
+            .filter(|run| !run.is_retry);
+        let slots = runs.map(|run| run.scheduled).chain(self.last_skipped);
+        slots.filter(|slot| *slot <= until).max()
     }
 
     /// The slots in `after..=until` that passed with no run while the graph's previous run was still going.

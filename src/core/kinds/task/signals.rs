@@ -39,6 +39,12 @@ signals! {
         is_held: true,
         can_become_normal: true,
     }
+    TASK_SLOWER = "task_slower" {
+        summary: "takes much longer than it used to",
+        remedy: "Compare the query profile of a slow run with that of an earlier one.",
+        aspect: Aspect::Timing,
+        can_become_normal: true,
+    }
     TASK_NOT_TRIGGERED = "task_not_triggered" {
         summary: "does not run, although its stream has new rows",
         remedy: "Suspend it and resume it.",

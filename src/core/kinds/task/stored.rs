@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::days::Days;
 use super::model::GraphPlace;
 use super::model::{Access, Accesses, FailureLimits, Resumes, Task, TaskCode};
 use super::runs::EarlierWait;
@@ -80,6 +81,7 @@ stored_as! {
         "unfinished" => unfinished: Vec<Run>,
         "running_query" => running_query: Option<(Time, String)>,
         "earlier_waits" => earlier_waits: Vec<EarlierWait>,
+        #[serde(default)] "days" => days: Days,
         "last_scheduled" => last_scheduled: Option<Time>,
         "last_success" => last_success: Option<Time>,
         #[serde(default)] "last_skipped" => last_skipped: Option<Time>,

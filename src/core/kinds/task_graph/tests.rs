@@ -71,7 +71,7 @@ fn failing_finalizer_is_named_by_the_graph_that_it_suspended() {
         world
             .finding("G")
             .message
-            .ends_with("3 failures of D.S.LAST: boom")
+            .contains("3 failures of D.S.LAST: boom")
     );
 }
 

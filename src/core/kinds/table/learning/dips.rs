@@ -79,15 +79,20 @@ impl Dips {
         }
     }
 
-    /// The open dip, if it has lasted longer than a refill, and than the table's habit explains.
-    pub fn unusual(&self, now: Time) -> Option<Dip> {
-        let dip = self.open?;
+    /// Whether the table has lost rows like this before.
+    pub fn is_habit(&self, dip: Dip) -> bool {
         let [last, before_last] = self.past;
         let off_a_week = (dip.since - last.since - Span::days(7)).0.abs();
         let is_a_month_on = (Span::days(27)..=Span::days(32)).contains(&(dip.since - last.since));
-        let is_habit = dip.since - before_last.since <= REMEMBERED
+        dip.since - before_last.since <= REMEMBERED
             || Span(off_a_week) <= Span::hours(3)
-            || is_a_month_on;
+            || is_a_month_on
+    }
+
+    /// The open dip, if it has lasted longer than a refill, and than the table's habit explains.
+    pub fn unusual(&self, now: Time) -> Option<Dip> {
+        let dip = self.open?;
+        let ([last, before_last], is_habit) = (self.past, self.is_habit(dip));
         let allowed = match is_habit {
             true => last.lasted.max(before_last.lasted) * 2 + Span::HOUR,
             false => REFILL,

@@ -49,7 +49,7 @@ pub struct Allowances<'a> {
 
 impl Allowances<'_> {
     fn is_holiday(&self, time: Time) -> bool {
-        self.holidays.contains(&time.floor(Span::DAY))
+        time.is_on_any(self.holidays)
     }
 
     /// Whether this table's turn in each `period` has come between two times.
@@ -216,6 +216,22 @@ impl Learner {
         self.last_load
     }
 
+    /// `None` while there are hours since its last known load that were not observed.
+    pub fn last_load_seen(&self) -> Option<Time> {
+        self.last_load.filter(|_| self.unseen_until.is_none())
+    }
+
+    /// Since when it has been read with no gap that could hide its last load.
+    pub fn watched_from(&self) -> Time {
+        self.unseen_until.unwrap_or(self.known_from)
+    }
+
+    /// When it lost half of its rows, unless that is its habit. It may still be being refilled.
+    pub fn emptied_since(&self) -> Option<Time> {
+        let dips = self.dips.as_ref()?;
+        Some(dips.open.filter(|dip| !dips.is_habit(*dip))?.since)
+    }
+
     /// The due time that it has missed.
     pub fn late(&self) -> Option<Due> {
         self.derived
@@ -239,7 +255,7 @@ impl Learner {
     /// `usually loaded by 06:30 UTC on weekdays`
     pub fn expectation(&self) -> Option<String> {
         let (rhythm, _) = self.pattern()?;
-        Some(words::expectation(&self.loads(), &rhythm))
+        Some(words::expectation(self.loads(), &rhythm, self.latest.at))
     }
 
     pub fn next_due(&self, holidays: &[Time]) -> Option<Due> {

@@ -2,6 +2,7 @@
 
 use super::loads::{DAY, HOUR, Loads, SLOT, Slot, WEEK};
 use super::rhythm::Rhythm;
+use crate::base::{Span, Time};
 
 const WEEKDAYS: [&str; 7] = [
     "Monday",
@@ -15,7 +16,16 @@ const WEEKDAYS: [&str; 7] = [
 /// The epoch was a Thursday.
 const EPOCH_WEEKDAY: Slot = 3;
 
-pub fn expectation(loads: &Loads, rhythm: &Rhythm) -> String {
+/// Times and weekdays are those of the zone that people are shown, as its clocks are `now`.
+pub fn expectation(mut loads: Loads, rhythm: &Rhythm, now: Time) -> String {
+    let now = now.shown();
+    let (zone, offset) = (
+        now.strftime("%Z"),
+        Span::seconds(now.offset().seconds().into()),
+    );
+    let ahead = (offset.as_seconds() / SLOT.as_seconds()).ceil() as Slot;
+    loads.all.iter_mut().for_each(|load| load.slot += ahead);
+    let loads = &loads;
     let every = match rhythm.usual_pause {
         1 => "at least every 30 minutes".to_owned(),
         HOUR => "about every hour".to_owned(),
@@ -26,10 +36,10 @@ pub fn expectation(loads: &Loads, rhythm: &Rhythm) -> String {
     let when = match windows[..] {
         [_] | [_, _] | [_, _, _] if loads.batch_length.is_some() && keeps_to_the_clock => {
             let ends: Vec<String> = windows.iter().map(|(_, end)| clock(*end)).collect();
-            format!("by {} UTC", listed(&ends))
+            format!("by {} {zone}", listed(&ends))
         }
         [(start, end)] if loads.batch_length.is_none() => {
-            format!("{every} from {} to {} UTC", clock(start), clock(end))
+            format!("{every} from {} to {} {zone}", clock(start), clock(end))
         }
         _ => every,
     };
