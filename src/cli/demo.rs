@@ -31,7 +31,10 @@ pub async fn demo(arguments: Arguments, log_format: Option<LogFormat>) -> Result
     } else {
         ""
     };
-    let config = Config::from_toml(&format!("{}\n{settings}", simulation.config))?;
+    let mut config = Config::from_toml(&format!("{}\n{settings}", simulation.config))?;
+    if arguments.choice.is_demo() {
+        config.take_dbt_graph_from(frostwatch_sim::DEMO_MANIFEST)?;
+    }
     let clock = if simulation.is_fast {
         Clock::of_simulator(&simulation.url).await?
     } else {

@@ -129,6 +129,15 @@ impl Config {
             .or(self.default_state_dir.as_deref())
     }
 
+    /// For a manifest that comes from no file, as the demo's.
+    pub fn take_dbt_graph_from(&mut self, manifest: &str) -> Result<()> {
+        let graph = serde_json::from_str::<dbt_graph::Manifest>(manifest)?.graph();
+        for account in &mut self.accounts {
+            Arc::make_mut(&mut Arc::make_mut(account).settings).dbt = graph.clone();
+        }
+        Ok(())
+    }
+
     /// Reads TOML that comes from no file, and that no variable overrides.
     pub fn from_toml(text: &str) -> Result<Self> {
         let origin = Origin {

@@ -11,6 +11,7 @@ mod feed;
 mod loopback;
 mod model;
 mod name;
+mod ordinary;
 mod server;
 mod setup;
 mod sql;
@@ -21,10 +22,10 @@ pub use feed::{Change, Feed, Load, Shape, Way};
 pub use loopback::loopback_client;
 pub use model::{
     Account, Channel, ColumnType, DynamicTable, Kind, Offence, Pipe, RefreshMode, Size, Stream,
-    Table, Task, Traffic,
+    Table, Task, TaskRun, Traffic,
 };
 pub use server::{Options, Simulator, Speed};
-pub use setup::{Setup, scenario_names};
+pub use setup::{DEMO_MANIFEST, Setup, scenario_names};
 
 pub const ACCOUNT: &str = "myorg-demo";
 pub const USER: &str = "FROSTWATCH";

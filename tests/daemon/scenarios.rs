@@ -65,7 +65,7 @@ async fn demo_plays_a_scenario_on_a_fast_clock() {
 }
 
 #[tokio::test]
-async fn demo_shows_the_five_failures_in_clean_metrics() {
+async fn demo_shows_its_failures_in_clean_metrics() {
     let (folder, mut demo) = (tempfile::tempdir().unwrap(), frostwatch());
     demo.arg("demo");
     let demo = Daemon::start(demo, "127.0.0.1:0", folder.path()).await;
@@ -82,12 +82,18 @@ async fn demo_shows_the_five_failures_in_clean_metrics() {
         "task_queue_drift",
         "dynamic_table_lag",
         "data_stale",
+        "deadline_at_risk",
     ] {
         assert!(
             signals.contains(signal),
             "{signal} is not among {signals:?}"
         );
     }
+    let incidents = demo.get("/api/v1/incidents").await;
+    assert!(
+        incidents.contains("board_dashboard (Finance)"),
+        "{incidents}"
+    );
     let metrics = folder.path().join("metrics");
     std::fs::write(&metrics, demo.get("/metrics").await).unwrap();
     let mut promtool = std::process::Command::new("promtool");

@@ -16,6 +16,7 @@ mod prometheus;
 mod rig;
 
 mod browsing;
+mod data;
 mod incidents;
 mod objects;
 mod old_readings;

@@ -1,8 +1,8 @@
-//! A small shop's account, with a week of history and eight incidents in it.
+//! A small shop's account, with a week of history and some incidents in it.
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Setup, Step, days, freshness, hours, minutes};
+use super::{Setup, Step, days, demo_deadline, freshness, hours, minutes};
 use crate::{
     Account, Channel, ColumnType, DynamicTable, Pipe, RefreshMode, Shape, Size, Stream, Table, Task,
 };
@@ -51,6 +51,7 @@ impl Setup {
         nightly_close(&mut account);
         marts(&mut account);
         support_desk(&mut account);
+        let deadline = demo_deadline::add_plan(&mut account, now);
         incidents(&mut account, now);
         account.advance_to(now);
 
@@ -62,7 +63,7 @@ impl Setup {
             freshness("RAW.PARTNERS.FX_RATES", "QUOTED_AT", "2h", "6h"),
         ];
         let mut setup = Self {
-            config: checks.concat() + OBJECTS,
+            config: checks.concat() + &deadline + OBJECTS,
             ..Self::of(account)
         };
         setup.account_config += &format!("ride_along = [\"{TRANSFORM}\"]\n");

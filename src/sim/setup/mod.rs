@@ -1,17 +1,21 @@
 //! Ready-made accounts, each with the Frostwatch configuration that goes with it.
 
 mod demo;
+mod demo_deadline;
 mod fleet;
 mod scenarios;
 mod table_scenarios;
 mod timing_scenarios;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 pub use self::scenarios::scenario_names;
 use crate::Account;
 
-/// A cause, or its mend.
+/// As much of a dbt manifest as gives the demo its dashboards.
+pub const DEMO_MANIFEST: &str = include_str!("demo_manifest.json");
+
+/// A cause, or its fix.
 type Step = fn(&mut Account) -> &mut Account;
 
 pub struct Setup {
@@ -53,4 +57,15 @@ fn freshness(table: &str, column: &str, warn_after: &str, error_after: &str) -> 
         "[[freshness]]\ntable = \"{table}\"\ncolumn = \"{column}\"\nwarn_after = \"{warn_after}\"\n\
          error_after = \"{error_after}\"\n\n"
     )
+}
+
+/// A cron line for this time of each day, in UTC.
+fn daily_at(time: Timestamp) -> String {
+    time.strftime("%-M %-H * * *").to_string()
+}
+
+/// The table must be loaded in the four hours before this time of each day.
+fn due_check(table: &str, due: Timestamp) -> String {
+    let due = daily_at(due);
+    format!("[[freshness]]\ntable = \"{table}\"\ndue = \"{due}\"\nerror_after = \"4h\"\n\n")
 }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Setup, days, minutes};
+use super::{Setup, daily_at, days, due_check, minutes};
 use crate::{Account, Size, Table, Task};
 
 pub const NAMES: [&str; 2] = ["task_slower", "deadline_at_risk"];
@@ -46,9 +46,8 @@ fn slower(now: Timestamp) -> Setup {
 
 /// Two daily steps of 20 minutes each have 55 minutes. Today the first takes 55 by itself.
 fn deadline(now: Timestamp) -> Setup {
-    let daily = |at: Timestamp| at.strftime("%-M %-H * * *").to_string();
     let (slot, due) = (now + minutes(5), now + minutes(60));
-    let schedule = format!("USING CRON {} UTC", daily(slot));
+    let schedule = format!("USING CRON {} UTC", daily_at(slot));
     let mut account = with_extract(now - days(6), &schedule, 20);
     let post = Task::new("SHOP.FINANCE.POST_LEDGER").after("EXTRACT_SALES");
     let post = post.warehouse(WAREHOUSE).takes(minutes(20));
@@ -58,10 +57,7 @@ fn deadline(now: Timestamp) -> Setup {
         .advance_to(now)
         .set_task_duration(EXTRACT, minutes(55));
     Setup {
-        config: format!(
-            "[[freshness]]\ntable = \"{LEDGER}\"\ndue = \"{}\"\nerror_after = \"4h\"\n",
-            daily(due)
-        ),
+        config: due_check(LEDGER, due),
         length: minutes(110),
         ..Setup::of(account)
     }

@@ -6,8 +6,6 @@ use frostwatch_core::kinds::dynamic_table::model::DynamicTable;
 use frostwatch_core::kinds::dynamic_table::refreshes::{RefreshState, Refreshes};
 use frostwatch_core::kinds::stream::model::Stream;
 use frostwatch_core::kinds::table::model::reading_of;
-use frostwatch_core::kinds::task::model::Task;
-use frostwatch_core::kinds::task::runs::{Run, RunState, Runs};
 use frostwatch_core::model::{FreshnessCheck, Log, Object, ObjectId};
 
 use super::doubt;
@@ -44,7 +42,6 @@ struct Shape {
 pub fn all(view: &View, id: &ObjectId) -> Vec<Chart> {
     let snapshot = &view.snapshot;
     match id.kind {
-        Task::KIND => runs(view, id).into_iter().collect(),
         Stream::KIND => snapshot
             .get::<Stream>(&id.name)
             .and_then(|it| stream(view, it, id))
@@ -84,7 +81,7 @@ impl Chart {
     }
 
     /// Draws the axes, and gives the function from a length of time to its height.
-    fn axes(&mut self, largest: Span, first: Time, last: Time) -> impl Fn(Span) -> f64 + use<> {
+    pub fn axes(&mut self, largest: Span, first: Time, last: Time) -> impl Fn(Span) -> f64 + use<> {
         let units = [(Span::SECOND, "s"), (Span::MINUTE, "m"), (Span::HOUR, "h")];
         let steps = units
             .into_iter()
@@ -118,81 +115,6 @@ pub fn share(part: Span, whole: Span) -> f64 {
 
 pub fn rectangle(x: f64, top: f64, width: f64, bottom: f64) -> String {
     format!("M{x:.1} {top:.1}h{width:.1}V{bottom:.1}H{x:.1}z")
-}
-
-fn runs(view: &View, id: &ObjectId) -> Option<Chart> {
-    let log = view.snapshot.part::<Log<Runs>>();
-    let (summary, read_at) = (log.get(&id.name)?, log.as_of()?);
-    let running = summary
-        .unfinished
-        .iter()
-        .rev()
-        .filter(|run| run.started().is_some());
-    let runs: Vec<&Run> = summary.recent.iter().chain(running).collect();
-    let (first, last) = (runs.first()?, runs.last()?);
-    let lengths = |run: &Run| {
-        let so_far = run
-            .started()
-            .filter(|_| !run.has_ended())
-            .map(|started| (read_at - started).max(Span::ZERO));
-        (
-            run.wait().unwrap_or_default(),
-            run.duration().or(so_far).unwrap_or_default(),
-        )
-    };
-    let failed = runs.iter().filter(|run| run.state.is_failure()).count();
-    let (wait, duration) = lengths(last);
-    let caption = format!(
-        "{failed} of {} failed. The latest waited {wait} and ran for {duration}.",
-        runs.len()
-    );
-    let mut chart = Chart::new("Recent runs", caption, PLOT_HEIGHT);
-    chart.legend = &[
-        ("waited", '■', "waited"),
-        ("healthy", '■', "succeeded"),
-        ("critical", '✕', "failed"),
-        ("info", '●', "running or cancelled"),
-    ];
-    let longest = runs
-        .iter()
-        .map(|run| lengths(run))
-        .map(|(wait, duration)| wait + duration)
-        .max()?;
-    let y = chart.axes(longest, first.scheduled, last.scheduled);
-    let slot = (RIGHT - LEFT) / runs.len() as f64;
-    let width = (slot * 0.64).min(36.0);
-    for (index, run) in runs.into_iter().enumerate() {
-        let (wait, duration) = lengths(run);
-        let mark = match run.state {
-            RunState::Succeeded => Mark::Healthy,
-            state if state.is_failure() => Mark::Critical,
-            _ => Mark::Info,
-        };
-        let (middle, top) = (
-            LEFT + slot * (index as f64 + 0.5),
-            y(wait + duration).min(y(wait) - 2.0),
-        );
-        let tooltip = format!(
-            "{}: {}, waited {wait}, ran for {duration}",
-            run.scheduled, run.state
-        );
-        chart.draw(
-            "bar waited",
-            rectangle(middle - width / 2.0, y(wait), width, BOTTOM),
-            &tooltip,
-        );
-        chart.draw(
-            format!("bar {mark}"),
-            rectangle(middle - width / 2.0, top, width, y(wait)),
-            tooltip,
-        );
-        if mark != Mark::Healthy {
-            chart
-                .labels
-                .push((mark.as_str(), middle, top - 5.0, mark.symbol().into()));
-        }
-    }
-    Some(chart)
 }
 
 fn lag(view: &View, table: &DynamicTable) -> Option<Chart> {

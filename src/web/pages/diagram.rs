@@ -4,6 +4,7 @@ use askama::Template;
 use foldhash::HashSet;
 use frostwatch_core::model::{Node, ObjectId};
 
+use super::kept::KeptFilters;
 use super::known::findings_of;
 use super::mark::Mark;
 use super::pipeline::{Direction, neighbours};
@@ -15,7 +16,8 @@ const MOST_ABREAST: usize = 5;
 const WIDTH: usize = 212;
 const HEIGHT: usize = 60;
 const COLUMN: usize = WIDTH + 14;
-const ROW: usize = HEIGHT + 24;
+const GAP: usize = 24;
+const ROW: usize = HEIGHT + GAP;
 /// Room for the edges that go round other nodes.
 const MARGIN: usize = 24;
 const LONGEST_NAME: usize = 24;
@@ -29,6 +31,7 @@ pub struct Diagram {
     /// SVG path data.
     edges: Vec<String>,
     pub left_out: usize,
+    kept: KeptFilters,
 }
 
 struct Drawn {
@@ -44,7 +47,12 @@ struct Drawn {
 
 impl Diagram {
     /// `None` if nothing is known to feed the object or to read it. `reached` is all upstream and all downstream of it.
-    pub fn around(view: &View, id: &ObjectId, reached: [&[Node]; 2]) -> Option<Self> {
+    pub fn around(
+        view: &View,
+        id: &ObjectId,
+        reached: [&[Node]; 2],
+        kept: KeptFilters,
+    ) -> Option<Self> {
         let lineage = &*view.lineage;
         let centre = lineage.node(id)?;
         let nodes = nearest(view, centre);
@@ -82,9 +90,10 @@ impl Diagram {
         };
         (nodes.len() > 1).then(|| Self {
             width: columns * COLUMN - (COLUMN - WIDTH) + 2 * MARGIN,
-            height: (rows - 1) * ROW + HEIGHT + 8,
+            height: (rows - 1) * ROW + HEIGHT + 2 * GAP,
+            kept,
             edges: edges
-                .map(|(from, to)| edge(corners[from], corners[to]))
+                .map(|(from, to)| edge(corners[from], corners[to], lane(columns, from)))
                 .collect(),
             nodes: nodes.iter().zip(&corners).map(draw).collect(),
             left_out: HashSet::from_iter(reached.into_iter().flatten()).len() + 1 - nodes.len(),
@@ -182,13 +191,19 @@ fn lay_out(inputs: &[Vec<usize>]) -> (Vec<(usize, usize)>, usize, usize) {
         table[row].sort_by_key(|node| mean_x(&pulls[*node]).unwrap_or(corners[*node].0));
         let left = MARGIN + (columns - table[row].len()) * COLUMN / 2;
         for (column, node) in table[row].iter().enumerate() {
-            corners[*node] = (left + column * COLUMN, 4 + row * ROW);
+            corners[*node] = (left + column * COLUMN, GAP + row * ROW);
         }
     }
     (corners, columns, row_count)
 }
 
-fn edge((from_x, from_y): (usize, usize), (to_x, to_y): (usize, usize)) -> String {
+/// A line to the right of every box. Edges from different nodes take turns, so that few lie on each other.
+fn lane(columns: usize, from: usize) -> usize {
+    MARGIN + columns * COLUMN - (COLUMN - WIDTH) + 6 + from % 4 * 5
+}
+
+/// An edge that skips a row, or runs upwards, keeps to the gaps between rows and to its lane.
+fn edge((from_x, from_y): (usize, usize), (to_x, to_y): (usize, usize), lane: usize) -> String {
     if to_y == from_y + ROW {
         let (start, end, middle) = (
             from_x + WIDTH / 2,
@@ -202,15 +217,11 @@ fn edge((from_x, from_y): (usize, usize), (to_x, to_y): (usize, usize)) -> Strin
             to_y - 7
         )
     } else {
-        let (start, end, side) = (
-            from_y + HEIGHT / 2,
-            to_y + HEIGHT / 2,
-            from_x.max(to_x) + WIDTH + MARGIN + 4,
-        );
+        let (start, end) = (from_x + WIDTH * 3 / 4, to_x + WIDTH * 3 / 4);
+        let (bottom, below, above) = (from_y + HEIGHT, from_y + HEIGHT + GAP / 4, to_y - GAP / 2);
         format!(
-            "M{} {start}C{side} {start} {side} {end} {} {end}",
-            from_x + WIDTH,
-            to_x + WIDTH + 2
+            "M{start} {bottom}V{below}H{lane}V{above}H{end}V{}",
+            to_y - 2
         )
     }
 }
@@ -248,6 +259,27 @@ mod tests {
             corners[3].0 < corners[4].0 && corners[0].0.max(corners[2].0) < corners[1].0,
             "{corners:?}"
         );
+    }
+
+    #[test]
+    fn edge_that_skips_a_row_passes_no_box() {
+        let (corners, columns, _) = lay_out(&[vec![], vec![0], vec![0], vec![0], vec![0, 1]]);
+        let path = edge(corners[0], corners[4], lane(columns, 0));
+        let numbers = path
+            .split(char::is_alphabetic)
+            .skip(2)
+            .map(|it| it.parse().unwrap());
+        let [below, side, above, ..] = Vec::<usize>::from_iter(numbers)[..] else {
+            panic!("{path}");
+        };
+        for (x, y) in corners {
+            assert!(
+                side > x + WIDTH
+                    && [below, above]
+                        .iter()
+                        .all(|it| !(y..=y + HEIGHT).contains(it))
+            );
+        }
     }
 
     proptest! {

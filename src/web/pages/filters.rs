@@ -24,7 +24,22 @@ impl Filter {
         parameters: &Parameters,
         values: impl IntoIterator<Item = impl ToString>,
     ) -> Self {
-        let chosen = given(parameters, key);
+        Self::with(key, given(parameters, key), values)
+    }
+
+    /// One list for each value that is chosen, and one more to add another with.
+    fn repeated(key: &'static str, parameters: &Parameters, values: &[impl ToString]) -> Vec<Self> {
+        let chosen = parameters.all(key).into_iter().map(Some).chain([None]);
+        chosen
+            .map(|chosen| Self::with(key, chosen, values.iter().map(ToString::to_string)))
+            .collect()
+    }
+
+    fn with(
+        key: &'static str,
+        chosen: Option<&str>,
+        values: impl IntoIterator<Item = impl ToString>,
+    ) -> Self {
         let option = |value: String| {
             let is_chosen = chosen.is_some_and(|chosen| is_same(chosen, &value));
             (value, is_chosen)
@@ -77,10 +92,14 @@ pub fn all<'a>(
         ),
         Filter::new("severity", parameters, Severity::ALL.iter().rev()),
         Filter::new("kind", parameters, registry::kinds()),
-        Filter::new("label", parameters, labels),
-        Filter::new("database", parameters, sorted(databases)),
-        Filter::new("owner", parameters, sorted(owners)),
     ];
+    filters.extend(Filter::repeated(
+        "label",
+        parameters,
+        &Vec::from_iter(labels),
+    ));
+    filters.extend(Filter::repeated("database", parameters, &sorted(databases)));
+    filters.extend(Filter::repeated("owner", parameters, &sorted(owners)));
     filters.retain(|filter| !filter.options.is_empty());
     filters
 }

@@ -12,6 +12,7 @@ use frostwatch_core::model::{Change, Disclosure, Kind, ObjectId};
 use super::banner::Banner;
 use super::fix::Fix;
 use super::incident_card::{IncidentCard, whose};
+use super::kept::KeptFilters;
 use super::known::{finding_index, has_page};
 use super::mark::Mark;
 use super::paging::Paged;
@@ -27,6 +28,7 @@ use crate::web::dismiss::NEEDS_A_LOGIN;
 #[template(path = "incident.html")]
 struct IncidentPage<'a> {
     root: &'static str,
+    kept: KeptFilters,
     banners: Vec<Banner>,
     card: IncidentCard<'a>,
     cause: Option<Link>,
@@ -98,6 +100,7 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
     let alerts = incident.alerts.iter().rev().filter(|_| incident.is_open());
     let query = incident_path(&view.account.label, &incident.id).replacen("incident", "", 1);
     Ok(html(&IncidentPage {
+        kept: parameters.carried_filters(),
         root: "./",
         banners: Banner::all(published, &[view]),
         cause: cause.as_ref().map(|id| link(view, id)),

@@ -27,6 +27,13 @@ pub fn of(view: &View, id: &ObjectId) -> Option<Chart> {
         Some(_) => format!("{} Loads since {seen_at} are not known.", lesson(learner)),
         None => format!("{}{}", lesson(learner), next_load(due, seen_at)),
     };
+    let caption = match learner.last_load_seen().is_none() && learner.last_load().is_some() {
+        true => format!(
+            "{caption} The last hours before {} were not observed.",
+            learner.watched_from()
+        ),
+        false => caption,
+    };
     let loads = learner.recent_loads(seen_at - LOOK_BACK);
     let loads = &loads[loads.len().saturating_sub(MOST_LOADS)..];
     let Some(first) = loads.first() else {
@@ -43,6 +50,7 @@ pub fn of(view: &View, id: &ObjectId) -> Option<Chart> {
         ("warning", '▲', "outside the band"),
         ("info", '●', "rows not counted"),
         ("warning", '┅', "next due"),
+        ("unknown", '░', "not observed"),
     ];
     let (start, end) = (
         first.at,
@@ -64,6 +72,15 @@ pub fn of(view: &View, id: &ObjectId) -> Option<Chart> {
         ((RIGHT - LEFT) * share(closest.unwrap_or(Span::HOUR), end - start) * 0.9).clamp(2.0, 16.0);
     let x =
         |time: Time| LEFT + width / 2.0 + (RIGHT - LEFT - width) * share(time - start, end - start);
+    for unseen in learner.unseen(start) {
+        let (left, right) = (x(unseen.start), x(unseen.end));
+        let tooltip = format!("Not observed from {} to {}", unseen.start, unseen.end);
+        chart.draw(
+            "bar unseen unknown",
+            rectangle(left, TOP, right - left, BOTTOM),
+            tooltip,
+        );
+    }
     for load in loads {
         draw_load(&mut chart, load, x(load.at), width, &y);
     }

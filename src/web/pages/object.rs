@@ -15,6 +15,7 @@ use super::data_sentence::DataSentence;
 use super::diagram::Diagram;
 use super::doubt;
 use super::incident_card::IncidentCard;
+use super::kept::KeptFilters;
 use super::known::{findings_of, has_page, header};
 use super::loads_chart;
 use super::mark::Mark;
@@ -22,6 +23,7 @@ use super::paging::Paged;
 use super::parameters::{Parameters, choice, named_object, named_view};
 use super::pipeline::{Direction, reach, stoppers};
 use super::response::{Problem, html};
+use super::runs_chart;
 use super::shown::{Link, Shown};
 use crate::export::{Published, View};
 
@@ -29,6 +31,7 @@ use crate::export::{Published, View};
 #[template(path = "object.html")]
 struct ObjectPage<'a> {
     root: &'static str,
+    kept: KeptFilters,
     banners: Vec<Banner>,
     account: &'a str,
     as_of: Option<Time>,
@@ -122,6 +125,7 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
         }
     };
     Ok(html(&ObjectPage {
+        kept: parameters.carried_filters(),
         root: "./",
         banners: Banner::all(published, &[view]),
         account: &view.account.label,
@@ -147,10 +151,16 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
         findings,
         charts: chart::all(view, &id)
             .into_iter()
+            .chain(runs_chart::all(view, &id))
             .chain(loads_chart::of(view, &id))
             .collect(),
         facts: description.facts,
-        diagram: Diagram::around(view, &id, [&upstream, &downstream]),
+        diagram: Diagram::around(
+            view,
+            &id,
+            [&upstream, &downstream],
+            parameters.carried_filters(),
+        ),
         lists: [
             list("Downstream", "downstream", downstream),
             list("Upstream", "upstream", upstream),

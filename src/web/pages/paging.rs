@@ -63,7 +63,7 @@ impl<T> Paged<T> {
 /// The same address, at one page of a list.
 pub fn address_with(parameters: &Parameters, list: &str, number: usize) -> String {
     let encode = |text| utf8_percent_encode(text, NON_ALPHANUMERIC);
-    let others = parameters.iter().filter(|(key, _)| *key != list);
+    let others = parameters.iter().filter(|(key, _)| key != list);
     let others: String = others
         .map(|(key, value)| format!("{}={}&", encode(key), encode(value)))
         .collect();

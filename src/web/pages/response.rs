@@ -4,6 +4,8 @@ use askama::Template;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 
+use super::kept::KeptFilters;
+
 pub fn html(page: &impl Template) -> Response {
     page.render()
         .map(Html)
@@ -18,6 +20,7 @@ pub struct Problem {
     pub status: StatusCode,
     /// The way from this page to the status page.
     pub root: String,
+    pub kept: KeptFilters,
     pub title: &'static str,
     pub text: String,
     /// What the search box starts with.
@@ -29,6 +32,7 @@ impl Problem {
         Self {
             status: StatusCode::NOT_FOUND,
             root: "./".into(),
+            kept: KeptFilters::default(),
             title,
             text: text.into(),
             search: String::new(),

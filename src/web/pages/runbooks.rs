@@ -6,7 +6,9 @@ use frostwatch_core::model::Kind;
 use frostwatch_core::registry;
 use pulldown_cmark::{CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
 
+use super::banner::Banner;
 use super::incident;
+use super::kept::KeptFilters;
 use super::known::has_page;
 use super::parameters::{Parameters, choice, given, named_object, named_view};
 use super::placeholders::Placeholders;
@@ -32,6 +34,8 @@ const OTHER_RUNBOOKS: [(&str, &str); 3] = [
 #[template(path = "runbook.html")]
 struct RunbookPage<'a> {
     root: &'static str,
+    kept: KeptFilters,
+    banners: Vec<Banner>,
     title: &'a str,
     origin: Referrer,
     body: String,
@@ -94,7 +98,12 @@ pub fn render(
     let title = if name == INDEX { "Runbooks" } else { name };
     let origin = Referrer::of(published, parameters).unwrap_or_default();
     Ok(html(&RunbookPage {
+        kept: parameters.carried_filters(),
         root: "../",
+        banners: Banner::all(
+            published,
+            &Vec::from_iter(published.views.iter().map(|view| &**view)),
+        ),
         title,
         body: to_html(name, markdown, &origin.placeholders),
         origin,
@@ -186,6 +195,13 @@ mod tests {
             body,
             "<p><a href=\"task_stuck.md\"><code>task_stuck</code></a></p>\n"
         );
-        assert!(render("task_stuck.md", &Published::default(), &Parameters::new()).is_ok());
+        assert!(
+            render(
+                "task_stuck.md",
+                &Published::default(),
+                &Parameters::default()
+            )
+            .is_ok()
+        );
     }
 }

@@ -78,9 +78,8 @@ impl<'a> Search<'a> {
             return Err(Problem::bad_request(limit));
         }
         let mut team = Team::read(parameters)?;
-        // Names are matched unquoted, so that one can be pasted from SQL.
-        let plain = text.replace('"', "").to_lowercase().replace(" = ", "=");
-        let (mut terms, mut words) = (plain.split_whitespace().peekable(), Vec::new());
+        let terms = terms_of(&text.to_lowercase().replace(" = ", "="));
+        let (mut terms, mut words) = (terms.iter().peekable(), Vec::new());
         while let Some(term) = terms.next() {
             match (term.split_once(['=', ':']), terms.peek()) {
                 (Some((key, "")), Some(value)) if team.take(key, value, labels) => _ = terms.next(),
@@ -196,6 +195,28 @@ impl<'a> Search<'a> {
     }
 }
 
+/// Double quotes keep a value with spaces together. They are then dropped, so that a name can be pasted from SQL.
+fn terms_of(text: &str) -> Vec<String> {
+    let mut is_quoted = false;
+    let terms = text.split(|letter: char| {
+        is_quoted ^= letter == '"';
+        letter.is_whitespace() && !is_quoted
+    });
+    terms
+        .map(|term| term.replace('"', ""))
+        .filter(|term| !term.is_empty())
+        .collect()
+}
+
 fn whose<'a>(owner: Option<&'a str>, labels: &'a Labels) -> impl Iterator<Item = &'a str> {
     labels.values().map(String::as_str).chain(owner)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn quotes_keep_a_value_together() {
+        let terms = super::terms_of(r#"team="data platform"  "raw".orders"#);
+        assert_eq!(terms, ["team=data platform", "raw.orders"]);
+    }
 }

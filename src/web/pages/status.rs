@@ -15,6 +15,7 @@ use super::banner::Banner;
 use super::filters::{self, Filter};
 use super::finding_card::{FindingCard, FindingTree};
 use super::incident_card::IncidentCard;
+use super::kept::KeptFilters;
 use super::known;
 use super::mark::Mark;
 use super::paging::{Paged, address_with};
@@ -33,6 +34,7 @@ const MOST_CLOSED: usize = 5;
 #[template(path = "status.html")]
 struct StatusPage<'a> {
     root: &'static str,
+    kept: KeptFilters,
     banners: Vec<Banner>,
     mark: Mark,
     headline: String,
@@ -120,6 +122,7 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
         .partition(|it| it.cause.severity > Severity::Info);
     let card = |(view, incident)| IncidentCard::new(view, incident);
     Ok(html(&StatusPage {
+        kept: parameters.own_filters(),
         root: "./",
         banners,
         mark,

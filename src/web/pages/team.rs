@@ -8,16 +8,16 @@ use frostwatch_core::incidents::{Incident, Labels};
 use frostwatch_core::model::{Kind, Policy};
 
 use super::known::Known;
-use super::parameters::{Parameters, given};
+use super::parameters::Parameters;
 use super::response::Problem;
 use crate::export::View;
 
-/// Letter case is ignored throughout.
+/// Letter case is ignored throughout. Any of several values of one key will do.
 #[derive(Default)]
 pub struct Team {
     pub labels: Vec<(String, String)>,
-    pub database: Option<String>,
-    pub owner: Option<String>,
+    pub databases: Vec<String>,
+    pub owners: Vec<String>,
 }
 
 impl Team {
@@ -29,17 +29,21 @@ impl Team {
             Ok((key.trim().to_owned(), value.trim().to_owned()))
         };
         Ok(Self {
-            labels: Vec::from_iter(given(parameters, "label").map(pair).transpose()?),
-            database: given(parameters, "database").map(str::to_owned),
-            owner: given(parameters, "owner").map(str::to_owned),
+            labels: parameters
+                .all("label")
+                .into_iter()
+                .map(pair)
+                .collect::<Result<_, _>>()?,
+            databases: parameters.all_owned("database"),
+            owners: parameters.all_owned("owner"),
         })
     }
 
     /// Takes a term of a search, such as `team=growth`, if its key is one that can narrow.
     pub fn take(&mut self, key: &str, value: &str, known: &BTreeSet<(&str, &str)>) -> bool {
         match key {
-            "database" => self.database = Some(value.to_owned()),
-            "owner" => self.owner = Some(value.to_owned()),
+            "database" => self.databases.push(value.to_owned()),
+            "owner" => self.owners.push(value.to_owned()),
             _ if known.iter().any(|(label, _)| is_same(label, key)) => {
                 self.labels.push((key.to_owned(), value.to_owned()));
             }
@@ -49,7 +53,7 @@ impl Team {
     }
 
     pub fn is_everyone(&self) -> bool {
-        self.labels.is_empty() && self.database.is_none() && self.owner.is_none()
+        self.labels.is_empty() && self.databases.is_empty() && self.owners.is_empty()
     }
 
     /// ` for team growth, database RAW`, to end a headline.
@@ -58,8 +62,8 @@ impl Team {
             .labels
             .iter()
             .map(|(key, value)| format!("{key} {value}"));
-        let database = self.database.iter().map(|name| format!("database {name}"));
-        let owner = self.owner.iter().map(|name| format!("owner {name}"));
+        let database = self.databases.iter().map(|name| format!("database {name}"));
+        let owner = self.owners.iter().map(|name| format!("owner {name}"));
         match Vec::from_iter(labels.chain(database).chain(owner)).join(", ") {
             all if all.is_empty() => all,
             all => format!(" for {all}"),
@@ -104,20 +108,23 @@ impl Team {
     }
 
     fn is_in_place(&self, name: &ObjectName, owner: Option<&str>) -> bool {
-        self.database
-            .as_ref()
-            .is_none_or(|wanted| is_same(wanted, name.database()))
-            && self
-                .owner
-                .as_ref()
-                .is_none_or(|wanted| owner.is_some_and(|owner| is_same(wanted, owner)))
+        let is_among = |wanted: &[String], value: &str| {
+            wanted.is_empty() || wanted.iter().any(|it| is_same(it, value))
+        };
+        is_among(&self.databases, name.database())
+            && is_among(&self.owners, owner.unwrap_or_default())
     }
 
     fn has_labels<'a>(&self, labels: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> bool {
-        self.labels.iter().all(|(key, value)| {
+        let is_wanted = |(key, value): (&str, &str)| {
+            self.labels
+                .iter()
+                .any(|it| is_same(&it.0, key) && is_same(&it.1, value))
+        };
+        self.labels.iter().all(|(key, _)| {
             labels
                 .clone()
-                .any(|label| is_same(key, label.0) && is_same(value, label.1))
+                .any(|label| is_same(key, label.0) && is_wanted(label))
         })
     }
 }

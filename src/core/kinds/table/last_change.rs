@@ -82,10 +82,10 @@ pub async fn read(
             tables.listed.get(name),
             old.get(name).copied().unwrap_or_default(),
         );
-        change.first_seen = listed.map(|table| table.header.seen_at - table.learner.observed_for());
+        change.first_seen = listed.map(|table| table.learner.watched_from());
         change.at = change
             .at
-            .max(listed.and_then(|table| table.learner.last_load()));
+            .max(listed.and_then(|table| table.learner.last_load_seen()));
         if change.needs_token(check, now) {
             to_ask.insert(name, change);
             changes.extend(old.get(name).map(|old| (name.clone(), *old)));

@@ -42,6 +42,6 @@ pub const OF_WATCHED_TABLES: &[Metric<Table>] = &[
         "snowflake_table_last_load_timestamp_seconds",
         &[],
         "When a table whose pattern is learned was last seen to be loaded.",
-        |_, table, series| series.put(table.learner.last_load()),
+        |_, table, series| series.put(table.learner.last_load_seen()),
     ),
 ];

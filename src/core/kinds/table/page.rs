@@ -39,7 +39,7 @@ fn describe_learned(context: &Context<'_>, table: &Table, description: &mut Desc
     let due = learner.next_due(&context.policy.of(table).holidays);
     description.add("State", Some(learner.state().in_words()));
     description.add("Expectation", learner.expectation());
-    description.add("Last load seen", learner.last_load());
+    description.add("Last load seen", learner.last_load_seen());
     description.add("Next load due by", due.map(|due| due.usually_by));
     description.add("Late after", due.map(|due| due.late_at));
     description.add("Rows", Some(grouped(learner.rows())));

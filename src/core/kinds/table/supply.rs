@@ -2,7 +2,7 @@
 
 use super::last_change::LastChanges;
 use super::learning::{Learner, State};
-use super::listing::Tables;
+use super::listing::{Gain, Tables};
 use super::model::reading_of;
 use crate::base::{ObjectName, Time};
 use crate::model::{Definitions, FreshnessCheck, Snapshot};
@@ -43,7 +43,15 @@ pub fn changed_at(context: &Context<'_>, name: &ObjectName) -> Option<Time> {
         .filter_map(|it| known_time(snapshot, it))
         .max();
     let listed = snapshot.part::<Tables>().listed.get(name);
-    newest.or_else(|| listed?.learner.last_load_seen())
+    newest.or_else(|| {
+        let (seen_at, gain) = (listed?.learner.last_load_seen()?, listed?.last_gain);
+        // Rows that came while Frostwatch was away can be as old as its last listing before that.
+        let was_away = |gain: &Gain| {
+            gain.seen_at == seen_at
+                && seen_at - gain.after > context.poll.tables.max(context.poll.state) * 3
+        };
+        Some(gain.filter(was_away).map_or(seen_at, |gain| gain.after))
+    })
 }
 
 /// A table that has not changed since it was first watched has an age for its check, but no known time.

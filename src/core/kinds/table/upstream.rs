@@ -171,19 +171,22 @@ impl<'a> UpstreamSearch<'a> {
     fn is_fresher(&self, source: &ObjectId, table: &ObjectId) -> Option<bool> {
         match self.last_change(source) {
             Some(changed) => Some(Some(changed) > self.last_change(table)),
-            None => (self
-                .tables()
-                .listed
-                .get(&source.name)?
-                .learner
-                .observed_for()
-                >= SHORTEST_WATCH)
-                .then_some(false),
+            None => {
+                let listed = self.tables().listed.get(&source.name)?;
+                (listed.header.seen_at - listed.learner.watched_from() >= SHORTEST_WATCH)
+                    .then_some(false)
+            }
         }
     }
 
     fn last_change(&self, table: &ObjectId) -> Option<Time> {
-        let seen = || self.tables().listed.get(&table.name)?.learner.last_load();
+        let seen = || {
+            self.tables()
+                .listed
+                .get(&table.name)?
+                .learner
+                .last_load_seen()
+        };
         self.newest_rows.get(&table.name).copied().or_else(seen)
     }
 

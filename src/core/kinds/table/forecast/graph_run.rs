@@ -4,8 +4,8 @@ use std::cell::RefCell;
 
 use foldhash::HashMap;
 
-use super::Speed;
 use super::arrival::{Arrival, Delay, Trouble};
+use super::speed::Speed;
 use crate::base::{ObjectName, Span, Time, median};
 use crate::kinds::task::model::Task;
 use crate::kinds::task::runs::{Run, RunState, Runs};

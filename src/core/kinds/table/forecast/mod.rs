@@ -2,6 +2,7 @@
 
 mod arrival;
 mod graph_run;
+mod speed;
 #[cfg(test)]
 mod tests;
 
@@ -9,9 +10,10 @@ use foldhash::HashMap;
 
 pub use self::arrival::{Arrival, Delay, Trouble};
 use self::graph_run::{GraphRun, Progress};
+pub use self::speed::Speed;
 use super::listing::Tables;
 use super::supply::changed_at;
-use crate::base::{Span, Time, median, quantile};
+use crate::base::{Span, Time, median};
 use crate::kinds::dynamic_table::model::DynamicTable;
 use crate::kinds::dynamic_table::refreshes::{RefreshState, Refreshes};
 use crate::kinds::pipe::model::Pipe;
@@ -24,23 +26,6 @@ use crate::signals::Context;
 const MAX_DEPTH: usize = 100;
 /// Snowflake starts a triggered task at most this often.
 const TRIGGER_INTERVAL: Span = Span::seconds(30);
-
-/// Which of its past durations a step is expected to take.
-#[derive(Clone, Copy)]
-pub enum Speed {
-    Usual,
-    /// As on a good day. What cannot be done in time even so is worth a warning.
-    Brisk,
-}
-
-impl Speed {
-    fn duration(self, past: impl IntoIterator<Item = Span>) -> Option<Span> {
-        match self {
-            Self::Usual => median(past),
-            Self::Brisk => quantile(past, 0.3),
-        }
-    }
-}
 
 pub struct Forecast<'a> {
     context: &'a Context<'a>,

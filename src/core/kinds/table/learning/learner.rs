@@ -226,6 +226,16 @@ impl Learner {
         self.unseen_until.unwrap_or(self.known_from)
     }
 
+    /// The stretches since `since` in which it may or may not have been loaded.
+    pub fn unseen(&self, since: Time) -> Vec<Range<Time>> {
+        let hours = hour_of(since)..self.hours.range().end;
+        let unseen = Vec::from_iter(hours.filter(|hour| self.hours.get(*hour) == Hour::UNSEEN));
+        let stretch = |run: &[i64]| {
+            start_of(run[0] * HOUR)..start_of((run[run.len() - 1] + 1) * HOUR).min(self.latest.at)
+        };
+        unseen.chunk_by(|a, b| a + 1 == *b).map(stretch).collect()
+    }
+
     /// When it lost half of its rows, unless that is its habit. It may still be being refilled.
     pub fn emptied_since(&self) -> Option<Time> {
         let dips = self.dips.as_ref()?;
