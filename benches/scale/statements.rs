@@ -53,6 +53,21 @@ fn account(tasks: usize, pipes: usize, flows: usize) -> Account {
     account
 }
 
+/// The most that signs can take: an event table, and tasks that write tables in every minute.
+fn with_signs(mut account: Account, tasks: usize) -> Account {
+    account
+        .add_event_table(Table::new("OPS.LOGS.EVENTS"))
+        .record_failures(true);
+    for number in 0..tasks {
+        let (task, output) = (Task::new(&name("TASK", number)), name("OUT", number));
+        account
+            .add_table(Table::new(&output))
+            .add_task(task.schedule("60 MINUTE").warehouse("ETL").writes(&output))
+            .advance_by(minutes(60) / tasks as i32);
+    }
+    account
+}
+
 async fn watch(account: Account, objects: usize) -> Fleet {
     Fleet::of(
         Setup {
@@ -68,10 +83,20 @@ async fn watch(account: Account, objects: usize) -> Fleet {
 }
 
 pub async fn measure(figures: &mut Figures) {
-    for (tasks, pipes, flows, target) in [(1_000, 200, 400, 15_000.0), (11_000, 2_000, 0, 70_000.0)]
-    {
+    for (tasks, pipes, flows, has_signs, target) in [
+        (1_000, 200, 400, false, 15_000.0),
+        (1_000, 200, 400, true, 17_000.0),
+        (11_000, 2_000, 0, false, 70_000.0),
+    ] {
         let objects = tasks + pipes + 2 * flows;
-        let Fleet { rig, .. } = watch(account(tasks, pipes, flows), objects).await;
+        let (account, measure) = match has_signs {
+            true => (
+                with_signs(account(0, pipes, flows), tasks),
+                "Statements a day, with every sign",
+            ),
+            false => (account(tasks, pipes, flows), "Statements a day"),
+        };
+        let Fleet { rig, .. } = watch(account, objects).await;
         rig.run_for(minutes(60)).await;
         rig.sim.with(|account| account.take_traffic());
         rig.run_for(minutes(120)).await;
@@ -80,7 +105,7 @@ pub async fn measure(figures: &mut Figures) {
         let a_day = sent.total() as f64 * 12.0 + tasks as f64;
         figures.add(
             objects,
-            "Statements a day",
+            measure,
             (a_day, ""),
             Target::AtMost(target),
             &format!("{:?} in 2 hours", sent.statements),

@@ -23,6 +23,7 @@ use frostwatch_core::query::{LOOKUPS_AT_ONCE, LookupLimits};
 use frostwatch_core::signals::Context;
 use frostwatch_core::signs::{self, Questions, Signs};
 use futures_util::future::join;
+use tokio::time::sleep;
 
 use super::catalog::{CatalogPass, StageEnded};
 use super::job::Job;
@@ -34,6 +35,8 @@ use crate::store::Store;
 
 /// Findings wait this long for one round of parameters, so that the usual few have their right severity at once.
 const WAIT_FOR_PARAMETERS: Duration = Duration::from_millis(2500);
+/// A poll's listings wait this long for its signs.
+const WAIT_FOR_SIGNS: Duration = Duration::from_secs(10);
 /// Of each kind, in the background.
 const MOST_LOOKUPS_A_POLL: usize = 100;
 
@@ -179,7 +182,8 @@ impl Sequence {
             let answers_before = poller.source.answers();
             let poll = poller.poll(&snapshot, &lineage);
             let listings = collect(polling::listings(&poll, &mut splits));
-            let (collected, signs) = join(listings, questions.ask(&poller.source)).await;
+            let signs = questions.ask(&poller.source, async || sleep(WAIT_FOR_SIGNS).await);
+            let (collected, signs) = join(listings, signs).await;
             Listings {
                 collected,
                 splits,

@@ -53,10 +53,15 @@ pub fn of_task(context: &Context<'_>, task: &Task, after: Time) -> Option<Due> {
     let schedule = root.schedule.as_ref()?;
     let anchor = anchor(schedule, root_runs).max(root.deployed_at(context.snapshot))?;
     let slot = schedule.next(anchor, after)?;
+    // Polls and cron slots both fall on the minute, so a poll's answer often comes just after the slot. It cannot hold
+    // the effect of a run, which takes a moment. It can hold that of a condition, which is tested at once.
+    let earliest = match task.code.condition {
+        Some(_) => slot - JITTER,
+        None => slot + (quickest / 2).min(JITTER),
+    };
     Some(Due {
         slot,
-        // Polls and cron slots both fall on the minute, so a poll's answer comes just after the slot.
-        earliest: slot + (quickest / 2).min(JITTER),
+        earliest,
         latest: slot + limit,
     })
 }
@@ -99,12 +104,12 @@ pub fn of_dynamic_table(context: &Context<'_>, table: &DynamicTable) -> Option<D
     })
 }
 
-/// A time that few runs will pass: as far beyond the slowest as that is beyond the median.
+/// A time that few runs will pass: half as far beyond the slowest as that is beyond the median.
 fn limit_of(mut ends: Vec<Span>) -> Option<Span> {
     ends.sort_unstable();
     if ends.len() >= RUNS_TO_DROP_THE_SLOWEST {
         ends.pop();
     }
     let slowest = *ends.last()?;
-    Some(slowest + (slowest - median(ends)?) + MARGIN)
+    Some(slowest + (slowest - median(ends)?) / 2 + MARGIN)
 }

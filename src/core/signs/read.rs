@@ -1,6 +1,8 @@
 //! The statements that one state poll sends for the signs.
 
-use futures_util::future::{join, join_all};
+use std::pin::pin;
+
+use futures_util::future::{Either, join, join_all, select};
 
 use super::event_source::{EventSource, find_event_source};
 use super::mark::Reading;
@@ -28,10 +30,12 @@ pub struct Readings {
 }
 
 impl Questions {
-    /// A statement that fails only leaves its sign unread. Timed reads go on, so nothing is blind.
-    pub async fn ask(self, source: &Source) -> Readings {
+    /// A statement that fails only leaves its sign unread. Timed reads go on, so nothing is blind. The listings of the
+    /// same poll wait for the signs, so a statement is also given up when `time_limit` has passed.
+    pub async fn ask(self, source: &Source, time_limit: impl AsyncFn()) -> Readings {
         let mut readings = Readings::default();
-        let tables = join_all(self.tables.iter().map(|it| table_counts::read(source, it)));
+        let read_tables = |listed| unless_late(table_counts::read(source, listed), time_limit());
+        let tables = join_all(self.tables.iter().map(read_tables));
         let events = async {
             if self.finds_events {
                 readings.event_source = find_event_source(source).await.ok();
@@ -39,14 +43,15 @@ impl Questions {
             let events = readings.event_source.as_ref().unwrap_or(&self.events);
             readings.events = events.read(source).await.ok().flatten();
         };
-        let (answers, ()) = join(tables, events).await;
+        let (answers, _) = join(tables, unless_late(events, time_limit())).await;
         for (listed, answer) in self.tables.into_iter().zip(answers) {
             let is_too_wide = match answer {
-                Ok((tables, is_cut)) => {
+                None => true,
+                Some(Ok((tables, is_cut))) => {
                     readings.tables.extend(tables);
                     is_cut
                 }
-                Err(error) => {
+                Some(Err(error)) => {
                     tracing::debug!(?listed, %error, "tables could not be checked for changes");
                     is_local_fault(&error)
                 }
@@ -56,5 +61,12 @@ impl Questions {
             }
         }
         readings
+    }
+}
+
+async fn unless_late<T>(work: impl Future<Output = T>, time_limit: impl Future) -> Option<T> {
+    match select(pin!(work), pin!(time_limit)).await {
+        Either::Left((outcome, _)) => Some(outcome),
+        Either::Right(_) => None,
     }
 }

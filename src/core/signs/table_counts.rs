@@ -13,7 +13,7 @@ use crate::query::{Error, Source, in_clause};
 
 /// A scope with this many tables is too costly to list at every poll.
 const MAX_ROWS: usize = 5_000;
-const TRY_WIDE_SCOPE_AFTER: Span = Span::hours(6);
+const TRY_WIDE_SCOPE_AFTER: Span = Span::HOUR;
 
 pub type TableCounts = HashMap<ObjectName, Counts>;
 
@@ -31,7 +31,7 @@ pub enum Listed {
     Scope(Scope),
 }
 
-/// The scopes that were too large or failed, and when.
+/// The scopes that were too large, too slow or refused, and when.
 #[derive(Clone, Debug, Default)]
 pub struct WideScopes(BTreeMap<Scope, Time>);
 

@@ -6,5 +6,5 @@ mod rows;
 mod world;
 
 pub use properties::{noise, seeded};
-pub use rows::cell;
+pub use rows::{cell, source_answering};
 pub use world::*;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::{LocalBoxFuture, ready};
+use futures_util::future::{LocalBoxFuture, pending, ready};
 use serde_json::{Map, Value, json};
 
 use super::world::{NOW, World};
@@ -14,12 +14,15 @@ use crate::polling;
 use crate::query::{Answer, Error, FetchPartition, Source, Splits, SqlApi, Statement};
 use crate::watch::{ByShow, Listed, Poll};
 
-/// Answers every statement with these rows, or refuses it with this error.
-struct Canned(Result<Vec<Value>, Error>);
+/// Answers a statement with rows, refuses it with an error, or never answers.
+struct Canned<F>(F);
 
-impl SqlApi for Canned {
-    fn query<'a>(&'a self, _: Statement<'a>) -> LocalBoxFuture<'a, Result<Answer, Error>> {
-        ready(self.0.clone().map(|rows| answer(&rows))).boxed_local()
+impl<F: Fn(&str) -> Option<Result<Vec<Value>, Error>> + Send + Sync> SqlApi for Canned<F> {
+    fn query<'a>(&'a self, statement: Statement<'a>) -> LocalBoxFuture<'a, Result<Answer, Error>> {
+        match self.0(statement.sql) {
+            Some(rows) => ready(rows.map(|rows| answer(&rows))).boxed_local(),
+            None => pending().boxed_local(),
+        }
     }
 
     fn channel_statuses<'a>(
@@ -54,6 +57,14 @@ fn answer(rows: &[Value]) -> Answer {
     )
 }
 
+/// Gives each statement the rows for its text. `None` leaves it unanswered.
+pub fn source_answering(
+    rows: impl Fn(&str) -> Option<Vec<Value>> + Send + Sync + 'static,
+) -> Source {
+    let api = Canned(move |sql: &str| rows(sql).map(Ok));
+    Source::new(Box::new(api), Vec::new(), String::new())
+}
+
 /// A time as SHOW sends it.
 pub fn cell(time: Time) -> String {
     format!("{:.9}", time.epoch_seconds())
@@ -74,7 +85,11 @@ impl World {
 
     /// Gives the collector's error.
     pub fn list<T: Listed>(&mut self, answer: Result<Vec<Value>, Error>) -> Option<String> {
-        let source = Source::new(Box::new(Canned(answer)), Vec::new(), String::new());
+        let source = Source::new(
+            Box::new(Canned(move |_: &str| Some(answer.clone()))),
+            Vec::new(),
+            String::new(),
+        );
         let (account, mut snapshot, mut splits) = (
             AccountSettings::default(),
             self.snapshot(),
