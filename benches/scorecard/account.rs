@@ -1,10 +1,13 @@
-//! An account of 9 pipelines of 12 objects, in 3 zones that each share a warehouse and a source, and 20 pieces of junk.
+//! An account of 9 pipelines of 12 objects, in 3 zones that each share a warehouse and a source, and 20 abandoned
+//! objects. Beside them it lives an ordinary life, in other databases.
 
 use frostwatch_sim::{Account, Channel, DynamicTable, Pipe, Size, Stream, Table, Task};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::rig::minutes;
 
+/// The one in which faults are played.
+pub const DATABASE: &str = "DB";
 pub const ZONES: usize = 3;
 pub const PIPELINES_A_ZONE: usize = 3;
 pub const LANDING_TABLES: [&str; 3] = ["LAND_A", "LAND_B", "LAND_C"];
@@ -134,7 +137,7 @@ impl Pipeline {
     }
 }
 
-pub fn build(seed: u64, now: Timestamp) -> Account {
+pub fn build(seed: u64, now: Timestamp, end: Timestamp) -> Account {
     let mut account = Account::new(seed, now - minutes(20 * 24 * 60));
     account
         .keep_history(minutes(24 * 60))
@@ -154,7 +157,10 @@ pub fn build(seed: u64, now: Timestamp) -> Account {
             )
             .suspend_task(&name("TASK"));
     }
-    account.advance_to(now - minutes(6 * 60));
+    account
+        .advance_to(now - minutes(2 * 24 * 60))
+        .live_ordinarily(seed, end)
+        .advance_to(now - minutes(6 * 60));
     (0..ZONES).for_each(|zone| Zone(zone).add_to(&mut account));
     account.advance_to(now);
     account

@@ -7,7 +7,7 @@ use crate::account::{LANDING_TABLES, Pipeline, Zone};
 use crate::rig::minutes;
 
 pub const FLAPPING: &str = "task flaps";
-const ERROR: &str = "Numeric value 'n/a' is not recognized";
+pub const ERROR: &str = "Numeric value 'n/a' is not recognized";
 const NO_EXECUTE: &str =
     "Cannot execute task, EXECUTE TASK privilege must be granted to owner role";
 const NO_COLUMN: &str =
@@ -38,6 +38,32 @@ pub struct Fault {
     pub cause: Cause,
     pub begin: fn(&mut Account, Pipeline) -> &mut Account,
     pub mend: fn(&mut Account, Pipeline) -> &mut Account,
+    /// Minutes from the beginning to the mend.
+    pub lasts: i64,
+    /// By its runbook it is critical before it is mended, so a warning alone misses it.
+    pub is_critical: bool,
+    /// In place of the mend, a person dismisses its incident.
+    pub is_dismissed: bool,
+    /// Faults that follow from it, each with the minutes from this one's beginning to its own.
+    pub sequels: &'static [(i64, Fault)],
+}
+
+impl Fault {
+    pub const WARNING: Self = Self {
+        name: "",
+        reach: Reach::Pipeline,
+        cause: Cause::Account,
+        begin: |account, _| account,
+        mend: |account, _| account,
+        lasts: 100,
+        is_critical: false,
+        is_dismissed: false,
+        sequels: &[],
+    };
+    pub const CRITICAL: Self = Self {
+        is_critical: true,
+        ..Self::WARNING
+    };
 }
 
 /// The part of a pipeline that an object is in. A fault in one part does not touch another.
@@ -107,32 +133,38 @@ fn mend_reports(account: &mut Account, one: Pipeline) -> &mut Account {
     })
 }
 
-fn mend_zone(account: &mut Account, one: Pipeline) -> &mut Account {
-    for pipeline in one.zone().pipelines() {
-        for task in ["SUMMARIZE", "MERGE", "ARCHIVE"].map(|task| pipeline.name(task)) {
-            account.mend_task(&task).resume_task(&task);
-        }
-        for table in ["CLEAN", "FACTS", "MART", "LIVE"] {
-            account.resume_dynamic_table(&pipeline.name(table));
-        }
+pub fn mend_all_but_merge(account: &mut Account, pipeline: Pipeline) -> &mut Account {
+    for task in ["SUMMARIZE", "ARCHIVE"].map(|task| pipeline.name(task)) {
+        account.mend_task(&task).resume_task(&task);
+    }
+    for table in ["CLEAN", "FACTS", "MART", "LIVE"] {
+        account.resume_dynamic_table(&pipeline.name(table));
     }
     account
+}
+
+pub fn mend_zone(account: &mut Account, one: Pipeline) -> &mut Account {
+    one.zone().pipelines().fold(account, |account, pipeline| {
+        let merge = pipeline.name("MERGE");
+        mend_all_but_merge(account, pipeline)
+            .mend_task(&merge)
+            .resume_task(&merge)
+    })
 }
 
 pub const FAULTS: &[Fault] = &[
     Fault {
         name: "source of a stream replaced",
-        reach: Reach::Pipeline,
         cause: Cause::Object("EXPORT_STREAM"),
         begin: |a, p| a.add_table(p.exports()),
         mend: |a, p| {
             a.recreate_stream(&p.name("EXPORT_STREAM"))
                 .resume_task(&p.name("ARCHIVE"))
         },
+        ..Fault::CRITICAL
     },
     Fault {
         name: "stream invalid",
-        reach: Reach::Pipeline,
         cause: Cause::Object("CHANGES"),
         begin: |a, p| {
             a.invalidate_stream(
@@ -144,10 +176,10 @@ pub const FAULTS: &[Fault] = &[
             a.recreate_stream(&p.name("CHANGES"))
                 .resume_task(&p.name("MERGE"))
         },
+        ..Fault::CRITICAL
     },
     Fault {
         name: "stream left unconsumed",
-        reach: Reach::Pipeline,
         cause: Cause::Object("FORGOTTEN"),
         begin: |a, p| {
             a.add_stream(
@@ -156,166 +188,166 @@ pub const FAULTS: &[Fault] = &[
             )
         },
         mend: |a, p| a.drop(&p.name("FORGOTTEN")),
+        ..Fault::CRITICAL
     },
     Fault {
         name: "task suspended by Snowflake",
-        reach: Reach::Pipeline,
         cause: Cause::Object("MERGE"),
         begin: |a, p| a.suspend_task_because(&p.name("MERGE"), "GRANT_OWNERSHIP"),
         mend: |a, p| a.resume_task(&p.name("MERGE")),
+        ..Fault::CRITICAL
     },
     Fault {
         name: "task suspended and forgotten",
-        reach: Reach::Pipeline,
         cause: Cause::Object("MERGE"),
         begin: |a, p| a.suspend_task(&p.name("MERGE")),
         mend: |a, p| a.resume_task(&p.name("MERGE")),
+        ..Fault::WARNING
     },
     Fault {
         name: "root task fails until it suspends itself",
-        reach: Reach::Pipeline,
         cause: Cause::Object("MERGE"),
         begin: |a, p| a.fail_task(&p.name("MERGE"), ERROR),
         mend: |a, p| a.mend_task(&p.name("MERGE")).resume_task(&p.name("MERGE")),
+        ..Fault::CRITICAL
     },
     Fault {
         name: "child task fails until its root is suspended",
-        reach: Reach::Pipeline,
         cause: Cause::Object("SUMMARIZE"),
         begin: |a, p| a.fail_task(&p.name("SUMMARIZE"), ERROR),
         mend: |a, p| {
             a.mend_task(&p.name("SUMMARIZE"))
                 .resume_task(&p.name("MERGE"))
         },
+        ..Fault::CRITICAL
     },
     Fault {
         name: "task hangs",
-        reach: Reach::Pipeline,
         cause: Cause::Object("REPORT"),
         begin: |a, p| a.hang_task(&p.name("REPORT")),
         mend: |a, p| a.mend_task(&p.name("REPORT")),
+        ..Fault::WARNING
     },
     Fault {
         name: "task is no longer scheduled",
-        reach: Reach::Pipeline,
         cause: Cause::Object("REPORT"),
         begin: |a, p| a.stall_task(&p.name("REPORT")),
         mend: |a, p| a.mend_task(&p.name("REPORT")),
+        ..Fault::CRITICAL
     },
     Fault {
         name: "task outlasts its schedule",
-        reach: Reach::Pipeline,
         cause: Cause::Object("REPORT"),
         begin: |a, p| a.set_task_duration(&p.name("REPORT"), minutes(7)),
         mend: |a, p| a.set_task_duration(&p.name("REPORT"), USUAL_RUN),
+        ..Fault::WARNING
     },
     Fault {
         name: "task queues",
-        reach: Reach::Pipeline,
         cause: Cause::Object("REPORT"),
         begin: |a, p| a.overload_warehouse(&p.report_warehouse(), minutes(3)),
         mend: |a, p| a.mend_warehouse(&p.report_warehouse()),
+        ..Fault::WARNING
     },
     Fault {
         name: "task dropped",
-        reach: Reach::Pipeline,
         cause: Cause::Object("REPORT"),
         begin: |a, p| a.drop(&p.name("REPORT")),
         mend: |a, p| a.add_task(p.report()),
+        ..Fault::CRITICAL
     },
     Fault {
         name: "dynamic table fails until it suspends itself",
-        reach: Reach::Pipeline,
         cause: Cause::Object("CLEAN"),
         begin: |a, p| a.fail_dynamic_table(&p.name("CLEAN"), ERROR),
         mend: |a, p| {
             a.mend_dynamic_table(&p.name("CLEAN"))
                 .resume_dynamic_table(&p.name("CLEAN"))
         },
+        ..Fault::CRITICAL
     },
     Fault {
         name: "dynamic table suspended and forgotten",
-        reach: Reach::Pipeline,
         cause: Cause::Object("FACTS"),
         begin: |a, p| a.suspend_dynamic_table(&p.name("FACTS")),
         mend: |a, p| a.resume_dynamic_table(&p.name("FACTS")),
+        ..Fault::WARNING
     },
     Fault {
         name: "dynamic table lags",
-        reach: Reach::Pipeline,
         cause: Cause::Object("FACTS"),
         begin: |a, p| a.set_refresh_duration(&p.name("FACTS"), minutes(40)),
         mend: |a, p| a.set_refresh_duration(&p.name("FACTS"), USUAL_REFRESH),
+        ..Fault::CRITICAL
     },
     Fault {
         name: "dynamic table reinitialized",
-        reach: Reach::Pipeline,
         cause: Cause::Object("FACTS"),
         begin: |a, p| a.reinitialize(&p.name("FACTS")),
-        mend: |a, _| a,
+        ..Fault::WARNING
     },
     Fault {
         name: "dynamic table refreshes slowly",
-        reach: Reach::Pipeline,
         cause: Cause::Object("LIVE"),
         begin: |a, p| a.set_refresh_duration(&p.name("LIVE"), SignedDuration::from_secs(55)),
         mend: |a, p| a.set_refresh_duration(&p.name("LIVE"), USUAL_REFRESH),
+        ..Fault::WARNING
     },
     Fault {
         name: "pipe stops",
-        reach: Reach::Pipeline,
         cause: Cause::Object("PIPE"),
         begin: |a, p| a.stop_pipe(&p.name("PIPE"), "STOPPED_STAGE_DROPPED"),
         mend: |a, p| a.mend_pipe(&p.name("PIPE")),
+        ..Fault::CRITICAL
     },
     Fault {
         name: "pipe fails to load",
-        reach: Reach::Pipeline,
         cause: Cause::Object("PIPE"),
         begin: |a, p| a.fail_loads(&p.name("PIPE"), ERROR),
         mend: |a, p| a.mend_pipe(&p.name("PIPE")),
+        ..Fault::WARNING
     },
     Fault {
         name: "pipe backs up",
-        reach: Reach::Pipeline,
         cause: Cause::Object("PIPE"),
         begin: |a, p| a.clog_pipe(&p.name("PIPE")),
         mend: |a, p| a.mend_pipe(&p.name("PIPE")),
+        ..Fault::WARNING
     },
     Fault {
         name: "channel breaks",
-        reach: Reach::Pipeline,
         cause: Cause::Object("WEB"),
         begin: |a, p| a.break_channel(&p.name("CLICKS"), "WEB", "ERR_CHANNEL_MUST_BE_REOPENED"),
         mend: |a, p| a.mend_channel(&p.name("CLICKS"), "WEB"),
+        ..Fault::CRITICAL
     },
     Fault {
         name: "channel rejects rows",
-        reach: Reach::Pipeline,
         cause: Cause::Object("WEB"),
         begin: |a, p| a.reject_rows(&p.name("CLICKS"), "WEB", ERROR),
         mend: |a, p| a.mend_channel(&p.name("CLICKS"), "WEB"),
+        ..Fault::WARNING
     },
     Fault {
         name: "channel slows",
-        reach: Reach::Pipeline,
         cause: Cause::Object("WEB"),
         begin: |a, p| a.slow_channel(&p.name("CLICKS"), "WEB", minutes(2)),
         mend: |a, p| a.mend_channel(&p.name("CLICKS"), "WEB"),
+        ..Fault::WARNING
     },
     Fault {
         name: "table emptied",
-        reach: Reach::Pipeline,
         cause: Cause::Object("RATES"),
         begin: |a, p| a.stop_feed(&p.name("RATES")).truncate(&p.name("RATES")),
         mend: |a, p| a.resume_feed(&p.name("RATES")),
+        ..Fault::CRITICAL
     },
     Fault {
         name: "feed stops",
-        reach: Reach::Pipeline,
         cause: Cause::Object("RATES"),
         begin: |a, p| a.stop_feed(&p.name("RATES")),
         mend: |a, p| a.resume_feed(&p.name("RATES")),
+        ..Fault::WARNING
     },
     Fault {
         name: "grant revoked",
@@ -323,6 +355,9 @@ pub const FAULTS: &[Fault] = &[
         cause: Cause::Account,
         begin: |a, _| a.revoke_all(Objects::Stream, "DB"),
         mend: |a, _| a.grant("DB"),
+        // What vanishes for under an hour raises nothing.
+        lasts: 75,
+        ..Fault::WARNING
     },
     Fault {
         name: "Snowflake is down",
@@ -330,13 +365,15 @@ pub const FAULTS: &[Fault] = &[
         cause: Cause::Account,
         begin: |a, _| outage(a, true),
         mend: |a, _| outage(a, false),
+        lasts: 8,
+        ..Fault::CRITICAL
     },
     Fault {
         name: "task flaps",
-        reach: Reach::Pipeline,
         cause: Cause::Object("REPORT"),
         begin: flap,
         mend: |a, p| a.mend_task(&p.name("REPORT")),
+        ..Fault::CRITICAL
     },
     Fault {
         name: "quota spent",
@@ -344,6 +381,7 @@ pub const FAULTS: &[Fault] = &[
         cause: Cause::Shared(|zone| zone.monitor()),
         begin: |a, p| a.spend_credits(&p.zone().monitor(), 100.0, 0.0),
         mend: |a, p| mend_zone(a.spend_credits(&p.zone().monitor(), 0.0, 0.0), p),
+        ..Fault::CRITICAL
     },
     Fault {
         name: "warehouse does not resume",
@@ -351,6 +389,7 @@ pub const FAULTS: &[Fault] = &[
         cause: Cause::Shared(|zone| zone.warehouse()),
         begin: |a, p| a.set_auto_resume(&p.zone().warehouse(), false),
         mend: |a, p| mend_zone(a.set_auto_resume(&p.zone().warehouse(), true), p),
+        ..Fault::CRITICAL
     },
     Fault {
         name: "warehouse overloaded",
@@ -358,6 +397,7 @@ pub const FAULTS: &[Fault] = &[
         cause: Cause::Shared(|zone| zone.warehouse()),
         begin: |a, p| a.overload_warehouse(&p.zone().warehouse(), minutes(3)),
         mend: |a, p| a.mend_warehouse(&p.zone().warehouse()),
+        ..Fault::WARNING
     },
     Fault {
         name: "role loses a privilege",
@@ -365,6 +405,7 @@ pub const FAULTS: &[Fault] = &[
         cause: Cause::Shared(|_| "PIPELINES".to_owned()),
         begin: |a, p| fail_each(a, p, "MERGE", NO_EXECUTE),
         mend: mend_zone,
+        ..Fault::CRITICAL
     },
     Fault {
         name: "column dropped",
@@ -372,6 +413,7 @@ pub const FAULTS: &[Fault] = &[
         cause: Cause::Shared(|_| LANDING_TABLES[0].to_owned()),
         begin: |a, p| fail_each(a, p, "REPORT", NO_COLUMN),
         mend: mend_reports,
+        ..Fault::CRITICAL
     },
     Fault {
         name: "function dropped",
@@ -379,6 +421,7 @@ pub const FAULTS: &[Fault] = &[
         cause: Cause::Shared(|_| "TIDY".to_owned()),
         begin: |a, p| fail_each(a, p, "SUMMARIZE", NO_FUNCTION),
         mend: mend_zone,
+        ..Fault::CRITICAL
     },
     Fault {
         name: "deployment left unfinished",
@@ -386,6 +429,7 @@ pub const FAULTS: &[Fault] = &[
         cause: Cause::Shared(|_| "people stopped".to_owned()),
         begin: deploy,
         mend: mend_zone,
+        ..Fault::WARNING
     },
     Fault {
         name: "loader stops",
@@ -393,5 +437,6 @@ pub const FAULTS: &[Fault] = &[
         cause: Cause::Shared(|zone| format!("DB.{}", zone.schema())),
         begin: |a, p| each_landing(a, p, Account::stop_feed),
         mend: |a, p| each_landing(a, p, Account::resume_feed),
+        ..Fault::WARNING
     },
 ];

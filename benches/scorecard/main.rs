@@ -9,6 +9,7 @@ mod rig;
 
 mod account;
 mod faults;
+mod human;
 mod pager;
 mod replica;
 mod report;
@@ -20,7 +21,7 @@ use crate::rig::minutes;
 use crate::score::Score;
 
 /// Not one that anything was tuned on.
-const REPORTED_SEED: u64 = 2028;
+const REPORTED_SEED: u64 = 2029;
 /// After that the first is alone, so its restarts are not covered by another.
 const HOURS_OF_TWO_REPLICAS: i64 = 7 * 24;
 
@@ -63,6 +64,7 @@ fn main() {
         report::print_log(incidents, &sent);
     }
     report::print(incidents, &score);
+    report::print_needless(&score, replicas[0].start, hours);
     let rows = Figures::of(&score, incidents).rows();
     let missed = Vec::from_iter(
         rows.iter()

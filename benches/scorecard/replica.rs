@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use frostwatch_sim::Speed;
 use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
 
 use crate::account;
-use crate::rig::{Rig, minutes, series_in};
+use crate::faults::Cause;
+use crate::rig::{Daemon, Rig, minutes, series_in};
 use crate::script::{self, Incident, SLOT_MINUTES};
 
 pub type Labels = BTreeMap<String, String>;
@@ -35,7 +37,7 @@ pub struct Played {
 #[tokio::main(flavor = "current_thread")]
 pub async fn play(seed: u64, length: SignedDuration, replica: u64) -> Played {
     let start = "2026-03-02T10:07:00Z".parse().expect("a time");
-    let mut account = account::build(seed, start);
+    let mut account = account::build(seed, start, start + length);
     let incidents = script::write(&mut account, seed, length);
     let mut rig = Rig::of(account, Speed::Manual).await;
     rig.tables = account::tables();
@@ -43,6 +45,7 @@ pub async fn play(seed: u64, length: SignedDuration, replica: u64) -> Played {
     rig.start().await;
     let (mut random, mut down_for) = (fastrand::Rng::with_seed(seed ^ (replica + 1)), 0);
     let mut scrapes: Vec<Option<Arc<Scrape>>> = Vec::new();
+    let mut to_dismiss = Vec::from_iter(incidents.iter().filter(|it| it.fault.is_dismissed));
     for minute in 1..=length.as_mins() {
         if random.i64(0..8 * SLOT_MINUTES) == 0 {
             rig.kill();
@@ -58,6 +61,11 @@ pub async fn play(seed: u64, length: SignedDuration, replica: u64) -> Played {
             continue;
         }
         rig.run_for(minutes(0)).await;
+        let now = rig.sim.now();
+        for incident in to_dismiss.extract_if(.., |incident| incident.mended <= now) {
+            dismiss(rig.daemon(), incident).await;
+            rig.run_for(minutes(0)).await;
+        }
         let scrape = read(&rig.daemon().get("/metrics").await);
         let same = scrapes
             .last()
@@ -72,6 +80,25 @@ pub async fn play(seed: u64, length: SignedDuration, replica: u64) -> Played {
         incidents,
         scrapes,
         credits: rig.sim.with(|account| account.monitor_credits()),
+    }
+}
+
+/// A person can only dismiss what they were told of, so a fault with no incident is left to count as missed.
+async fn dismiss(daemon: &Daemon, incident: &Incident) {
+    let Cause::Object(name) = incident.fault.cause else {
+        panic!("only an object's own fault is dismissed");
+    };
+    let record = daemon.get("/api/v1/incidents?state=open").await;
+    let record: Value = serde_json::from_str(&record).expect("JSON");
+    let open = record["incidents"].as_array().expect("incidents").iter();
+    for its in open.filter(|it| it["name"] == name && it["schema"] == incident.pipeline.schema()) {
+        let request = daemon
+            .http
+            .post(format!("http://{}/api/v1/dismiss", daemon.address))
+            .header("content-type", "application/json")
+            .body(json!({"id": its["id"], "reason": "It is being retired"}).to_string());
+        let answer = request.send().await.expect("an answer");
+        answer.error_for_status().expect("a dismissal");
     }
 }
 

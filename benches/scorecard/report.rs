@@ -1,6 +1,10 @@
 //! The scorecard's figures, and which targets they miss.
 
-use crate::faults::{FAULTS, FLAPPING};
+use std::collections::BTreeSet;
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::faults::FLAPPING;
 use crate::pager::Notification;
 use crate::replica::place;
 use crate::score::{Score, Told};
@@ -40,14 +44,17 @@ impl Figures {
         delays.sort_unstable();
         Self {
             incidents: steady().count(),
-            found: found().count(),
+            found: score
+                .steady(incidents)
+                .filter(|(incident, told)| told.is_found(incident))
+                .count(),
             hidden: steady().filter(|told| told.is_hidden).count(),
             pages_a_critical: mean(steady().map(|told| told.pages).filter(|pages| *pages > 0)),
             notifications_an_incident: mean(found().map(|told| told.notifications)),
             named_share: mean(found().map(|told| told.first_names_the_cause.into())),
             resolved_early: steady().map(|told| told.resolved_early).sum(),
-            false_pages: score.false_pages.len(),
-            other_warnings: score.other_warnings,
+            false_pages: score.needless.iter().filter(|it| it.is_page).count(),
+            other_warnings: score.needless.iter().filter(|it| !it.is_page).count(),
             most_reopenings: flapping
                 .map(|(_, told)| told.pages.saturating_sub(1))
                 .max()
@@ -126,9 +133,9 @@ pub fn print(incidents: &[Incident], score: &Score) {
     for (measure, figure, _) in Figures::of(score, incidents).rows() {
         println!("| {measure} | {figure} |");
     }
-    println!("\n| Fault | Played | Found, named, pages, resolved early |\n|---|---|---|");
-    for fault in FAULTS {
-        let is_it = |(incident, _): &(&Incident, &Told)| incident.fault.name == fault.name;
+    println!("\n| Fault | Played | Told, named, pages, resolved early |\n|---|---|---|");
+    for name in BTreeSet::from_iter(incidents.iter().map(|it| it.fault.name)) {
+        let is_it = |(incident, _): &(&Incident, &Told)| incident.fault.name == name;
         let cell = {
             let sum = |count: fn(&Told) -> usize| {
                 incidents
@@ -147,12 +154,41 @@ pub fn print(incidents: &[Incident], score: &Score) {
             sums.map(|sum| sum.to_string()).join(", ")
         };
         let played = incidents.iter().zip(&score.told).filter(is_it).count();
-        println!("| {} | {played} | {} |", fault.name, cell);
+        println!("| {name} | {played} | {cell} |");
     }
-    score
-        .false_pages
-        .iter()
-        .for_each(|page| println!("False page: {page}"));
+    println!();
+    for (incident, told) in score.steady(incidents) {
+        let trouble = match told.first_at {
+            None => "Missed",
+            Some(_) if !told.is_found(incident) => "Only warned",
+            Some(_) if told.resolved_early > 0 => "Resolved early",
+            Some(_) if told.pages > 1 => "Paged again",
+            Some(_) if !told.first_names_the_cause => "Misnamed",
+            Some(_) => continue,
+        };
+        let (at, schema) = (incident.began, incident.pipeline.schema());
+        println!("{trouble}: {at:.0} in {schema}, {}", incident.fault.name);
+    }
+}
+
+/// The alerts that needed no action: how many in each week, and then each of them.
+pub fn print_needless(score: &Score, start: Timestamp, hours: i64) {
+    const WEEK: i64 = 7 * 24;
+    println!("\n| Week | Hours | Needless pages | Needless warnings |\n|---|---|---|---|");
+    for first_hour in (0..hours).step_by(WEEK as usize) {
+        let [from, to] = [first_hour, first_hour + WEEK].map(SignedDuration::from_hours);
+        let [pages, warnings] = [true, false].map(|is_page| {
+            let of_kind = score.needless.iter().filter(|it| it.is_page == is_page);
+            of_kind
+                .filter(|it| it.at > start + from && it.at <= start + to)
+                .count()
+        });
+        let (week, length) = (first_hour / WEEK + 1, WEEK.min(hours - first_hour));
+        println!("| {week} | {length} | {pages} | {warnings} |");
+    }
+    for alert in &score.needless {
+        println!("Needless: {:.0} {}", alert.at, alert.summary);
+    }
 }
 
 /// Every fault and every notification, in order.

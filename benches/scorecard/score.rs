@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
+use crate::account::DATABASE;
 use crate::faults::{Cause, FLAPPING, Reach, branch};
 use crate::pager::Notification;
 use crate::replica::{Labels, Played, place};
@@ -26,14 +27,27 @@ pub struct Told {
     pub resolved_early: usize,
     /// It had a finding, and no alert of its own.
     pub is_hidden: bool,
+    /// A critical alert came before the mend.
+    pub was_critical: bool,
+}
+
+impl Told {
+    pub fn is_found(&self, incident: &Incident) -> bool {
+        self.first_at.is_some() && (self.was_critical || !incident.fault.is_critical)
+    }
+}
+
+/// An alert that no fault accounts for, so that it needed no action.
+pub struct Needless {
+    pub at: Timestamp,
+    pub is_page: bool,
+    pub summary: String,
 }
 
 pub struct Score {
     /// In the order of the incidents.
     pub told: Vec<Told>,
-    /// Pages, and other notifications of a new alert, that no incident accounts for.
-    pub false_pages: Vec<String>,
-    pub other_warnings: usize,
+    pub needless: Vec<Needless>,
 }
 
 fn names_the_cause(incident: &Incident, labels: &Labels, summary: &str) -> bool {
@@ -47,7 +61,8 @@ fn names_the_cause(incident: &Incident, labels: &Labels, summary: &str) -> bool 
 
 /// The lower, the likelier that the alert is about the incident. `None` if it cannot be.
 fn distance(incident: &Incident, labels: &Labels, at: Timestamp) -> Option<u8> {
-    if !(incident.began..incident.mended + minutes(AFTERMATH)).contains(&at) {
+    let is_elsewhere = labels.get("database").is_some_and(|it| it != DATABASE);
+    if is_elsewhere || !(incident.began..incident.mended + minutes(AFTERMATH)).contains(&at) {
         return None;
     }
     let ((schema, name), zone) = (place(labels), incident.pipeline.zone());
@@ -69,8 +84,7 @@ impl Score {
         let incidents = &replicas[0].incidents;
         let mut score = Self {
             told: vec![Told::default(); incidents.len()],
-            false_pages: Vec::new(),
-            other_warnings: 0,
+            needless: Vec::new(),
         };
         let mut owners = std::collections::BTreeMap::<&Labels, usize>::new();
         for Notification {
@@ -100,19 +114,19 @@ impl Score {
                             Some((distance(incident, &about, *at)?, index))
                         });
                 let Some((_, index)) = distances.min_by_key(|(distance, _)| *distance) else {
-                    match is_page {
-                        true => score.false_pages.push(format!("{at} {labels:?}")),
-                        false => score.other_warnings += 1,
-                    }
+                    score.needless.push(Needless {
+                        at: *at,
+                        is_page,
+                        summary: summary.clone(),
+                    });
                     continue;
                 };
                 owners.insert(labels, index);
                 firing.insert(index);
                 let told = &mut score.told[index];
-                if *at <= incidents[index].mended
-                    && !labels.contains_key("cause")
-                    && *told.first_at.get_or_insert(*at) == *at
-                {
+                let is_in_time = *at <= incidents[index].mended && !labels.contains_key("cause");
+                told.was_critical |= is_in_time && labels["severity"] == "critical";
+                if is_in_time && *told.first_at.get_or_insert(*at) == *at {
                     told.first_names_the_cause |=
                         names_the_cause(&incidents[index], labels, summary);
                 }

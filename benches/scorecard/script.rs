@@ -5,11 +5,11 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::account::{Pipeline, ZONES, Zone};
 use crate::faults::{Cause, FAULTS, Fault, Reach, branch};
+use crate::human;
 use crate::rig::minutes;
 
 /// The zones take turns. Each slot starts its zone's incidents in its first third.
 pub const SLOT_MINUTES: i64 = 180;
-const UNTIL_MENDED: i64 = 100;
 
 pub struct Incident {
     pub fault: &'static Fault,
@@ -36,7 +36,8 @@ impl Deck {
             {
                 return self.cards.remove(index);
             }
-            let mut more = Vec::from_iter(FAULTS.iter().filter(|fault| fault.reach == reach));
+            let all = FAULTS.iter().chain(human::FAULTS);
+            let mut more = Vec::from_iter(all.filter(|fault| fault.reach == reach));
             self.random.shuffle(&mut more);
             self.cards.extend(more);
         }
@@ -96,25 +97,29 @@ pub fn write(account: &mut Account, seed: u64, length: SignedDuration) -> Vec<In
         for (fault, pipeline, window) in plan {
             let began =
                 slot + SignedDuration::from_secs(random.i64(window.start * 60..window.end * 60));
-            let mended = began
-                + minutes(if fault.reach == Reach::Account {
-                    8
-                } else {
-                    UNTIL_MENDED
-                });
-            account.at(began, move |account| _ = (fault.begin)(account, pipeline));
-            account.at(mended, move |account| _ = (fault.mend)(account, pipeline));
+            let ends = fault.sequels.iter().map(|(delay, it)| delay + it.lasts);
+            if began + minutes(ends.fold(fault.lasts, i64::max)) > start + length {
+                continue;
+            }
+            let sequels = fault.sequels.iter();
+            let sequels = sequels.map(|(delay, sequel)| (began + minutes(*delay), sequel));
             let is_during_a_large_one = number % 2 == 0 && fault.reach == Reach::Pipeline;
-            incidents.push(Incident {
-                fault,
-                pipeline,
-                began,
-                mended,
-                is_during_a_large_one,
-            });
+            for (began, fault) in std::iter::once((began, fault)).chain(sequels) {
+                let mended = began + minutes(fault.lasts);
+                account.at(began, move |account| _ = (fault.begin)(account, pipeline));
+                account.at(mended, move |account| _ = (fault.mend)(account, pipeline));
+                incidents.push(Incident {
+                    fault,
+                    pipeline,
+                    began,
+                    mended,
+                    is_during_a_large_one,
+                });
+            }
         }
         add_noise(account, slot, Zone((zone.0 + 1) % ZONES), &mut random);
     }
+    incidents.sort_by_key(|incident| incident.began);
     incidents
 }
 

@@ -81,6 +81,7 @@ pub enum Suspension {
     Errors,
     UpstreamUser,
     UpstreamErrors,
+    Cloned,
 }
 
 impl Suspension {
@@ -90,12 +91,14 @@ impl Suspension {
             "SUSPENDED_DUE_TO_ERRORS",
             "UPSTREAM_USER_SUSPENDED",
             "UPSTREAM_SUSPENDED_DUE_TO_ERRORS",
+            "CLONED_AUTO_SUSPENDED",
         ][self as usize]
     }
 
     pub fn message(self) -> &'static str {
         match self {
             Self::User => "The DT was suspended by a user",
+            Self::Cloned => "The DT was suspended because it was cloned",
             Self::Errors => "The DT was suspended due to 5 consecutive refresh errors",
             Self::UpstreamUser | Self::UpstreamErrors => {
                 "The DT was suspended because an upstream DT was suspended"
@@ -118,6 +121,7 @@ pub struct DynamicTableState {
     pub target_lag: Option<Ms>,
     pub mode: RefreshMode,
     pub data_time: Ms,
+    pub is_clone: bool,
     pub suspension: Option<Suspension>,
     pub last_suspended: Option<Ms>,
     pub last_resumed: Option<Ms>,
@@ -163,6 +167,7 @@ impl Account {
             target_lag: spec.target_lag,
             mode: spec.mode,
             data_time: self.now,
+            is_clone: false,
             suspension: None,
             last_suspended: None,
             last_resumed: None,
@@ -188,6 +193,16 @@ impl Account {
             self.dynamic_tables[input].consumers.push(id);
         }
         self.initialize(id);
+        self
+    }
+
+    /// As a clone, which is suspended from the start.
+    pub fn add_cloned_dynamic_table(&mut self, spec: DynamicTable) -> &mut Self {
+        let name = spec.name.clone();
+        let table = self.add_dynamic_table(spec).dynamic_tables.named_mut(&name);
+        table.is_clone = true;
+        let id = table.id;
+        self.suspend_with_consumers(id, Suspension::Cloned);
         self
     }
 

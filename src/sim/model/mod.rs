@@ -57,7 +57,7 @@ pub(crate) use table::{EXTENSION_DAYS, RETENTION_DAYS, TableKind, TableState};
 pub(crate) use task::{Procedure, TASK_TIMEOUT, TaskState};
 pub use task_spec::Task;
 use truth::Truth;
-pub use truth::{Offence, Traffic};
+pub use truth::{Offence, TaskRun, Traffic};
 pub use warehouse::Size;
 pub(crate) use warehouse::Warehouse;
 

@@ -1,6 +1,6 @@
 //! Task runs: from the start of a graph, through the queue and the graph, to a retry or a suspension.
 
-use super::{Account, Event, FailureId, Id, TASK_TIMEOUT};
+use super::{Account, Event, FailureId, Id};
 use crate::time::{Ms, SECOND};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -164,8 +164,8 @@ impl Account {
         task.executing = Some(number);
         let length = match failure {
             Some(_) => duration.min(2 * SECOND),
-            None if task.hangs => TASK_TIMEOUT,
-            None => duration.min(TASK_TIMEOUT),
+            None if task.hangs => task.timeout,
+            None => duration.min(task.timeout),
         };
         let run = &mut self.runs[number];
         (run.state, run.started, run.failure) = (RunState::Executing, Some(self.now), failure);
@@ -195,6 +195,7 @@ impl Account {
         };
         let task = &mut self.tasks[run.task];
         task.executing = None;
+        let timeout = task.timeout;
         if let Some(index) = task.warehouse {
             self.warehouses[index].end_query(self.now);
         }
@@ -204,9 +205,9 @@ impl Account {
             self.fail_run(number, failure);
         } else if run
             .started
-            .is_some_and(|started| self.now - started >= TASK_TIMEOUT)
+            .is_some_and(|started| self.now - started >= timeout)
         {
-            let seconds = TASK_TIMEOUT / SECOND;
+            let seconds = timeout / SECOND;
             let message = format!(
                 "Statement reached its statement or warehouse timeout of {seconds} second(s) and was canceled."
             );

@@ -7,7 +7,7 @@ use super::schedule::Schedule;
 use super::{Account, DEFAULT_OWNER, Event, FailureId, Id, Task};
 use crate::time::{self, HOUR, Ms, SECOND};
 
-/// `USER_TASK_TIMEOUT_MS`, which every task leaves at its default.
+/// The default of `USER_TASK_TIMEOUT_MS`.
 pub const TASK_TIMEOUT: Ms = HOUR;
 
 pub struct Procedure {
@@ -30,6 +30,7 @@ pub struct TaskState {
     pub root: Option<Id>,
     pub failure_limit: u32,
     pub retries: u8,
+    pub timeout: Ms,
     pub started: bool,
     pub resumed: Option<Ms>,
     pub last_suspension: Option<(Ms, &'static str)>,
@@ -93,6 +94,7 @@ impl Account {
             duration: task.duration.unwrap_or(20 * SECOND),
             failure_limit: task.failure_limit.unwrap_or(10),
             retries: task.retries,
+            timeout: task.timeout.unwrap_or(TASK_TIMEOUT),
             ..TaskState::default()
         };
         for source in task.reads.iter().map(|text| name.resolve(text)) {

@@ -22,6 +22,7 @@ pub struct Task {
     pub(super) duration: Option<Ms>,
     pub(super) failure_limit: Option<u32>,
     pub(super) retries: u8,
+    pub(super) timeout: Option<Ms>,
     pub(super) never_resumed: bool,
 }
 
@@ -121,6 +122,14 @@ impl Task {
     pub fn retries(self, retries: u8) -> Self {
         Self {
             retries: retries.min(30),
+            ..self
+        }
+    }
+
+    /// `USER_TASK_TIMEOUT_MS`, in place of an hour.
+    pub fn timeout(self, timeout: SignedDuration) -> Self {
+        Self {
+            timeout: Some(time::millis(timeout)),
             ..self
         }
     }

@@ -67,6 +67,16 @@ impl Traffic {
     }
 }
 
+/// One run of a task, as far as it has got.
+#[derive(Clone, Debug)]
+pub struct TaskRun {
+    pub task: String,
+    pub scheduled: Timestamp,
+    pub started: Option<Timestamp>,
+    pub ended: Option<Timestamp>,
+    pub has_succeeded: bool,
+}
+
 /// What ended when, in that order.
 type Endings<Outcome> = VecDeque<(Ms, Id, Outcome)>;
 
@@ -107,6 +117,21 @@ impl Account {
         count(&self.truth.runs, ended, |task, state| {
             (self.tasks[task].name.to_string(), state.text())
         })
+    }
+
+    /// The runs that were scheduled from `since` on, oldest first.
+    pub fn task_runs(&self, since: Timestamp) -> Vec<TaskRun> {
+        let runs = self
+            .runs
+            .between(since.as_millisecond(), self.now, |run| run.scheduled);
+        runs.map(|(_, run)| TaskRun {
+            task: self.tasks[run.task].name.to_string(),
+            scheduled: time::timestamp(run.scheduled),
+            started: run.started.map(time::timestamp),
+            ended: run.has_ended().then(|| time::timestamp(run.completed)),
+            has_succeeded: run.state == RunState::Succeeded,
+        })
+        .collect()
     }
 
     /// When a task's run, or a dynamic table's refresh, first failed from `since` on.

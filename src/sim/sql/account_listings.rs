@@ -183,7 +183,7 @@ pub fn of_task(task: &TaskState) -> [Parameter; 3] {
             10,
         ),
         ("TASK_AUTO_RETRY_ATTEMPTS", task.retries.into(), 0),
-        ("USER_TASK_TIMEOUT_MS", TASK_TIMEOUT, TASK_TIMEOUT),
+        ("USER_TASK_TIMEOUT_MS", task.timeout, TASK_TIMEOUT),
     ]
     .map(|(key, value, default)| Parameter {
         key,

@@ -161,7 +161,9 @@ pub const DYNAMIC_TABLES: &[Column<Entry<DynamicTableState>>] = &[
     ("last_suspended_on", Ltz, |_, table| {
         Value::time(table.last_suspended)
     }),
-    ("is_clone", Text, |_, _| "false".into()),
+    ("is_clone", Text, |_, table| {
+        if table.is_clone { "true" } else { "false" }.into()
+    }),
     ("is_replica", Text, |_, _| "false".into()),
     ("is_iceberg", Text, |_, _| "false".into()),
     ("data_timestamp", Ltz, |_, table| {
