@@ -9,8 +9,8 @@ use serde_json::Value;
 
 const SIZES: [usize; 2] = [1_000, 10_000];
 const RUNS: usize = 3;
-const MOST_SECONDS: f64 = 2.0;
-const MOST_GROWTH: f64 = 12.0;
+const MAX_SECONDS: f64 = 2.0;
+const MAX_GROWTH: f64 = 12.0;
 /// One pipeline in this many has a MERGE that does not deduplicate.
 const FAULTY_ONE_IN: usize = 10;
 
@@ -38,14 +38,14 @@ fn main() -> Result<()> {
     let met = |is_met| if is_met { "met" } else { "MISSED" };
     let growth = seconds[1] / seconds[0];
     println!(
-        "At most {MOST_SECONDS} s for {} files: {}",
+        "At most {MAX_SECONDS} s for {} files: {}",
         SIZES[0],
-        met(seconds[0] <= MOST_SECONDS)
+        met(seconds[0] <= MAX_SECONDS)
     );
     println!(
-        "At most {MOST_GROWTH} times that for {}: {growth:.1}, {}",
+        "At most {MAX_GROWTH} times that for {}: {growth:.1}, {}",
         SIZES[1],
-        met(growth <= MOST_GROWTH)
+        met(growth <= MAX_GROWTH)
     );
     Ok(())
 }

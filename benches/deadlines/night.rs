@@ -64,7 +64,7 @@ pub fn plan(
                 .at(from, move |it| {
                     _ = it.overload_warehouse(&busy, minutes(wait))
                 })
-                .at(from + minutes(60), move |it| _ = it.mend_warehouse(&free));
+                .at(from + minutes(60), move |it| _ = it.repair_warehouse(&free));
         }
         Some(Trouble::FailedStep) => {
             let [failing, root] = [troubled, 0].map(|step| graph.steps[step].task.clone());

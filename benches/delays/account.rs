@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::rig::minutes;
 
 const OF_EACH_SORT: usize = 5;
-const FAILURES_A_DAY: i64 = 10;
+const FAILURES_PER_DAY: i64 = 10;
 const ERROR: &str = "Division by zero";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -140,7 +140,7 @@ fn add(account: &mut Account, sort: Sort, number: usize, every: i64, shows_effec
 /// Each object fails once at a time, and the sorts take turns.
 pub fn plan_failures(account: &mut Account, seed: u64, from: Timestamp, days: i64) -> Vec<Failure> {
     let mut random = fastrand::Rng::with_seed(seed);
-    let apart = 24 * 60 / FAILURES_A_DAY;
+    let apart = 24 * 60 / FAILURES_PER_DAY;
     let plan = |turn: i64| {
         let sort = Sort::ALL[turn as usize % Sort::ALL.len()];
         let name = sort.name(turn as usize / Sort::ALL.len() % OF_EACH_SORT);
@@ -151,20 +151,20 @@ pub fn plan_failures(account: &mut Account, seed: u64, from: Timestamp, days: i6
                 account.fail_next_runs(&failing, 1, ERROR);
             } else {
                 account.fail_dynamic_table(&failing, ERROR);
-                mend_after_one_refresh(account, failing, from);
+                repair_after_one_refresh(account, failing, from);
             }
         });
         Failure { name, sort, from }
     };
-    (0..days * FAILURES_A_DAY).map(plan).collect()
+    (0..days * FAILURES_PER_DAY).map(plan).collect()
 }
 
-fn mend_after_one_refresh(account: &mut Account, name: String, since: Timestamp) {
+fn repair_after_one_refresh(account: &mut Account, name: String, since: Timestamp) {
     if account.first_failure(&name, since).is_some() {
-        account.mend_dynamic_table(&name);
+        account.repair_dynamic_table(&name);
     } else {
         account.at(account.now() + minutes(1), move |account| {
-            mend_after_one_refresh(account, name, since);
+            repair_after_one_refresh(account, name, since);
         });
     }
 }

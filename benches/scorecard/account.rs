@@ -9,10 +9,10 @@ use crate::rig::minutes;
 /// The one in which faults are played.
 pub const DATABASE: &str = "DB";
 pub const ZONES: usize = 3;
-pub const PIPELINES_A_ZONE: usize = 3;
+pub const PIPELINES_PER_ZONE: usize = 3;
 pub const LANDING_TABLES: [&str; 3] = ["LAND_A", "LAND_B", "LAND_C"];
 const CHECKED_TABLES: [&str; 3] = ["SUMMARY", "MART", "RATES"];
-const JUNK_SCHEMA: &str = "JUNK";
+const ABANDONED_SCHEMA: &str = "ABANDONED";
 
 /// Its pipelines share a warehouse, that warehouse's monitor, and a schema that a loader fills.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +20,7 @@ pub struct Zone(pub usize);
 
 impl Zone {
     pub fn pipelines(self) -> impl Iterator<Item = Pipeline> {
-        (0..PIPELINES_A_ZONE).map(move |n| Pipeline(self.0 * PIPELINES_A_ZONE + n))
+        (0..PIPELINES_PER_ZONE).map(move |n| Pipeline(self.0 * PIPELINES_PER_ZONE + n))
     }
 
     pub fn warehouse(self) -> String {
@@ -71,7 +71,7 @@ impl Pipeline {
     }
 
     pub fn zone(self) -> Zone {
-        Zone(self.0 / PIPELINES_A_ZONE)
+        Zone(self.0 / PIPELINES_PER_ZONE)
     }
 
     pub fn report_warehouse(self) -> String {
@@ -143,7 +143,7 @@ pub fn build(seed: u64, now: Timestamp, end: Timestamp) -> Account {
         .keep_history(minutes(24 * 60))
         .add_warehouse("OLD_WH", Size::Small, 60);
     for n in 0..10 {
-        let name = |object: &str| format!("DB.{JUNK_SCHEMA}.{object}{n}");
+        let name = |object: &str| format!("DB.{ABANDONED_SCHEMA}.{object}{n}");
         account
             .add_table(Table::new(&name("T")).fed_every(minutes(24 * 60)))
             .add_stream(

@@ -1,4 +1,4 @@
-//! What can go wrong: how each fault begins and is mended, and what a page must name.
+//! What can go wrong: how each fault begins and is repaired, and what a page must name.
 
 use frostwatch_sim::{Account, Kind as Objects, Stream};
 use jiff::SignedDuration;
@@ -37,12 +37,12 @@ pub struct Fault {
     pub reach: Reach,
     pub cause: Cause,
     pub begin: fn(&mut Account, Pipeline) -> &mut Account,
-    pub mend: fn(&mut Account, Pipeline) -> &mut Account,
-    /// Minutes from the beginning to the mend.
+    pub repair: fn(&mut Account, Pipeline) -> &mut Account,
+    /// Minutes from the beginning to the repair.
     pub lasts: i64,
-    /// By its runbook it is critical before it is mended, so a warning alone misses it.
+    /// By its runbook it is critical before it is repaired, so a warning alone misses it.
     pub is_critical: bool,
-    /// In place of the mend, a person dismisses its incident.
+    /// In place of the repair, a person dismisses its incident.
     pub is_dismissed: bool,
     /// Faults that follow from it, each with the minutes from this one's beginning to its own.
     pub sequels: &'static [(i64, Fault)],
@@ -54,7 +54,7 @@ impl Fault {
         reach: Reach::Pipeline,
         cause: Cause::Account,
         begin: |account, _| account,
-        mend: |account, _| account,
+        repair: |account, _| account,
         lasts: 100,
         is_critical: false,
         is_dismissed: false,
@@ -82,7 +82,7 @@ fn outage(account: &mut Account, is_down: bool) -> &mut Account {
     account
 }
 
-/// It fails for 20 minutes in each 40, until it is mended.
+/// It fails for 20 minutes in each 40, until it is repaired.
 fn flap(account: &mut Account, pipeline: Pipeline) -> &mut Account {
     for start in [0, 40, 80] {
         let at = account.now() + minutes(start);
@@ -123,19 +123,19 @@ fn each_landing(account: &mut Account, one: Pipeline, step: Step) -> &mut Accoun
     })
 }
 
-fn mend_reports(account: &mut Account, one: Pipeline) -> &mut Account {
+fn repair_reports(account: &mut Account, one: Pipeline) -> &mut Account {
     let reports = one
         .zone()
         .pipelines()
         .map(|pipeline| pipeline.name("REPORT"));
     reports.fold(account, |account, task| {
-        account.mend_task(&task).resume_task(&task)
+        account.repair_task(&task).resume_task(&task)
     })
 }
 
-pub fn mend_all_but_merge(account: &mut Account, pipeline: Pipeline) -> &mut Account {
+pub fn repair_all_but_merge(account: &mut Account, pipeline: Pipeline) -> &mut Account {
     for task in ["SUMMARIZE", "ARCHIVE"].map(|task| pipeline.name(task)) {
-        account.mend_task(&task).resume_task(&task);
+        account.repair_task(&task).resume_task(&task);
     }
     for table in ["CLEAN", "FACTS", "MART", "LIVE"] {
         account.resume_dynamic_table(&pipeline.name(table));
@@ -143,11 +143,11 @@ pub fn mend_all_but_merge(account: &mut Account, pipeline: Pipeline) -> &mut Acc
     account
 }
 
-pub fn mend_zone(account: &mut Account, one: Pipeline) -> &mut Account {
+pub fn repair_zone(account: &mut Account, one: Pipeline) -> &mut Account {
     one.zone().pipelines().fold(account, |account, pipeline| {
         let merge = pipeline.name("MERGE");
-        mend_all_but_merge(account, pipeline)
-            .mend_task(&merge)
+        repair_all_but_merge(account, pipeline)
+            .repair_task(&merge)
             .resume_task(&merge)
     })
 }
@@ -157,7 +157,7 @@ pub const FAULTS: &[Fault] = &[
         name: "source of a stream replaced",
         cause: Cause::Object("EXPORT_STREAM"),
         begin: |a, p| a.add_table(p.exports()),
-        mend: |a, p| {
+        repair: |a, p| {
             a.recreate_stream(&p.name("EXPORT_STREAM"))
                 .resume_task(&p.name("ARCHIVE"))
         },
@@ -172,7 +172,7 @@ pub const FAULTS: &[Fault] = &[
                 "Change tracking is not enabled on the base table",
             )
         },
-        mend: |a, p| {
+        repair: |a, p| {
             a.recreate_stream(&p.name("CHANGES"))
                 .resume_task(&p.name("MERGE"))
         },
@@ -187,36 +187,39 @@ pub const FAULTS: &[Fault] = &[
                     .unconsumed_for(minutes(13 * 24 * 60 + 60)),
             )
         },
-        mend: |a, p| a.drop(&p.name("FORGOTTEN")),
+        repair: |a, p| a.drop(&p.name("FORGOTTEN")),
         ..Fault::CRITICAL
     },
     Fault {
         name: "task suspended by Snowflake",
         cause: Cause::Object("MERGE"),
         begin: |a, p| a.suspend_task_because(&p.name("MERGE"), "GRANT_OWNERSHIP"),
-        mend: |a, p| a.resume_task(&p.name("MERGE")),
+        repair: |a, p| a.resume_task(&p.name("MERGE")),
         ..Fault::CRITICAL
     },
     Fault {
         name: "task suspended and forgotten",
         cause: Cause::Object("MERGE"),
         begin: |a, p| a.suspend_task(&p.name("MERGE")),
-        mend: |a, p| a.resume_task(&p.name("MERGE")),
+        repair: |a, p| a.resume_task(&p.name("MERGE")),
         ..Fault::WARNING
     },
     Fault {
         name: "root task fails until it suspends itself",
         cause: Cause::Object("MERGE"),
         begin: |a, p| a.fail_task(&p.name("MERGE"), ERROR),
-        mend: |a, p| a.mend_task(&p.name("MERGE")).resume_task(&p.name("MERGE")),
+        repair: |a, p| {
+            a.repair_task(&p.name("MERGE"))
+                .resume_task(&p.name("MERGE"))
+        },
         ..Fault::CRITICAL
     },
     Fault {
         name: "child task fails until its root is suspended",
         cause: Cause::Object("SUMMARIZE"),
         begin: |a, p| a.fail_task(&p.name("SUMMARIZE"), ERROR),
-        mend: |a, p| {
-            a.mend_task(&p.name("SUMMARIZE"))
+        repair: |a, p| {
+            a.repair_task(&p.name("SUMMARIZE"))
                 .resume_task(&p.name("MERGE"))
         },
         ..Fault::CRITICAL
@@ -225,43 +228,43 @@ pub const FAULTS: &[Fault] = &[
         name: "task hangs",
         cause: Cause::Object("REPORT"),
         begin: |a, p| a.hang_task(&p.name("REPORT")),
-        mend: |a, p| a.mend_task(&p.name("REPORT")),
+        repair: |a, p| a.repair_task(&p.name("REPORT")),
         ..Fault::WARNING
     },
     Fault {
         name: "task is no longer scheduled",
         cause: Cause::Object("REPORT"),
         begin: |a, p| a.stall_task(&p.name("REPORT")),
-        mend: |a, p| a.mend_task(&p.name("REPORT")),
+        repair: |a, p| a.repair_task(&p.name("REPORT")),
         ..Fault::CRITICAL
     },
     Fault {
         name: "task outlasts its schedule",
         cause: Cause::Object("REPORT"),
         begin: |a, p| a.set_task_duration(&p.name("REPORT"), minutes(7)),
-        mend: |a, p| a.set_task_duration(&p.name("REPORT"), USUAL_RUN),
+        repair: |a, p| a.set_task_duration(&p.name("REPORT"), USUAL_RUN),
         ..Fault::WARNING
     },
     Fault {
         name: "task queues",
         cause: Cause::Object("REPORT"),
         begin: |a, p| a.overload_warehouse(&p.report_warehouse(), minutes(3)),
-        mend: |a, p| a.mend_warehouse(&p.report_warehouse()),
+        repair: |a, p| a.repair_warehouse(&p.report_warehouse()),
         ..Fault::WARNING
     },
     Fault {
         name: "task dropped",
         cause: Cause::Object("REPORT"),
         begin: |a, p| a.drop(&p.name("REPORT")),
-        mend: |a, p| a.add_task(p.report()),
+        repair: |a, p| a.add_task(p.report()),
         ..Fault::CRITICAL
     },
     Fault {
         name: "dynamic table fails until it suspends itself",
         cause: Cause::Object("CLEAN"),
         begin: |a, p| a.fail_dynamic_table(&p.name("CLEAN"), ERROR),
-        mend: |a, p| {
-            a.mend_dynamic_table(&p.name("CLEAN"))
+        repair: |a, p| {
+            a.repair_dynamic_table(&p.name("CLEAN"))
                 .resume_dynamic_table(&p.name("CLEAN"))
         },
         ..Fault::CRITICAL
@@ -270,14 +273,14 @@ pub const FAULTS: &[Fault] = &[
         name: "dynamic table suspended and forgotten",
         cause: Cause::Object("FACTS"),
         begin: |a, p| a.suspend_dynamic_table(&p.name("FACTS")),
-        mend: |a, p| a.resume_dynamic_table(&p.name("FACTS")),
+        repair: |a, p| a.resume_dynamic_table(&p.name("FACTS")),
         ..Fault::WARNING
     },
     Fault {
         name: "dynamic table lags",
         cause: Cause::Object("FACTS"),
         begin: |a, p| a.set_refresh_duration(&p.name("FACTS"), minutes(40)),
-        mend: |a, p| a.set_refresh_duration(&p.name("FACTS"), USUAL_REFRESH),
+        repair: |a, p| a.set_refresh_duration(&p.name("FACTS"), USUAL_REFRESH),
         ..Fault::CRITICAL
     },
     Fault {
@@ -290,63 +293,63 @@ pub const FAULTS: &[Fault] = &[
         name: "dynamic table refreshes slowly",
         cause: Cause::Object("LIVE"),
         begin: |a, p| a.set_refresh_duration(&p.name("LIVE"), SignedDuration::from_secs(55)),
-        mend: |a, p| a.set_refresh_duration(&p.name("LIVE"), USUAL_REFRESH),
+        repair: |a, p| a.set_refresh_duration(&p.name("LIVE"), USUAL_REFRESH),
         ..Fault::WARNING
     },
     Fault {
         name: "pipe stops",
         cause: Cause::Object("PIPE"),
         begin: |a, p| a.stop_pipe(&p.name("PIPE"), "STOPPED_STAGE_DROPPED"),
-        mend: |a, p| a.mend_pipe(&p.name("PIPE")),
+        repair: |a, p| a.repair_pipe(&p.name("PIPE")),
         ..Fault::CRITICAL
     },
     Fault {
         name: "pipe fails to load",
         cause: Cause::Object("PIPE"),
         begin: |a, p| a.fail_loads(&p.name("PIPE"), ERROR),
-        mend: |a, p| a.mend_pipe(&p.name("PIPE")),
+        repair: |a, p| a.repair_pipe(&p.name("PIPE")),
         ..Fault::WARNING
     },
     Fault {
         name: "pipe backs up",
         cause: Cause::Object("PIPE"),
         begin: |a, p| a.clog_pipe(&p.name("PIPE")),
-        mend: |a, p| a.mend_pipe(&p.name("PIPE")),
+        repair: |a, p| a.repair_pipe(&p.name("PIPE")),
         ..Fault::WARNING
     },
     Fault {
         name: "channel breaks",
         cause: Cause::Object("WEB"),
         begin: |a, p| a.break_channel(&p.name("CLICKS"), "WEB", "ERR_CHANNEL_MUST_BE_REOPENED"),
-        mend: |a, p| a.mend_channel(&p.name("CLICKS"), "WEB"),
+        repair: |a, p| a.repair_channel(&p.name("CLICKS"), "WEB"),
         ..Fault::CRITICAL
     },
     Fault {
         name: "channel rejects rows",
         cause: Cause::Object("WEB"),
         begin: |a, p| a.reject_rows(&p.name("CLICKS"), "WEB", ERROR),
-        mend: |a, p| a.mend_channel(&p.name("CLICKS"), "WEB"),
+        repair: |a, p| a.repair_channel(&p.name("CLICKS"), "WEB"),
         ..Fault::WARNING
     },
     Fault {
         name: "channel slows",
         cause: Cause::Object("WEB"),
         begin: |a, p| a.slow_channel(&p.name("CLICKS"), "WEB", minutes(2)),
-        mend: |a, p| a.mend_channel(&p.name("CLICKS"), "WEB"),
+        repair: |a, p| a.repair_channel(&p.name("CLICKS"), "WEB"),
         ..Fault::WARNING
     },
     Fault {
         name: "table emptied",
         cause: Cause::Object("RATES"),
         begin: |a, p| a.stop_feed(&p.name("RATES")).truncate(&p.name("RATES")),
-        mend: |a, p| a.resume_feed(&p.name("RATES")),
+        repair: |a, p| a.resume_feed(&p.name("RATES")),
         ..Fault::CRITICAL
     },
     Fault {
         name: "feed stops",
         cause: Cause::Object("RATES"),
         begin: |a, p| a.stop_feed(&p.name("RATES")),
-        mend: |a, p| a.resume_feed(&p.name("RATES")),
+        repair: |a, p| a.resume_feed(&p.name("RATES")),
         ..Fault::WARNING
     },
     Fault {
@@ -354,7 +357,7 @@ pub const FAULTS: &[Fault] = &[
         reach: Reach::Account,
         cause: Cause::Account,
         begin: |a, _| a.revoke_all(Objects::Stream, "DB"),
-        mend: |a, _| a.grant("DB"),
+        repair: |a, _| a.grant("DB"),
         // What vanishes for under an hour raises nothing.
         lasts: 75,
         ..Fault::WARNING
@@ -364,7 +367,7 @@ pub const FAULTS: &[Fault] = &[
         reach: Reach::Account,
         cause: Cause::Account,
         begin: |a, _| outage(a, true),
-        mend: |a, _| outage(a, false),
+        repair: |a, _| outage(a, false),
         lasts: 8,
         ..Fault::CRITICAL
     },
@@ -372,7 +375,7 @@ pub const FAULTS: &[Fault] = &[
         name: "task flaps",
         cause: Cause::Object("REPORT"),
         begin: flap,
-        mend: |a, p| a.mend_task(&p.name("REPORT")),
+        repair: |a, p| a.repair_task(&p.name("REPORT")),
         ..Fault::CRITICAL
     },
     Fault {
@@ -380,7 +383,7 @@ pub const FAULTS: &[Fault] = &[
         reach: Reach::Zone,
         cause: Cause::Shared(|zone| zone.monitor()),
         begin: |a, p| a.spend_credits(&p.zone().monitor(), 100.0, 0.0),
-        mend: |a, p| mend_zone(a.spend_credits(&p.zone().monitor(), 0.0, 0.0), p),
+        repair: |a, p| repair_zone(a.spend_credits(&p.zone().monitor(), 0.0, 0.0), p),
         ..Fault::CRITICAL
     },
     Fault {
@@ -388,7 +391,7 @@ pub const FAULTS: &[Fault] = &[
         reach: Reach::Zone,
         cause: Cause::Shared(|zone| zone.warehouse()),
         begin: |a, p| a.set_auto_resume(&p.zone().warehouse(), false),
-        mend: |a, p| mend_zone(a.set_auto_resume(&p.zone().warehouse(), true), p),
+        repair: |a, p| repair_zone(a.set_auto_resume(&p.zone().warehouse(), true), p),
         ..Fault::CRITICAL
     },
     Fault {
@@ -396,7 +399,7 @@ pub const FAULTS: &[Fault] = &[
         reach: Reach::Zone,
         cause: Cause::Shared(|zone| zone.warehouse()),
         begin: |a, p| a.overload_warehouse(&p.zone().warehouse(), minutes(3)),
-        mend: |a, p| a.mend_warehouse(&p.zone().warehouse()),
+        repair: |a, p| a.repair_warehouse(&p.zone().warehouse()),
         ..Fault::WARNING
     },
     Fault {
@@ -404,7 +407,7 @@ pub const FAULTS: &[Fault] = &[
         reach: Reach::Zone,
         cause: Cause::Shared(|_| "PIPELINES".to_owned()),
         begin: |a, p| fail_each(a, p, "MERGE", NO_EXECUTE),
-        mend: mend_zone,
+        repair: repair_zone,
         ..Fault::CRITICAL
     },
     Fault {
@@ -412,7 +415,7 @@ pub const FAULTS: &[Fault] = &[
         reach: Reach::Zone,
         cause: Cause::Shared(|_| LANDING_TABLES[0].to_owned()),
         begin: |a, p| fail_each(a, p, "REPORT", NO_COLUMN),
-        mend: mend_reports,
+        repair: repair_reports,
         ..Fault::CRITICAL
     },
     Fault {
@@ -420,7 +423,7 @@ pub const FAULTS: &[Fault] = &[
         reach: Reach::Zone,
         cause: Cause::Shared(|_| "TIDY".to_owned()),
         begin: |a, p| fail_each(a, p, "SUMMARIZE", NO_FUNCTION),
-        mend: mend_zone,
+        repair: repair_zone,
         ..Fault::CRITICAL
     },
     Fault {
@@ -428,7 +431,7 @@ pub const FAULTS: &[Fault] = &[
         reach: Reach::Zone,
         cause: Cause::Shared(|_| "people stopped".to_owned()),
         begin: deploy,
-        mend: mend_zone,
+        repair: repair_zone,
         ..Fault::WARNING
     },
     Fault {
@@ -436,7 +439,7 @@ pub const FAULTS: &[Fault] = &[
         reach: Reach::Zone,
         cause: Cause::Shared(|zone| format!("DB.{}", zone.schema())),
         begin: |a, p| each_landing(a, p, Account::stop_feed),
-        mend: |a, p| each_landing(a, p, Account::resume_feed),
+        repair: |a, p| each_landing(a, p, Account::resume_feed),
         ..Fault::WARNING
     },
 ];

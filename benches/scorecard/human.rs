@@ -3,7 +3,7 @@
 use frostwatch_sim::Account;
 
 use crate::account::Pipeline;
-use crate::faults::{Cause, ERROR, Fault, Reach, mend_all_but_merge, mend_zone};
+use crate::faults::{Cause, ERROR, Fault, Reach, repair_all_but_merge, repair_zone};
 use crate::rig::minutes;
 
 type Action = fn(&mut Account, Pipeline) -> &mut Account;
@@ -22,7 +22,7 @@ fn resume_merge(account: &mut Account, pipeline: Pipeline) -> &mut Account {
 }
 
 fn repair_merge(account: &mut Account, pipeline: Pipeline) -> &mut Account {
-    resume_merge(account.mend_task(&pipeline.name("MERGE")), pipeline)
+    resume_merge(account.repair_task(&pipeline.name("MERGE")), pipeline)
 }
 
 fn fail_clean(account: &mut Account, pipeline: Pipeline) -> &mut Account {
@@ -35,7 +35,7 @@ fn resume_clean(account: &mut Account, pipeline: Pipeline) -> &mut Account {
 
 fn repair_clean(account: &mut Account, pipeline: Pipeline) -> &mut Account {
     resume_clean(
-        account.mend_dynamic_table(&pipeline.name("CLEAN")),
+        account.repair_dynamic_table(&pipeline.name("CLEAN")),
         pipeline,
     )
 }
@@ -57,7 +57,7 @@ fn raise_quota(account: &mut Account, pipeline: Pipeline) -> &mut Account {
 const EMPTIED: Fault = Fault {
     cause: Cause::Object("RATES"),
     begin: |a, p| a.stop_feed(&p.name("RATES")).truncate(&p.name("RATES")),
-    mend: |a, p| a.resume_feed(&p.name("RATES")),
+    repair: |a, p| a.resume_feed(&p.name("RATES")),
     lasts: 45,
     ..Fault::CRITICAL
 };
@@ -78,21 +78,21 @@ pub const FAULTS: &[Fault] = &[
             after(a, 35, p, deploy_failing_report);
             after(a, 70, p, deploy_failing_report)
         },
-        mend: |a, p| a.add_task(p.report()),
+        repair: |a, p| a.add_task(p.report()),
         ..Fault::CRITICAL
     },
     Fault {
         name: "task resumed without a fix",
         cause: Cause::Object("MERGE"),
         begin: |a, p| after(fail_merge(a, p), 65, p, resume_merge),
-        mend: repair_merge,
+        repair: repair_merge,
         ..Fault::CRITICAL
     },
     Fault {
         name: "dynamic table resumed without a fix",
         cause: Cause::Object("CLEAN"),
         begin: |a, p| after(fail_clean(a, p), 55, p, resume_clean),
-        mend: repair_clean,
+        repair: repair_clean,
         ..Fault::CRITICAL
     },
     Fault {
@@ -103,7 +103,7 @@ pub const FAULTS: &[Fault] = &[
             after(a, 80, p, |a, p| a.grant(&p.name("MERGE")));
             fail_merge(a, p)
         },
-        mend: repair_merge,
+        repair: repair_merge,
         ..Fault::CRITICAL
     },
     Fault {
@@ -114,7 +114,7 @@ pub const FAULTS: &[Fault] = &[
             after(a, 80, p, |a, p| a.grant(&p.name("PIPE")));
             a.stop_pipe(&p.name("PIPE"), "STOPPED_STAGE_DROPPED")
         },
-        mend: |a, p| a.mend_pipe(&p.name("PIPE")),
+        repair: |a, p| a.repair_pipe(&p.name("PIPE")),
         ..Fault::CRITICAL
     },
     Fault {
@@ -129,7 +129,7 @@ pub const FAULTS: &[Fault] = &[
                 name: "dismissed task resumed, and fails again",
                 cause: Cause::Object("MERGE"),
                 begin: resume_merge,
-                mend: repair_merge,
+                repair: repair_merge,
                 lasts: 45,
                 ..Fault::CRITICAL
             },
@@ -149,10 +149,10 @@ pub const FAULTS: &[Fault] = &[
     },
     Fault {
         name: "quota spent, and one task forgotten in the repair",
-        mend: |a, p| {
+        repair: |a, p| {
             let others = p.zone().pipelines().filter(|other| *other != p);
             let a = others.fold(raise_quota(a, p), resume_merge);
-            p.zone().pipelines().fold(a, mend_all_but_merge)
+            p.zone().pipelines().fold(a, repair_all_but_merge)
         },
         sequels: &[
             (
@@ -168,7 +168,7 @@ pub const FAULTS: &[Fault] = &[
                 170,
                 Fault {
                     name: "quota spent again",
-                    mend: |a, p| mend_zone(raise_quota(a, p), p),
+                    repair: |a, p| repair_zone(raise_quota(a, p), p),
                     ..QUOTA_SPENT
                 },
             ),

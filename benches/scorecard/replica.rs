@@ -62,7 +62,7 @@ pub async fn play(seed: u64, length: SignedDuration, replica: u64) -> Played {
         }
         rig.run_for(minutes(0)).await;
         let now = rig.sim.now();
-        for incident in to_dismiss.extract_if(.., |incident| incident.mended <= now) {
+        for incident in to_dismiss.extract_if(.., |incident| incident.repaired <= now) {
             dismiss(rig.daemon(), incident).await;
             rig.run_for(minutes(0)).await;
         }

@@ -198,7 +198,7 @@ pub fn print_log(incidents: &[Incident], sent: &[Notification]) {
         fault,
         pipeline,
         began,
-        mended,
+        repaired,
         ..
     } in incidents
     {
@@ -207,8 +207,8 @@ pub fn print_log(incidents: &[Incident], sent: &[Notification]) {
             format!("BEGINS in {}: {}", pipeline.schema(), fault.name),
         ));
         lines.push((
-            *mended,
-            format!("MENDED in {}: {}", pipeline.schema(), fault.name),
+            *repaired,
+            format!("REPAIRED in {}: {}", pipeline.schema(), fault.name),
         ));
     }
     for Notification {

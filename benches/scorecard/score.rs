@@ -11,7 +11,7 @@ use crate::replica::{Labels, Played, place};
 use crate::rig::minutes;
 use crate::script::Incident;
 
-/// Alerts where an incident was are put down to it for this long after the mend.
+/// Alerts where an incident was are put down to it for this long after the repair.
 const AFTERMATH: i64 = 150;
 
 /// What people were told of one incident.
@@ -23,11 +23,11 @@ pub struct Told {
     pub pages: usize,
     /// To anyone, with those that say "resolved".
     pub notifications: usize,
-    /// Notifications that said "resolved" before the mend.
+    /// Notifications that said "resolved" before the repair.
     pub resolved_early: usize,
     /// It had a finding, and no alert of its own.
     pub is_hidden: bool,
-    /// A critical alert came before the mend.
+    /// A critical alert came before the repair.
     pub was_critical: bool,
 }
 
@@ -62,7 +62,7 @@ fn names_the_cause(incident: &Incident, labels: &Labels, summary: &str) -> bool 
 /// The lower, the likelier that the alert is about the incident. `None` if it cannot be.
 fn distance(incident: &Incident, labels: &Labels, at: Timestamp) -> Option<u8> {
     let is_elsewhere = labels.get("database").is_some_and(|it| it != DATABASE);
-    if is_elsewhere || !(incident.began..incident.mended + minutes(AFTERMATH)).contains(&at) {
+    if is_elsewhere || !(incident.began..incident.repaired + minutes(AFTERMATH)).contains(&at) {
         return None;
     }
     let ((schema, name), zone) = (place(labels), incident.pipeline.zone());
@@ -124,7 +124,7 @@ impl Score {
                 owners.insert(labels, index);
                 firing.insert(index);
                 let told = &mut score.told[index];
-                let is_in_time = *at <= incidents[index].mended && !labels.contains_key("cause");
+                let is_in_time = *at <= incidents[index].repaired && !labels.contains_key("cause");
                 told.was_critical |= is_in_time && labels["severity"] == "critical";
                 if is_in_time && *told.first_at.get_or_insert(*at) == *at {
                     told.first_names_the_cause |=
@@ -139,7 +139,7 @@ impl Score {
                 .for_each(|index| score.told[*index].notifications += 1);
             ended.iter().for_each(|index| {
                 score.told[*index].resolved_early += usize::from(
-                    *at < incidents[*index].mended && !is_over_by_itself(&incidents[*index]),
+                    *at < incidents[*index].repaired && !is_over_by_itself(&incidents[*index]),
                 )
             });
         }
@@ -161,7 +161,7 @@ impl Score {
     }
 }
 
-/// A rebuild is one event, and has no mend.
+/// A rebuild is one event, and has no repair.
 fn is_over_by_itself(incident: &Incident) -> bool {
     incident.fault.name.ends_with("reinitialized")
 }
@@ -173,7 +173,7 @@ fn had_a_finding(incident: &Incident, replica: &Played) -> bool {
     let minute = |time: Timestamp| {
         (time.duration_since(replica.start).as_mins() as usize).min(replica.scrapes.len())
     };
-    let scrapes = replica.scrapes[minute(incident.began)..minute(incident.mended)]
+    let scrapes = replica.scrapes[minute(incident.began)..minute(incident.repaired)]
         .iter()
         .flatten();
     let own = (incident.pipeline.schema(), object.to_owned());

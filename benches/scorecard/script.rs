@@ -15,7 +15,7 @@ pub struct Incident {
     pub fault: &'static Fault,
     pub pipeline: Pipeline,
     pub began: Timestamp,
-    pub mended: Timestamp,
+    pub repaired: Timestamp,
     /// It begins while a fault of the whole zone lasts.
     pub is_during_a_large_one: bool,
 }
@@ -105,14 +105,16 @@ pub fn write(account: &mut Account, seed: u64, length: SignedDuration) -> Vec<In
             let sequels = sequels.map(|(delay, sequel)| (began + minutes(*delay), sequel));
             let is_during_a_large_one = number % 2 == 0 && fault.reach == Reach::Pipeline;
             for (began, fault) in std::iter::once((began, fault)).chain(sequels) {
-                let mended = began + minutes(fault.lasts);
+                let repaired = began + minutes(fault.lasts);
                 account.at(began, move |account| _ = (fault.begin)(account, pipeline));
-                account.at(mended, move |account| _ = (fault.mend)(account, pipeline));
+                account.at(repaired, move |account| {
+                    _ = (fault.repair)(account, pipeline)
+                });
                 incidents.push(Incident {
                     fault,
                     pipeline,
                     began,
-                    mended,
+                    repaired,
                     is_during_a_large_one,
                 });
             }

@@ -42,7 +42,7 @@ pub fn grouped(count: impl ToString) -> String {
 }
 
 /// Free of line breaks and of characters that steer a terminal.
-pub fn line_of_at_most(text: &str, most_characters: usize) -> String {
+pub fn line_of_at_most(text: &str, max_characters: usize) -> String {
     let is_gap = |c: char| {
         c.is_whitespace()
             || c.is_control()
@@ -53,7 +53,7 @@ pub fn line_of_at_most(text: &str, most_characters: usize) -> String {
         .filter(|word| !word.is_empty())
         .flat_map(|word| " ".chars().chain(word.chars()))
         .skip(1);
-    let mut line: String = characters.by_ref().take(most_characters).collect();
+    let mut line: String = characters.by_ref().take(max_characters).collect();
     if characters.next().is_some() {
         line.push('…');
     }

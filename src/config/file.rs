@@ -14,26 +14,26 @@ const MIB: u64 = 1 << 20;
 const LARGEST_CONFIG: u64 = 4 * MIB;
 
 /// Takes UTF-8 with or without a byte order mark, UTF-16 with one, and any line ends.
-pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
+pub fn read_text(path: &Path, max_bytes: u64) -> Result<String> {
     let too_large = || {
         anyhow!(
             "{} is over the limit of {}",
             path.display(),
-            size(most_bytes)
+            size(max_bytes)
         )
     };
     let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
     if file
         .metadata()
-        .is_ok_and(|metadata| metadata.len() > most_bytes)
+        .is_ok_and(|metadata| metadata.len() > max_bytes)
     {
         return Err(too_large());
     }
     let mut bytes = Vec::new();
-    file.take(most_bytes + 1)
+    file.take(max_bytes + 1)
         .read_to_end(&mut bytes)
         .with_context(|| format!("cannot read {}", path.display()))?;
-    if bytes.len() as u64 > most_bytes {
+    if bytes.len() as u64 > max_bytes {
         return Err(too_large());
     }
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);

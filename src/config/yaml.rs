@@ -9,7 +9,7 @@ use yaml_rust2::{Yaml, YamlLoader};
 use super::tree::Table;
 
 /// YAML aliases can multiply a small file into an enormous value.
-const MOST_YAML_NODES: u64 = 1_000_000;
+const MAX_YAML_NODES: u64 = 1_000_000;
 const DEEPEST_YAML: usize = 32;
 
 pub fn parse(text: &str) -> Result<Table> {
@@ -96,8 +96,8 @@ fn check_expansion(yaml: &str) -> Result<()> {
             open.len() <= DEEPEST_YAML,
             "it is nested deeper than the limit of {DEEPEST_YAML} levels"
         );
-        if nodes > MOST_YAML_NODES {
-            bail!("with its aliases expanded it is over the limit of {MOST_YAML_NODES} values");
+        if nodes > MAX_YAML_NODES {
+            bail!("with its aliases expanded it is over the limit of {MAX_YAML_NODES} values");
         }
     }
 }

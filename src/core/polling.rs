@@ -165,25 +165,26 @@ pub fn is_blind(snapshot: &Snapshot) -> bool {
 }
 
 /// About how many statements a healthy day sends, for an account that holds what `snapshot` does.
-pub fn statements_a_day(account: &AccountSettings, snapshot: &Snapshot) -> u64 {
+pub fn statements_per_day(account: &AccountSettings, snapshot: &Snapshot) -> u64 {
     /// Runs, refreshes, the graph, and as many as failed loads usually take.
     const A_HISTORY_READ: f64 = 3.0;
-    let times_a_day = |interval: Span| Span::DAY.as_seconds() / interval.as_seconds();
+    let times_per_day = |interval: Span| Span::DAY.as_seconds() / interval.as_seconds();
     let listings: f64 = KINDS
         .iter()
-        .map(|watched| watched.statements_a_day(account, snapshot))
+        .map(|watched| watched.statements_per_day(account, snapshot))
         .sum();
     // Databases, procedures and views each time, and each task's parameters once a day.
-    let catalog = 3.0 * times_a_day(account.poll.catalog) + snapshot.objects::<Task>().len() as f64;
+    let catalog =
+        3.0 * times_per_day(account.poll.catalog) + snapshot.objects::<Task>().len() as f64;
     let history_interval = if account.ride_along.is_empty() {
         account.poll.history
     } else {
         account.poll.state
     };
-    let on_warehouse = A_HISTORY_READ * times_a_day(history_interval)
-        + statements_to_read_loads(snapshot) as f64 * times_a_day(account.poll.history)
+    let on_warehouse = A_HISTORY_READ * times_per_day(history_interval)
+        + statements_to_read_loads(snapshot) as f64 * times_per_day(account.poll.history)
         + statements_to_read_freshness(account.checks_in(snapshot)) as f64
-            * times_a_day(account.poll.freshness);
+            * times_per_day(account.poll.freshness);
     (listings
         + catalog
         + if account.can_read_history() {

@@ -5,7 +5,7 @@ use frostwatch_core::model::Snapshot;
 
 const REGULARLY: Span = Span::HOUR;
 /// Writes for new or dropped objects are this far apart for each object, which makes an hour for 100,000.
-const PAUSE_AN_OBJECT: Span = Span(36);
+const PAUSE_PER_OBJECT: Span = Span(36);
 
 #[derive(Default)]
 pub struct RosterSaves {
@@ -19,7 +19,7 @@ impl RosterSaves {
         let objects = snapshot.counts().map(|count| count.objects).sum();
         let pause = match objects == self.objects {
             true => REGULARLY,
-            false => REGULARLY.min(PAUSE_AN_OBJECT * self.objects as i64),
+            false => REGULARLY.min(PAUSE_PER_OBJECT * self.objects as i64),
         };
         let is_due = self
             .saved_at

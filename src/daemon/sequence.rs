@@ -38,7 +38,7 @@ const WAIT_FOR_PARAMETERS: Duration = Duration::from_millis(2500);
 /// A poll's listings wait this long for its signs.
 const WAIT_FOR_SIGNS: Duration = Duration::from_secs(10);
 /// Of each kind, in the background.
-const MOST_LOOKUPS_A_POLL: usize = 100;
+const MAX_LOOKUPS_PER_POLL: usize = 100;
 
 pub struct Sequence {
     pub poller: Poller,
@@ -325,7 +325,7 @@ impl Sequence {
             return;
         }
         let first = self.lookups_job(LookupLimits {
-            most_unknown: LOOKUPS_AT_ONCE,
+            max_unknown: LOOKUPS_AT_ONCE,
             max_age: None,
         });
         if let Ok(collected) = tokio::time::timeout(WAIT_FOR_PARAMETERS, first).await {
@@ -333,7 +333,7 @@ impl Sequence {
         }
         let max_age = Some(self.poller.account.poll.catalog);
         self.lookups.start(self.lookups_job(LookupLimits {
-            most_unknown: MOST_LOOKUPS_A_POLL,
+            max_unknown: MAX_LOOKUPS_PER_POLL,
             max_age,
         }));
     }

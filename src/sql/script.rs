@@ -15,7 +15,7 @@ use super::variables::Known;
 use frostwatch_base::{ObjectName, ident};
 
 /// In bytes, of all the SQL that one body builds as text.
-const MOST_BUILT: usize = 4 << 20;
+const MAX_BUILT: usize = 4 << 20;
 /// For blocks within blocks, and for statements within expressions or strings.
 const DEEPEST_NESTING: usize = 32;
 const STATEMENTS: [&str; 10] = [
@@ -139,7 +139,7 @@ impl Script {
             .enumerate()
         {
             self.built += text.len();
-            if self.built > MOST_BUILT {
+            if self.built > MAX_BUILT {
                 self.unreadable();
                 break;
             }

@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 /// Stands in a text for a part that is only known at run time. It reads as a name, or as a part of one.
 pub const GAP: &str = "FROSTWATCH$GAP";
-const MOST_TEXTS: usize = 16;
+const MAX_TEXTS: usize = 16;
 /// In bytes, of all the texts together.
 const LARGEST: usize = 256 << 10;
-const MOST_VARIABLES: usize = 500;
+const MAX_VARIABLES: usize = 500;
 
 /// One text for each way through the code that builds it.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +47,7 @@ impl Texts {
                 self.0.push(text.clone());
             }
         }
-        if self.0.len() > MOST_TEXTS {
+        if self.0.len() > MAX_TEXTS {
             self.common()
         } else {
             self
@@ -74,7 +74,7 @@ impl Texts {
     }
 
     fn then(&self, next: &Self) -> Self {
-        if self.0.len() * next.0.len() > MOST_TEXTS {
+        if self.0.len() * next.0.len() > MAX_TEXTS {
             return self.common().then(next);
         }
         if self.size() * next.0.len() + next.size() * self.0.len() > LARGEST {
@@ -134,7 +134,7 @@ impl<T: Clone> Variables<T> {
 
     /// Past a limit, a new variable stays unknown.
     pub fn set(&mut self, name: &str, value: T) {
-        if self.0.len() < MOST_VARIABLES || self.0.contains_key(name) {
+        if self.0.len() < MAX_VARIABLES || self.0.contains_key(name) {
             self.0.insert(name.into(), value);
         }
     }

@@ -17,7 +17,7 @@ use super::worker;
 use crate::export::incidents::IncidentEntry;
 use crate::export::{Published, Publisher, View, gate};
 
-const MOST_NAMES: usize = 200;
+const MAX_NAMES: usize = 200;
 
 /// A key can come several times.
 struct Parameters(Vec<(String, String)>);
@@ -136,8 +136,8 @@ pub async fn gate(
             .all("name")
             .map(parse)
             .collect::<Result<Vec<_>, _>>()?;
-        if !(1..=MOST_NAMES).contains(&names.len()) {
-            return Err(format!("give `name` between 1 and {MOST_NAMES} times"));
+        if !(1..=MAX_NAMES).contains(&names.len()) {
+            return Err(format!("give `name` between 1 and {MAX_NAMES} times"));
         }
         let max_age = parameters.all("max_age").last().map(str::parse).transpose();
         let max_age = max_age.map_err(|error| format!("max_age: {error}"))?;

@@ -54,7 +54,7 @@ async fn task_that_suspends_itself_pages_once_across_a_crash_and_resolves() {
     assert_eq!(pager.alerts().len(), 1);
 
     rig.sim
-        .with(|account| _ = account.mend_task(LOAD).resume_task(LOAD));
+        .with(|account| _ = account.repair_task(LOAD).resume_task(LOAD));
     rig.run_for(minutes(30)).await;
     assert_eq!(
         pager.pages(2).await,
@@ -196,7 +196,7 @@ async fn pushed_alert_reaches_every_member_with_the_rules_labels_and_resolves() 
     eventually("it is resent", async || ends_at().await != at_first).await;
 
     rig.sim
-        .with(|account| _ = account.mend_task(LOAD).resume_task(LOAD));
+        .with(|account| _ = account.repair_task(LOAD).resume_task(LOAD));
     rig.run_for(minutes(30)).await;
     for member in &members {
         assert_eq!(

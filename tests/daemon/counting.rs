@@ -81,9 +81,9 @@ async fn disturb(rig: &mut Rig, random: &mut fastrand::Rng, pipelines: usize) {
             .with(|account| _ = account.fail_dynamic_table(&table, ERROR)),
         3 => rig.sim.with(|account| {
             _ = account
-                .mend_task(&task)
+                .repair_task(&task)
                 .resume_task(&task)
-                .mend_dynamic_table(&table)
+                .repair_dynamic_table(&table)
                 .resume_dynamic_table(&table)
         }),
         4 => rig

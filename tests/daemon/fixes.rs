@@ -21,10 +21,10 @@ async fn paste(rig: &Rig, script: &str) -> (u16, String) {
 /// What a fix's comments leave to a person, as no SQL of Frostwatch's can correct a pipeline's own error.
 fn correct_the_error(signal: &str, account: &mut Account) {
     match signal {
-        "task_suspended" => account.mend_task("SHOP.SALES.MERGE_ORDERS"),
-        "task_failing" => account.mend_task("SHOP.SALES.EXPORT_REPORT"),
-        "dynamic_table_suspended" => account.mend_dynamic_table("SHOP.SALES.REVENUE"),
-        "dynamic_table_failing" => account.mend_dynamic_table("SHOP.SALES.MARGINS"),
+        "task_suspended" => account.repair_task("SHOP.SALES.MERGE_ORDERS"),
+        "task_failing" => account.repair_task("SHOP.SALES.EXPORT_REPORT"),
+        "dynamic_table_suspended" => account.repair_dynamic_table("SHOP.SALES.REVENUE"),
+        "dynamic_table_failing" => account.repair_dynamic_table("SHOP.SALES.MARGINS"),
         "dynamic_table_lag" => account.set_refresh_duration("SHOP.SALES.REVENUE", minutes(1) / 15),
         _ => account,
     };

@@ -56,7 +56,7 @@ async fn pipe_that_loses_its_grant_warns_by_itself_and_has_no_status() {
 }
 
 #[tokio::test]
-async fn stopped_pipe_is_not_mended_by_losing_its_grant() {
+async fn stopped_pipe_is_not_repaired_by_losing_its_grant() {
     let rig = with_a_pipe().await;
     rig.sim
         .with(|account| _ = account.stop_pipe("D.S.PIPE", "STALLED_EXECUTION_ERROR"));
@@ -129,7 +129,7 @@ async fn check_exits_as_unread_for_a_pipe_without_a_grant() {
 }
 
 #[tokio::test]
-async fn error_that_no_grant_would_mend_fails_the_collector_and_blames_no_pipe() {
+async fn error_that_no_grant_would_repair_fails_the_collector_and_blames_no_pipe() {
     for (statement, collector) in [
         ("COPY_HISTORY", "copy_history"),
         ("SYSTEM$PIPE_STATUS", "pipes"),

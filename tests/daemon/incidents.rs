@@ -48,17 +48,17 @@ fn fail(account: &mut Account, (tasks, tables): (usize, usize), error: &str) {
     names("MART", tables).for_each(|name| _ = account.fail_dynamic_table(&name, error));
 }
 
-fn mend(account: &mut Account, (tasks, tables): (usize, usize)) {
+fn repair(account: &mut Account, (tasks, tables): (usize, usize)) {
     account.set_quota("ETL_QUOTA", 1000.0);
-    names("LOAD", tasks).for_each(|name| _ = account.mend_task(&name).resume_task(&name));
+    names("LOAD", tasks).for_each(|name| _ = account.repair_task(&name).resume_task(&name));
     names("MART", tables).for_each(|name| {
         _ = account
-            .mend_dynamic_table(&name)
+            .repair_dynamic_table(&name)
             .resume_dynamic_table(&name)
     });
 }
 
-/// Plays a fault until all has suspended itself, with a crash on the way, and then its mend.
+/// Plays a fault until all has suspended itself, with a crash on the way, and then its repair.
 async fn assert_one_incident(
     size: (usize, usize),
     begin: impl FnOnce(&mut Account),
@@ -130,7 +130,7 @@ async fn assert_one_incident(
         }
     }
 
-    rig.sim.with(|account| mend(account, size));
+    rig.sim.with(|account| repair(account, size));
     rig.run_for(minutes(45)).await;
     eventually("it resolves", async || {
         pager.notifications().len() >= firing.len() * 2

@@ -32,7 +32,7 @@ async fn findings_freeze_under_every_fault_and_recover_after() {
         let rig = with_a_suspended_task().await;
         rig.sim.faults(|faults| faults.share(1.0, &[fault]));
         rig.sim
-            .with(|account| _ = account.mend_task(LOAD).resume_task(LOAD));
+            .with(|account| _ = account.repair_task(LOAD).resume_task(LOAD));
         rig.run_for(minutes(2)).await;
         assert_eq!(rig.daemon().findings().await, [SUSPENDED], "{fault:?}");
         rig.run_for(minutes(20)).await;

@@ -71,7 +71,7 @@ async fn past_outage_is_recorded_once_with_its_cause_and_times_and_counts_nowher
         .iter()
         .for_each(|task| _ = account.fail_task(task, NO_EXECUTE_TASK));
     account.advance_to(hours_ago(64) + minutes(1));
-    tasks.iter().for_each(|task| _ = account.mend_task(task));
+    tasks.iter().for_each(|task| _ = account.repair_task(task));
     let mut rig = started(account).await;
     rig.start().await;
     rig.run_for(minutes(20)).await;
@@ -117,7 +117,7 @@ async fn task_that_suspended_itself_is_one_incident_until_its_next_success() {
     account
         .fail_task(LOAD, ERROR)
         .advance_to(hours_ago(9))
-        .mend_task(LOAD)
+        .repair_task(LOAD)
         .resume_task(LOAD);
     let past = closed(&started(account).await).await;
     assert_eq!(lines(&past), ["task LOAD critical 1"]);
@@ -139,7 +139,7 @@ async fn failing_dynamic_table_is_the_cause_of_the_one_below_it() {
         .advance_to(hours_ago(6))
         .fail_dynamic_table("D.S.UPPER", ERROR)
         .advance_by(minutes(50))
-        .mend_dynamic_table("D.S.UPPER");
+        .repair_dynamic_table("D.S.UPPER");
     let past = closed(&started(account).await).await;
     assert_eq!(lines(&past), ["dynamic_table UPPER critical 2"]);
 }
@@ -152,7 +152,7 @@ async fn outage_from_before_the_rows_that_a_busy_account_gives_keeps_its_true_en
         .advance_to(hours_ago(21))
         .fail_task("D.S.T7", ERROR)
         .advance_to(hours_ago(20))
-        .mend_task("D.S.T7");
+        .repair_task("D.S.T7");
     let rig = started(account).await;
     let past = closed(&rig).await;
     assert_eq!(lines(&past), ["task T7 critical 1"]);
@@ -184,7 +184,7 @@ async fn early_outage_of_a_dynamic_table_in_a_busy_account_is_looked_up_by_its_q
         .advance_to(hours_ago(19))
         .fail_dynamic_table(TABLE, ERROR)
         .advance_to(hours_ago(18))
-        .mend_dynamic_table(TABLE)
+        .repair_dynamic_table(TABLE)
         .resume_dynamic_table(TABLE);
     let rig = started(account).await;
     let past = closed(&rig).await;

@@ -109,7 +109,7 @@ async fn more_refreshes_than_one_answer_are_counted_whole() {
 }
 
 #[tokio::test]
-async fn bounded_first_read_finds_an_old_failure_and_not_one_that_was_mended() {
+async fn bounded_first_read_finds_an_old_failure_and_not_one_that_was_repaired() {
     let (now, day) = (Timestamp::now(), minutes(24 * 60));
     let mut account = Account::new(1, now - day * 11);
     let every = |name: &str, hours: u32| {
@@ -123,8 +123,8 @@ async fn bounded_first_read_finds_an_old_failure_and_not_one_that_was_mended() {
         .fail_task("D.S.WEEKLY", ERROR);
     account
         .advance_to(now - day * 6)
-        .add_task(every("D.S.MENDED", 50))
-        .fail_next_runs("D.S.MENDED", 1, ERROR);
+        .add_task(every("D.S.REPAIRED", 50))
+        .fail_next_runs("D.S.REPAIRED", 1, ERROR);
     account.advance_to(now - minutes(600));
     for n in 0..200 {
         account.add_task(

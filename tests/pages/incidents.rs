@@ -112,7 +112,7 @@ async fn incident_names_every_cause_says_when_it_is_fixed_and_stays_once_closed(
 
     rig.sim.with(|account| {
         _ = account
-            .mend_task("D.S.LOAD_EU")
+            .repair_task("D.S.LOAD_EU")
             .resume_task("D.S.LOAD_EU")
             .resume_task("D.S.LOAD_US")
     });
@@ -211,7 +211,7 @@ async fn simulator_takes_every_fix_of_the_demo() {
             answer.text().await.unwrap()
         );
     }
-    let mended = [
+    let repaired = [
         "SUPPORT_QUOTA",
         "FILL_BACKLOG task_suspended",
         "MERGE_ORDERS task_suspended",
@@ -226,7 +226,7 @@ async fn simulator_takes_every_fix_of_the_demo() {
         !page.contains("are frozen") && !page.contains("badge unknown"),
         "{page}"
     );
-    for name in mended {
+    for name in repaired {
         let has = |findings: &[String]| findings.iter().any(|finding| finding.starts_with(name));
         assert_eq!(
             (has(&before), has(&after)),

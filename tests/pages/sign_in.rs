@@ -15,7 +15,7 @@ async fn person_who_first_denies_and_then_allows_gets_to_last_weeks_incident() {
     account
         .fail_task("D.S.LOAD_EU", "Division by zero")
         .advance_to(now - minutes(120))
-        .mend_task("D.S.LOAD_EU")
+        .repair_task("D.S.LOAD_EU")
         .resume_task("D.S.LOAD_EU")
         .advance_to(now);
     let (rig, browser) = tokio::join!(Rig::of(account, Speed::default()), Browser::start());

@@ -9,9 +9,9 @@ use frostwatch_core::sql::file::restore;
 use super::report::{Report, named};
 use crate::cli::terminal::{indented, plain};
 
-const MOST_SPENDERS: usize = 20;
+const MAX_SPENDERS: usize = 20;
 /// Of the objects that are unknown for one reason, this many are named.
-const MOST_NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
@@ -233,12 +233,12 @@ fn one_check(outcomes: &[&Outcome], style: Style) -> String {
     for (message, outcomes) in unknown {
         let mut names = outcomes
             .iter()
-            .take(MOST_NAMED)
+            .take(MAX_NAMED)
             .map(|outcome| subject(outcome))
             .collect::<Vec<_>>()
             .join(", ");
-        if outcomes.len() > MOST_NAMED {
-            names += &format!(" and {} more", outcomes.len() - MOST_NAMED);
+        if outcomes.len() > MAX_NAMED {
+            names += &format!(" and {} more", outcomes.len() - MAX_NAMED);
         }
         text += &style.item("UNKNOWN", &names, message);
     }
@@ -268,7 +268,7 @@ fn ranking(spenders: &[Spender], style: Style) -> String {
     if style == Style::Markdown {
         text += "|--:|--:|--:|--:|---|---|\n";
     }
-    for spender in spenders.iter().take(MOST_SPENDERS) {
+    for spender in spenders.iter().take(MAX_SPENDERS) {
         text += &line([
             &format!("{:.1}", spender.work.time.as_seconds() / 60.0),
             &spender
@@ -282,10 +282,10 @@ fn ranking(spenders: &[Spender], style: Style) -> String {
             &style.quoted(&named(&spender.id)),
         ]);
     }
-    if spenders.len() > MOST_SPENDERS {
+    if spenders.len() > MAX_SPENDERS {
         text += &format!(
             "\n{} more are in the JSON output.\n",
-            spenders.len() - MOST_SPENDERS
+            spenders.len() - MAX_SPENDERS
         );
     }
     text

@@ -129,7 +129,7 @@ fn identity(subject: &Subject<'_>, kind: Kind, header: &Header) -> Verdict {
             };
             fail(
                 format!(
-                    "{owner} owns it, so the pipeline works with an administrator's rights, and only one can mend it"
+                    "{owner} owns it, so the pipeline works with an administrator's rights, and only one can repair it"
                 ),
                 format!(
                     "{before}GRANT OWNERSHIP ON {objects} TO ROLE \"<pipeline role>\" COPY CURRENT GRANTS;"

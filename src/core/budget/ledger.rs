@@ -38,15 +38,15 @@ impl Ledger {
             .fold(0.0, |sum, charge| sum + charge.credits)
     }
 
-    /// What can be spent now, so that no 24 hours pass the budget if polls go on at `credits_a_day`.
+    /// What can be spent now, so that no 24 hours pass the budget if polls go on at `credits_per_day`.
     ///
     /// Each such day starts at an earlier charge or now. It holds what has been spent since, and the polls that are
     /// still to come in it. So polls that were left out leave more to spend, but only as fast as they were left out.
-    pub fn spare(&self, budget: f64, credits_a_day: f64, now: Time) -> f64 {
-        let (mut spent_since, mut fullest_day) = (self.spent(now), credits_a_day);
+    pub fn spare(&self, budget: f64, credits_per_day: f64, now: Time) -> f64 {
+        let (mut spent_since, mut fullest_day) = (self.spent(now), credits_per_day);
         for charge in self.last_day(now) {
             let to_come = (charge.at + Span::DAY - now).min(Span::DAY);
-            let planned = credits_a_day * to_come.as_seconds() / Span::DAY.as_seconds();
+            let planned = credits_per_day * to_come.as_seconds() / Span::DAY.as_seconds();
             fullest_day = fullest_day.max(spent_since + planned);
             spent_since -= charge.credits;
         }

@@ -69,7 +69,7 @@ pub struct Planner {
 pub struct BudgetPlan {
     /// Intervals are this many thirds of what the configuration says. `None` if not even one read a day fits.
     thirds: Option<i64>,
-    pub credits_a_day: f64,
+    pub credits_per_day: f64,
 }
 
 impl BudgetPlan {
@@ -108,7 +108,7 @@ impl Planner {
     }
 
     pub fn plan(&self, account: &AccountSettings, warehouse: &Warehouse) -> BudgetPlan {
-        let (wakes, cost) = (wakes_a_day(account), self.ledger.wake_cost(warehouse));
+        let (wakes, cost) = (wakes_per_day(account), self.ledger.wake_cost(warehouse));
         let credits =
             |stretch: f64| ((wakes / stretch).ceil() * cost).min(warehouse.credits(Span::DAY));
         let budget = account.daily_credit_budget;
@@ -123,7 +123,7 @@ impl Planner {
         };
         BudgetPlan {
             thirds: stretch.map(|stretch| (3.0 * stretch).round() as i64),
-            credits_a_day: stretch.map_or(0.0, credits),
+            credits_per_day: stretch.map_or(0.0, credits),
         }
     }
 
@@ -258,7 +258,7 @@ impl Planner {
         let plan = warehouse.map_or(
             BudgetPlan {
                 thirds: Some(BudgetPlan::AS_CONFIGURED),
-                credits_a_day: 0.0,
+                credits_per_day: 0.0,
             },
             |known| self.plan(account, known),
         );
@@ -266,7 +266,7 @@ impl Planner {
         let budget = account.daily_credit_budget;
         let cost = warehouse.map(|known| self.ledger.cost_now(known, now));
         let may_read_early = demand.early_read.zip(cost).is_some_and(|(urgency, cost)| {
-            cost * urgency.reads_needed() <= self.ledger.spare(budget, plan.credits_a_day, now)
+            cost * urgency.reads_needed() <= self.ledger.spare(budget, plan.credits_per_day, now)
         });
         let due = |last, interval: Span| {
             plan.stretched(interval)
@@ -357,7 +357,7 @@ fn is_due(last: Option<Time>, interval: Span, now: Time) -> bool {
 }
 
 /// The instants a day at which either tier is due.
-fn wakes_a_day(account: &AccountSettings) -> f64 {
+fn wakes_per_day(account: &AccountSettings) -> f64 {
     let a_day = |interval: f64| Span::DAY.0 as f64 / interval;
     let (history, freshness) = (account.poll.history.0, account.poll.freshness.0);
     if !account.scans_tables() {

@@ -14,7 +14,7 @@ use crate::model::{Object, Policy, Snapshot};
 use crate::query::Source;
 
 /// Enough to keep up 100 statements a second while each takes one.
-pub(super) const MOST_AT_ONCE: usize = 100;
+pub(super) const MAX_AT_ONCE: usize = 100;
 
 pub struct Pass<'a> {
     pub source: &'a Source,
@@ -60,7 +60,7 @@ impl Pass<'_> {
         let gap = Duration::from_secs(1) / self.statements_a_second;
         let paced = stream::iter(statements)
             .then(move |statement| self.source.api.pause(gap).map(|()| statement));
-        paced.buffered(MOST_AT_ONCE)
+        paced.buffered(MAX_AT_ONCE)
     }
 
     pub(super) async fn paced<T>(

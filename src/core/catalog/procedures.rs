@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::model::{Catalog, Procedure, Stamp};
-use super::pass::{MOST_AT_ONCE, Pass, fingerprint};
+use super::pass::{MAX_AT_ONCE, Pass, fingerprint};
 use crate::base::ident::literal;
 use crate::base::{ObjectName, Scope};
 use crate::kinds::task::model::Task;
 use crate::model::Object;
-use crate::query::{Error, MOST_ROWS, Row, Source, in_clause, unless_refused};
+use crate::query::{Error, MAX_ROWS, Row, Source, in_clause, unless_refused};
 use crate::sql;
 
 /// The argument types and the time of creation of each overload.
@@ -44,7 +44,7 @@ pub async fn refresh(pass: &Pass<'_>, catalog: &mut Catalog) -> Result<(), Error
                 ));
             }
         }
-        for batch in due.chunks(MOST_AT_ONCE) {
+        for batch in due.chunks(MAX_AT_ONCE) {
             let bodies = pass
                 .paced(
                     batch
@@ -153,7 +153,7 @@ async fn list(
             )
             .await,
     )?;
-    let Some(answer) = answer.filter(|answer| answer.row_count() < MOST_ROWS) else {
+    let Some(answer) = answer.filter(|answer| answer.row_count() < MAX_ROWS) else {
         return Ok(None);
     };
     let [database, schema, name, arguments, created_on] = answer.columns([

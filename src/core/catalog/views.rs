@@ -14,7 +14,7 @@ use crate::sql;
 
 const SHOW: Show = Show::paged("VIEWS", &[]);
 /// Each level of views that is new costs one more listing. Deeper ones are found by the next pass.
-const MOST_LISTINGS: usize = 8;
+const MAX_LISTINGS: usize = 8;
 
 #[derive(Clone)]
 struct ListedView {
@@ -61,7 +61,7 @@ pub async fn refresh(
     let mut expected: BTreeSet<ObjectName> =
         roots.iter().chain(catalog.views.keys()).cloned().collect();
     let (mut splits, mut error) = (Splits::default(), None);
-    for _ in 0..MOST_LISTINGS {
+    for _ in 0..MAX_LISTINGS {
         let wanted = &expected;
         let listed = show::list(
             pass.source,

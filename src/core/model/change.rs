@@ -9,7 +9,7 @@ use crate::base::{Span, Time, keywords};
 
 /// An incident looks back for a day, and can be noticed some hours after its start.
 const KEPT_FOR: Span = Span::hours(36);
-const MOST_KEPT: usize = 20_000;
+const MAX_KEPT: usize = 20_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Change {
@@ -84,7 +84,7 @@ impl ChangeLog {
         self.changes.retain(|change| now - change.at < KEPT_FOR);
         self.changes.extend(changes);
         self.changes
-            .drain(..self.changes.len().saturating_sub(MOST_KEPT));
+            .drain(..self.changes.len().saturating_sub(MAX_KEPT));
     }
 }
 

@@ -6,7 +6,7 @@ use super::part::part;
 use crate::base::{ObjectName, Schedule, Span, Time};
 
 /// A year of daily due times, however many are holidays.
-const MOST_DUE_TIMES: usize = 366;
+const MAX_DUE_TIMES: usize = 366;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FreshnessCheck {
@@ -44,7 +44,7 @@ impl FreshnessCheck {
         let due_at = match &self.due {
             Some(due) => Some(
                 due.cron_times_before(now + Span::SECOND)
-                    .take(MOST_DUE_TIMES)
+                    .take(MAX_DUE_TIMES)
                     .find(is_counted)?,
             ),
             None => None,

@@ -74,7 +74,7 @@ impl Error {
         matches!(self, Self::Statement { code, message } if code == "001003" || message.contains("Unsupported feature"))
     }
 
-    /// A grant could mend it.
+    /// A grant could repair it.
     pub fn is_denied(&self) -> bool {
         self.is_missing_object() || self.code() == Some(INSUFFICIENT_PRIVILEGES)
     }

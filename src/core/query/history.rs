@@ -21,7 +21,7 @@ const REACH: Span = Span::hours(167);
 const OVERLAP: Span = Span::minutes(5);
 /// A first read stops after about this many rows, and reads only failures from there back.
 const FIRST_READ_ROWS: usize = 50_000;
-const MOST_REREADS: usize = 8;
+const MAX_REREADS: usize = 8;
 
 /// A row that folds into its object's summary.
 pub trait Fold: Replayable {
@@ -212,7 +212,7 @@ fn spanning(instants: &[Time]) -> Vec<TimeRange> {
         let groups: Vec<&[Time]> = instants
             .chunk_by(|earlier, later| *later - *earlier <= gap)
             .collect();
-        if groups.len() <= MOST_REREADS {
+        if groups.len() <= MAX_REREADS {
             return groups
                 .iter()
                 .filter_map(|group| Some(TimeRange(*group.first()?, *group.last()?)))

@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 /// Times are clamped to the years 1 to 9998, so that callers can add and subtract without overflow.
 const EARLIEST_SECOND: i64 = -62_135_596_800;
 const LATEST_SECOND: i64 = 253_370_764_799;
-const SECONDS_A_DAY: i64 = 86_400;
+const SECONDS_PER_DAY: i64 = 86_400;
 
 /// A time, with as much as its type says about where on earth it was.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,7 +92,7 @@ pub(super) fn from_epoch_days(cell: &str) -> Option<Date> {
     let (sign, days) = split_sign(cell);
     Some(
         wall_clock(clamped(
-            (sign * number(days)?).saturating_mul(SECONDS_A_DAY),
+            (sign * number(days)?).saturating_mul(SECONDS_PER_DAY),
             0,
         )?)
         .date(),

@@ -7,7 +7,7 @@ use super::source::Source;
 use crate::base::ident::literal;
 
 /// The most rows that one SHOW gives.
-pub const MOST_ROWS: usize = 10_000;
+pub const MAX_ROWS: usize = 10_000;
 
 pub struct Pages<'a> {
     source: &'a Source,
@@ -33,8 +33,8 @@ impl<'a> Pages<'a> {
         let sql = match &self.from {
             _ if std::mem::replace(&mut self.is_done, true) => return Ok(None),
             _ if !self.takes_limit => self.sql.to_owned(),
-            None => format!("{} LIMIT {MOST_ROWS}", self.sql),
-            Some(from) => format!("{} LIMIT {MOST_ROWS} FROM {}", self.sql, literal(from)),
+            None => format!("{} LIMIT {MAX_ROWS}", self.sql),
+            Some(from) => format!("{} LIMIT {MAX_ROWS} FROM {}", self.sql, literal(from)),
         };
         self.source.free("state", &sql).await.map(Some)
     }
@@ -45,7 +45,7 @@ impl<'a> Pages<'a> {
         mut each: impl FnMut(&Row<'_>) + Send,
     ) -> Result<(), Error> {
         answer.require(&["name"])?;
-        let has_more = self.takes_limit && answer.row_count() >= MOST_ROWS;
+        let has_more = self.takes_limit && answer.row_count() >= MAX_ROWS;
         let (name, mut last) = (answer.column("name"), String::new());
         let note_last = |row: &Row<'_>| {
             if has_more {

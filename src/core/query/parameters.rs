@@ -16,7 +16,7 @@ pub const LOOKUPS_AT_ONCE: usize = 8;
 /// How much one round of lookups may ask of each kind.
 #[derive(Clone, Copy, Debug)]
 pub struct LookupLimits {
-    pub most_unknown: usize,
+    pub max_unknown: usize,
     /// One value that is older than this is looked up again.
     pub max_age: Option<Span>,
 }
@@ -44,7 +44,7 @@ pub async fn look_up_some<T: Clone>(
             .is_some_and(|most| read_at - value.read_at >= most)
     });
     let aged = aged.map(|(name, _)| name.clone());
-    let due = unknown.take(limits.most_unknown).chain(&aged);
+    let due = unknown.take(limits.max_unknown).chain(&aged);
     let mut answers = stream::iter(due)
         .map(async |name| (name, look_up(name).await))
         .buffer_unordered(LOOKUPS_AT_ONCE);

@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 
 use super::answer::Answer;
 use super::error::Error;
-use super::pages::{MOST_ROWS, Pages};
+use super::pages::{MAX_ROWS, Pages};
 use super::polled::Polled;
 use super::row::Row;
 use super::scopes::{in_clause, parts_of};
@@ -56,7 +56,7 @@ impl Show {
 
 /// About how many statements a poll takes to list this many objects: one, or else one for each database.
 pub fn statements_to_list<T: Object>(listing: &Listing<T>) -> usize {
-    let beyond_the_first = listing.iter().skip(MOST_ROWS.saturating_sub(1));
+    let beyond_the_first = listing.iter().skip(MAX_ROWS.saturating_sub(1));
     1 + BTreeSet::from_iter(beyond_the_first.map(|object| object.name().database())).len()
 }
 
@@ -195,7 +195,7 @@ impl<T: Object> PartialListing<'_, T> {
                 self.objects.extend(objects);
                 let kind = self.show.objects;
                 self.problems.push(format!(
-                    "{scope} has more than the {MOST_ROWS} {kind} that SHOW gives"
+                    "{scope} has more than the {MAX_ROWS} {kind} that SHOW gives"
                 ));
                 self.unread.push(scope);
             }
@@ -324,7 +324,7 @@ async fn visit<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Send>
     let mut pages = Pages::new(source, &sql, show.takes_limit);
     let mut objects = Vec::new();
     while let Some(answer) = pages.next().await? {
-        let is_full = answer.row_count() >= MOST_ROWS;
+        let is_full = answer.row_count() >= MAX_ROWS;
         let must_split = is_full && !matches!(scope, Scope::Schema(..));
         if must_split && !show.is_ordered {
             return Ok(Visit::nothing());
@@ -341,7 +341,7 @@ async fn visit<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Send>
         let (mut read, mut owners) = (reader(&answer), Interner::default());
         let seen_at = answer.as_of().into();
         let mut parts_in_order: Vec<Scope> = Vec::new();
-        objects.reserve(answer.row_count().min(MOST_ROWS));
+        objects.reserve(answer.row_count().min(MAX_ROWS));
         let each = |row: &Row<'_>| {
             let (Some(database), Some(schema), Some(name)) =
                 (row.text(database), row.text(schema), row.text(name))

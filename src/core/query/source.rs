@@ -20,7 +20,7 @@ const FREE_TIMEOUT: Duration = Duration::from_secs(60);
 const WAREHOUSE_TIMEOUT: Duration = Duration::from_secs(120);
 /// The longest error or reason that is kept, in characters.
 const LONGEST_TEXT: usize = 600;
-const MOST_LOGGED: usize = 200;
+const MAX_LOGGED: usize = 200;
 
 pub struct Source {
     pub api: Box<dyn SqlApi>,
@@ -116,7 +116,7 @@ impl Source {
     pub fn note_unreadable(&self, name: &ObjectName, column: &str) {
         self.unreadable.fetch_add(1, Relaxed);
         let mut logged = self.logged.lock().unwrap_or_else(PoisonError::into_inner);
-        if logged.len() < MOST_LOGGED && logged.insert((name.clone(), column.to_owned())) {
+        if logged.len() < MAX_LOGGED && logged.insert((name.clone(), column.to_owned())) {
             tracing::warn!(object = ?name.to_string(), ?column, "a value is not understood, and is taken as unknown");
         }
     }

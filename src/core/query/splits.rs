@@ -9,7 +9,7 @@ const POLLS_SPLIT: u64 = 240;
 /// A part that held nothing is asked in one of this many polls.
 const POLLS_WHILE_EMPTY: u64 = 15;
 /// Past this many parts with objects in them, each is asked in every other poll.
-const MOST_PARTS_A_POLL: usize = 25;
+const MAX_PARTS_PER_POLL: usize = 25;
 
 #[derive(Clone, Debug, Default)]
 pub struct Splits {
@@ -70,7 +70,7 @@ impl Splits {
     /// Gives the parts that this poll must ask, and those whose answer in `before` stands for it too.
     pub fn take_turns(&mut self, before: &Self, parts: Vec<Scope>) -> (Vec<Scope>, Vec<Scope>) {
         let filled = before.answered.values().filter(|is_empty| !**is_empty);
-        let polls_while_filled = if filled.count() > MOST_PARTS_A_POLL {
+        let polls_while_filled = if filled.count() > MAX_PARTS_PER_POLL {
             2
         } else {
             1

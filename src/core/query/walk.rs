@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::answer::Answer;
 use super::error::Error;
-use super::pages::MOST_ROWS;
+use super::pages::MAX_ROWS;
 use super::row::Row;
 use super::source::Source;
 use crate::base::{ObjectName, Scope, Span, Time, ident};
@@ -133,7 +133,7 @@ impl Walk<'_> {
                 (_, cut) => {
                     if cut.is_some() {
                         let gap = format!(
-                            "{scope} has more than the {MOST_ROWS} rows at {} that {} gives",
+                            "{scope} has more than the {MAX_ROWS} rows at {} that {} gives",
                             range.1,
                             R::FUNCTION
                         );
@@ -157,7 +157,7 @@ impl Walk<'_> {
     ) -> Result<Page<R>, Error> {
         let [from, to] = R::RANGE;
         let sql = format!(
-            "SELECT {} FROM TABLE({}.INFORMATION_SCHEMA.{}({from} => {}, {to} => {}, RESULT_LIMIT => {MOST_ROWS}{}{}))",
+            "SELECT {} FROM TABLE({}.INFORMATION_SCHEMA.{}({from} => {}, {to} => {}, RESULT_LIMIT => {MAX_ROWS}{}{}))",
             R::COLUMNS,
             ident::quote(&self.source.history_database),
             R::FUNCTION,
@@ -168,7 +168,7 @@ impl Walk<'_> {
         );
         let answer = self.source.on(self.warehouse, "history", &sql).await?;
         answer.require(&["NAME", "DATABASE_NAME", "SCHEMA_NAME", "STATE"])?;
-        let is_cut = answer.row_count() >= MOST_ROWS;
+        let is_cut = answer.row_count() >= MAX_ROWS;
         let mut read = R::reader(self.source, &answer);
         let mut rows: Vec<R> = Vec::new();
         answer.for_each(|row| rows.extend(read(row))).await?;

@@ -129,7 +129,7 @@ impl Effects {
     }
 
     /// How many times a day a table is to be read: before and after each run that writes to it.
-    pub fn table_reads_a_day(&self, context: &Context<'_>) -> f64 {
+    pub fn table_reads_per_day(&self, context: &Context<'_>) -> f64 {
         let writes = self.0.iter().filter(|it| it.kind == EffectKind::Write);
         writes
             .filter_map(|effect| context.snapshot.get::<Task>(&effect.runner))

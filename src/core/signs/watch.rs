@@ -165,13 +165,13 @@ impl Signs {
     }
 
     /// About how many statements a day it takes to check them.
-    pub fn statements_a_day(&self, account: &AccountSettings, context: &Context<'_>) -> u64 {
-        let times_a_day = |interval: Span| Span::DAY.as_seconds() / interval.as_seconds();
-        let polls = times_a_day(account.poll.state);
+    pub fn statements_per_day(&self, account: &AccountSettings, context: &Context<'_>) -> u64 {
+        let times_per_day = |interval: Span| Span::DAY.as_seconds() / interval.as_seconds();
+        let polls = times_per_day(account.poll.state);
         // One statement usually serves all the tables of a poll.
-        let tables = self.effects.table_reads_a_day(context).min(polls);
+        let tables = self.effects.table_reads_per_day(context).min(polls);
         let events = polls * (MAX_STATEMENTS_PER_POLL - self.table_statements()) as f64;
-        (tables + events + times_a_day(account.poll.catalog)).round() as u64
+        (tables + events + times_per_day(account.poll.catalog)).round() as u64
     }
 
     fn table_statements(&self) -> usize {

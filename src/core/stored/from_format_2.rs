@@ -101,7 +101,7 @@ fn incident(incident: &mut Value) {
     {
         notice.insert("severity".to_owned(), "warning".into());
     }
-    incident["fixed_at"] = old["mended_at"].clone();
+    incident["fixed_at"] = old["repaired_at"].clone();
     incident["wording"] = wording(&old["wording"]);
     incident["worded_detail"] = message(&old["worded_detail"], &incident["wording"]["error"]);
     let worst = &old["at_its_worst"];

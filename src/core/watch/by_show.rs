@@ -161,7 +161,7 @@ impl<T: Listed> Watched for ByShow<T> {
         T::playback(present, lineage)
     }
 
-    fn statements_a_day(&self, account: &AccountSettings, snapshot: &Snapshot) -> f64 {
+    fn statements_per_day(&self, account: &AccountSettings, snapshot: &Snapshot) -> f64 {
         if !T::is_enabled(account) {
             return 0.0;
         }

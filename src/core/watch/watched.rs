@@ -86,7 +86,7 @@ pub trait Watched: Sync {
     }
 
     /// About how many statements a day listing it takes.
-    fn statements_a_day(&self, _account: &AccountSettings, _snapshot: &Snapshot) -> f64 {
+    fn statements_per_day(&self, _account: &AccountSettings, _snapshot: &Snapshot) -> f64 {
         0.0
     }
 

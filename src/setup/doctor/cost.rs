@@ -16,7 +16,7 @@ const CLOUD_SERVICES_RATE: f64 = 4.4;
 const QUICKEST_STATEMENT: Span = Span(100);
 
 pub fn statements(exam: &mut Exam<'_>, view: &View, for_signs: u64) {
-    let count = polling::statements_a_day(&view.account, &view.snapshot) + for_signs;
+    let count = polling::statements_per_day(&view.account, &view.snapshot) + for_signs;
     let listings = view
         .health
         .iter()
@@ -82,7 +82,7 @@ pub fn warehouses(exam: &mut Exam<'_>, view: &View, role: &str) {
         });
     let cost = format!(
         "About {:.2} credits a day of a budget of {budget}: its size is {}, and it {idle}",
-        plan.credits_a_day, warehouse.size
+        plan.credits_per_day, warehouse.size
     );
     let fix = Some(format!(
         "-- Raise daily_credit_budget, or if the warehouse is Frostwatch's alone:\n\

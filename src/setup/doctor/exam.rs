@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::config::Account;
 
-const MOST_NAMED: usize = 20;
+const MAX_NAMED: usize = 20;
 
 frostwatch_core::keywords! {
     pub enum Verdict {
@@ -77,11 +77,8 @@ impl Exam<'_> {
     ) {
         let mut grants: Vec<String> = grants.collect();
         let count = grants.len();
-        if count > MOST_NAMED {
-            grants.splice(
-                MOST_NAMED..,
-                [format!("-- and {} more", count - MOST_NAMED)],
-            );
+        if count > MAX_NAMED {
+            grants.splice(MAX_NAMED.., [format!("-- and {} more", count - MAX_NAMED)]);
         }
         if count > 0 {
             self.note(

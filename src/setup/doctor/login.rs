@@ -8,7 +8,7 @@ use crate::setup::grants;
 use crate::snowflake::{Credential, Identity};
 
 /// Snowflake refuses a JWT whose clock is further off.
-const MOST_SKEW: Span = Span::seconds(30);
+const MAX_SKEW: Span = Span::seconds(30);
 
 pub fn identity(exam: &mut Exam<'_>, identity: &Identity) {
     let key = identity
@@ -33,7 +33,7 @@ pub fn identity(exam: &mut Exam<'_>, identity: &Identity) {
 
 pub fn clock(exam: &mut Exam<'_>, skew: Option<Span>) {
     match skew {
-        Some(skew) if skew.max(Span::ZERO - skew) > MOST_SKEW => {
+        Some(skew) if skew.max(Span::ZERO - skew) > MAX_SKEW => {
             let side = if skew > Span::ZERO {
                 "behind"
             } else {
@@ -49,7 +49,7 @@ pub fn clock(exam: &mut Exam<'_>, skew: Option<Span>) {
         }
         Some(_) => exam.ok(
             "clock",
-            format!("This machine is within {MOST_SKEW} of Snowflake"),
+            format!("This machine is within {MAX_SKEW} of Snowflake"),
         ),
         None => {}
     }

@@ -51,7 +51,7 @@ pub async fn examine(
             exam.note(CHECK, Verdict::Warn, message, None);
         }
     }
-    signs.statements_a_day(account, &context)
+    signs.statements_per_day(account, &context)
 }
 
 fn event_table(exam: &mut Exam<'_>, signs: &Signs, events: &EventSource, view: &View, role: &str) {

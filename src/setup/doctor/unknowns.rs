@@ -10,7 +10,7 @@ use frostwatch_core::query::{Answer, Error, Row, Source};
 use super::exam::{Exam, Verdict};
 use crate::export::View;
 
-const MOST_LISTED: usize = 50;
+const MAX_LISTED: usize = 50;
 
 /// An answer as Snowflake documents it. Lists are separated by commas.
 struct Documented {
@@ -167,7 +167,7 @@ pub async fn examine(exam: &mut Exam<'_>, source: &Source, view: &View) -> Strin
     }
     let lines = [columns, values]
         .into_iter()
-        .flat_map(|lines| lines.into_iter().take(MOST_LISTED));
+        .flat_map(|lines| lines.into_iter().take(MAX_LISTED));
     let cells = format!(
         "Cells that the poll could not read: {}",
         source.unreadable_count()

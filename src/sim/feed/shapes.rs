@@ -205,12 +205,12 @@ impl Maker {
             }
     }
 
-    fn steady(&mut self, every: Ms, growth_a_day: f64) -> Vec<Load> {
+    fn steady(&mut self, every: Ms, growth_per_day: f64) -> Vec<Load> {
         let first = self.during.start + self.dice.i64(0..every);
         let slots = first..self.during.end;
         let load = |slot: Ms| {
             let at = slot + self.dice.i64(0..=every / 10);
-            let growth = (1.0 + growth_a_day).powf((at - first) as f64 / DAY as f64);
+            let growth = (1.0 + growth_per_day).powf((at - first) as f64 / DAY as f64);
             self.load(at, self.season(at) * growth, 0.2)
         };
         slots.step_by(every as usize).map(load).collect()

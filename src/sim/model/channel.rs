@@ -116,7 +116,7 @@ impl Account {
     }
 
     /// Undoes `break_channel`, `reject_rows` and `slow_channel`.
-    pub fn mend_channel(&mut self, table: &str, channel: &str) -> &mut Self {
+    pub fn repair_channel(&mut self, table: &str, channel: &str) -> &mut Self {
         let channel = self.channel_mut(table, channel);
         (channel.status, channel.rejects_with, channel.latency) =
             (SUCCESS.to_owned(), None, USUAL_LATENCY);

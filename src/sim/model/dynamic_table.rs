@@ -244,14 +244,14 @@ impl Account {
         self
     }
 
-    /// Every refresh fails until the table is mended.
+    /// Every refresh fails until the table is repaired.
     pub fn fail_dynamic_table(&mut self, table: &str, message: &str) -> &mut Self {
         self.dynamic_tables.named_mut(table).fault =
             Some(self.failure_id(super::code_of(message), message));
         self
     }
 
-    /// Its refreshes end as `CANCELLED` until it is mended.
+    /// Its refreshes end as `CANCELLED` until it is repaired.
     pub fn cancel_refreshes(&mut self, table: &str) -> &mut Self {
         self.dynamic_tables.named_mut(table).fault = Some(self.cancellation());
         self
@@ -266,7 +266,7 @@ impl Account {
     }
 
     /// It does not resume the table.
-    pub fn mend_dynamic_table(&mut self, table: &str) -> &mut Self {
+    pub fn repair_dynamic_table(&mut self, table: &str) -> &mut Self {
         self.dynamic_tables.named_mut(table).fault = None;
         self
     }

@@ -102,7 +102,7 @@ impl Account {
     }
 
     /// Undoes `stop_pipe`, `clog_pipe`, `break_pipe_queue` and `fail_loads`.
-    pub fn mend_pipe(&mut self, pipe: &str) -> &mut Self {
+    pub fn repair_pipe(&mut self, pipe: &str) -> &mut Self {
         let pipe = self.pipes.named_mut(pipe);
         (pipe.execution_state, pipe.clogged, pipe.fault) = (RUNNING.to_owned(), false, None);
         pipe.queue_error = None;

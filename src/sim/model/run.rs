@@ -189,7 +189,7 @@ impl Account {
     }
 
     pub(super) fn run_ends(&mut self, number: usize) {
-        // A hung run that was mended has ended before its timeout.
+        // A hung run that was repaired has ended before its timeout.
         let Some(&run) = self.runs.get(number).filter(|run| !run.has_ended()) else {
             return;
         };

@@ -88,7 +88,7 @@ impl Account {
         self
     }
 
-    /// CREATE OR REPLACE, which mends a stale or invalid stream. Its tasks read the new one.
+    /// CREATE OR REPLACE, which repairs a stale or invalid stream. Its tasks read the new one.
     pub fn recreate_stream(&mut self, stream: &str) -> &mut Self {
         let source = self
             .tables

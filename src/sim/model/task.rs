@@ -190,7 +190,7 @@ impl Account {
         self
     }
 
-    /// Every run fails until the task is mended.
+    /// Every run fails until the task is repaired.
     pub fn fail_task(&mut self, task: &str, message: &str) -> &mut Self {
         self.fail_next_runs(task, u32::MAX, message)
     }
@@ -208,7 +208,7 @@ impl Account {
         self
     }
 
-    /// Its next runs last until they time out or the task is mended.
+    /// Its next runs last until they time out or the task is repaired.
     pub fn hang_task(&mut self, task: &str) -> &mut Self {
         self.tasks.named_mut(task).hangs = true;
         self
@@ -226,7 +226,7 @@ impl Account {
     }
 
     /// Ends a failure, a hang or a stall. It does not resume the task.
-    pub fn mend_task(&mut self, task: &str) -> &mut Self {
+    pub fn repair_task(&mut self, task: &str) -> &mut Self {
         let task = self.tasks.named_mut(task);
         (task.fault, task.stalled) = (None, false);
         if let (true, Some(run)) = (std::mem::take(&mut task.hangs), task.executing) {

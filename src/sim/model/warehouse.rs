@@ -177,7 +177,7 @@ impl Account {
     }
 
     /// Ends an overload.
-    pub fn mend_warehouse(&mut self, warehouse: &str) -> &mut Self {
+    pub fn repair_warehouse(&mut self, warehouse: &str) -> &mut Self {
         let index = self.warehouse_index(warehouse);
         self.warehouses[index].wait = 0;
         self

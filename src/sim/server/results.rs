@@ -6,8 +6,8 @@ use std::sync::Arc;
 use crate::sql::{Output, SqlError};
 use crate::time::Ms;
 
-const MOST_RESULTS: usize = 512;
-const MOST_BYTES: usize = 128 << 20;
+const MAX_RESULTS: usize = 512;
+const MAX_BYTES: usize = 128 << 20;
 
 #[derive(Clone)]
 pub struct Execution {
@@ -38,7 +38,7 @@ impl Results {
             .as_ref()
             .map_or(0, |output| output.bytes());
         self.bytes += bytes;
-        while self.kept.len() >= MOST_RESULTS || self.bytes > MOST_BYTES {
+        while self.kept.len() >= MAX_RESULTS || self.bytes > MAX_BYTES {
             let Some((freed, _)) = self.kept.pop_front() else {
                 break;
             };

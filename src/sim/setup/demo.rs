@@ -396,9 +396,9 @@ fn incidents(account: &mut Account, now: Timestamp) {
             _ = cause(account)
         });
     }
-    // Long mended, so that resuming the task is all that it takes.
+    // Long repaired, so that resuming the task is all that it takes.
     account.at(now - minutes(60), |account| {
-        _ = account.mend_task("STAGING.SHOP.MERGE_ORDERS")
+        _ = account.repair_task("STAGING.SHOP.MERGE_ORDERS")
     });
 }
 

@@ -1,4 +1,4 @@
-//! One script for each signal: a healthy account, a cause, and its mend.
+//! One script for each signal: a healthy account, a cause, and its repair.
 
 use jiff::Timestamp;
 
@@ -28,7 +28,7 @@ const BAD_NUMBER: &str = "Numeric value 'n/a' is not recognized";
 
 const CAUSED_AFTER_MINUTES: i64 = 3;
 
-/// The signal, its cause, the minute of the mend, the mend, and the minute by which the finding is gone.
+/// The signal, its cause, the minute of the repair, the repair, and the minute by which the finding is gone.
 type Scenario = (&'static str, Step, i64, Step, i64);
 
 const SCENARIOS: &[Scenario] = &[
@@ -63,35 +63,35 @@ const SCENARIOS: &[Scenario] = &[
         "task_suspended",
         |a| a.fail_task(TASK, BAD_NUMBER),
         40,
-        |a| a.mend_task(TASK).resume_task(TASK),
+        |a| a.repair_task(TASK).resume_task(TASK),
         70,
     ),
     (
         "task_failing",
         |a| a.fail_task(REPORT, BAD_NUMBER),
         40,
-        |a| a.mend_task(REPORT),
+        |a| a.repair_task(REPORT),
         75,
     ),
     (
         "task_stuck",
         |a| a.hang_task(REPORT),
         55,
-        |a| a.mend_task(REPORT),
+        |a| a.repair_task(REPORT),
         200,
     ),
     (
         "task_overdue",
         |a| a.stall_task(TASK),
         45,
-        |a| a.mend_task(TASK),
+        |a| a.repair_task(TASK),
         110,
     ),
     (
         "task_not_triggered",
         |a| a.add_task(copy_exports()).stall_task(TRIGGERED),
         65,
-        |a| a.mend_task(TRIGGERED),
+        |a| a.repair_task(TRIGGERED),
         95,
     ),
     (
@@ -105,21 +105,24 @@ const SCENARIOS: &[Scenario] = &[
         "task_queue_drift",
         |a| a.overload_warehouse(REPORTING, minutes(7)),
         75,
-        |a| a.mend_warehouse(REPORTING),
+        |a| a.repair_warehouse(REPORTING),
         150,
     ),
     (
         "dynamic_table_suspended",
         |a| a.fail_dynamic_table(DYNAMIC, "Division by zero"),
         40,
-        |a| a.mend_dynamic_table(DYNAMIC).resume_dynamic_table(DYNAMIC),
+        |a| {
+            a.repair_dynamic_table(DYNAMIC)
+                .resume_dynamic_table(DYNAMIC)
+        },
         70,
     ),
     (
         "dynamic_table_failing",
         |a| a.fail_dynamic_table(SLOW_DYNAMIC, "Division by zero"),
         50,
-        |a| a.mend_dynamic_table(SLOW_DYNAMIC),
+        |a| a.repair_dynamic_table(SLOW_DYNAMIC),
         90,
     ),
     (
@@ -129,7 +132,7 @@ const SCENARIOS: &[Scenario] = &[
         |a| a.set_refresh_duration(DYNAMIC, minutes(1) / 15),
         70,
     ),
-    // Nothing needs mending: the finding ends an hour after the refresh.
+    // Nothing needs repairing: the finding ends an hour after the refresh.
     (
         "dynamic_table_reinitialized",
         |a| a.reinitialize(DYNAMIC),
@@ -156,42 +159,42 @@ const SCENARIOS: &[Scenario] = &[
         "pipe_stopped",
         |a| a.stop_pipe(PIPE, "STOPPED_STAGE_DROPPED"),
         15,
-        |a| a.mend_pipe(PIPE),
+        |a| a.repair_pipe(PIPE),
         30,
     ),
     (
         "pipe_load_errors",
         |a| a.fail_loads(PIPE, "Error parsing JSON: unterminated string"),
         15,
-        |a| a.mend_pipe(PIPE),
+        |a| a.repair_pipe(PIPE),
         100,
     ),
     (
         "pipe_backlog",
         |a| a.clog_pipe(PIPE),
         35,
-        |a| a.mend_pipe(PIPE),
+        |a| a.repair_pipe(PIPE),
         50,
     ),
     (
         "channel_unhealthy",
         |a| a.break_channel(CLICKS, CHANNEL, "ERR_CHANNEL_MUST_BE_REOPENED"),
         15,
-        |a| a.mend_channel(CLICKS, CHANNEL),
+        |a| a.repair_channel(CLICKS, CHANNEL),
         25,
     ),
     (
         "channel_rejecting_rows",
         |a| a.reject_rows(CLICKS, CHANNEL, BAD_NUMBER),
         10,
-        |a| a.mend_channel(CLICKS, CHANNEL),
+        |a| a.repair_channel(CLICKS, CHANNEL),
         80,
     ),
     (
         "channel_slow",
         |a| a.slow_channel(CLICKS, CHANNEL, minutes(2)),
         15,
-        |a| a.mend_channel(CLICKS, CHANNEL),
+        |a| a.repair_channel(CLICKS, CHANNEL),
         30,
     ),
     (

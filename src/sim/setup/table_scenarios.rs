@@ -49,13 +49,13 @@ fn lose_and_restore(feed: &mut Feed, at: Timestamp) {
 
 pub fn scenario(name: &str, now: Timestamp) -> Option<Setup> {
     let &(_, apart, cause, cleared) = SCENARIOS.iter().find(|scenario| scenario.0 == name)?;
-    let (caused, loads_a_day) = (now + minutes(CAUSED_AFTER_MINUTES), 24 * 60 / apart);
+    let (caused, loads_per_day) = (now + minutes(CAUSED_AFTER_MINUTES), 24 * 60 / apart);
     let load = |number: i64| Load {
         at: caused + minutes(apart * number),
         rows: ROWS_A_LOAD,
     };
     let mut feed = Feed {
-        loads: (-30 * loads_a_day..2 * loads_a_day).map(load).collect(),
+        loads: (-30 * loads_per_day..2 * loads_per_day).map(load).collect(),
         ..Feed::default()
     };
     cause(&mut feed, caused);

@@ -7,8 +7,8 @@ use crate::step::{Action, Arm, Step};
 use frostwatch_base::ObjectName;
 
 const DEEPEST_CALL: usize = 8;
-const MOST_CALLS: usize = 200;
-const MOST_STEPS: usize = 2000;
+const MAX_CALLS: usize = 200;
+const MAX_STEPS: usize = 2000;
 
 #[derive(Default)]
 pub struct Plan {
@@ -42,21 +42,21 @@ impl Plan {
     ) {
         let call = self.calls;
         for mut step in steps {
-            if self.steps.len() == MOST_STEPS {
+            if self.steps.len() == MAX_STEPS {
                 self.gap
-                    .get_or_insert_with(|| format!("It runs more than {MOST_STEPS} statements"));
+                    .get_or_insert_with(|| format!("It runs more than {MAX_STEPS} statements"));
                 return;
             }
             // Each body numbers its own choices.
             let own = step.arms.iter().map(|arm| Arm {
-                choice: arm.choice * (MOST_CALLS + 1) + call,
+                choice: arm.choice * (MAX_CALLS + 1) + call,
                 ..*arm
             });
             step.arms = caller.arms.iter().copied().chain(own).collect();
             step.place.procedure = (depth > 0).then(|| owner.clone());
             step.in_handler |= caller.in_handler;
             let gap = match &step.action {
-                Action::Call(_) if depth == DEEPEST_CALL || self.calls == MOST_CALLS => {
+                Action::Call(_) if depth == DEEPEST_CALL || self.calls == MAX_CALLS => {
                     Some("Its procedures call one another too deeply to follow".to_owned())
                 }
                 Action::Call(procedure) => match (lookups.routine)(procedure) {

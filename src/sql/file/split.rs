@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::lexer::{Lexer, Piece, TokenKind};
 
 /// Each one can cost a read of the rest of the file.
-const MOST_RECOVERIES: usize = 50;
+const MAX_RECOVERIES: usize = 50;
 const DEFINING: [&str; 2] = ["CREATE", "DEFINE"];
 
 #[derive(Debug, PartialEq)]
@@ -30,7 +30,7 @@ pub fn split(text: &str) -> Vec<Slice> {
             _ => {
                 let (end, problem) = match statement_end(text, first.start) {
                     Ok(end) => (end, None),
-                    Err(_) if recoveries == MOST_RECOVERIES => (
+                    Err(_) if recoveries == MAX_RECOVERIES => (
                         text.len(),
                         Some(
                             "Too many statements are left open, so the rest of the file is not read",

@@ -6,7 +6,7 @@ use super::code::{Call, Code, Function};
 use super::syntax::{self, ProgramText, children, lines, unescaped};
 
 /// Of one comprehension. Each nests the code one level deeper.
-const MOST_CLAUSES: usize = 4;
+const MAX_CLAUSES: usize = 4;
 
 pub fn read(body: &str) -> Option<Code> {
     syntax::read(body, &tree_sitter_python::LANGUAGE.into(), reduce)
@@ -75,7 +75,7 @@ fn reduce(source: &ProgramText<'_>, node: Node<'_>) -> Code {
                     body,
                 )
             };
-            clauses.rev().take(MOST_CLAUSES).fold(field("body"), round)
+            clauses.rev().take(MAX_CLAUSES).fold(field("body"), round)
         }
         "while_statement" => Code::repeat(None, Code::UNKNOWN, Code::Other(source.all(node))),
         "except_clause" => Code::Handler(Box::new(Code::Other(source.all(node)))),

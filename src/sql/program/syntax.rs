@@ -10,7 +10,7 @@ use super::code::Code;
 /// In bytes. Snowflake keeps a body to less.
 const LONGEST_BODY: usize = 1 << 20;
 /// The parser reports every 100 of its steps. Recovery from errors can take it far more of them than sound code does.
-const MOST_REPORTS: usize = 20_000;
+const MAX_REPORTS: usize = 20_000;
 const DEEPEST_TREE: usize = 120;
 
 /// Reduces a node of one language.
@@ -31,7 +31,7 @@ pub fn read(text: &str, language: &Language, reduce: Reduce) -> Option<Code> {
     let mut reports = 0;
     let mut limit = |_: &ParseState| {
         reports += 1;
-        if reports > MOST_REPORTS {
+        if reports > MAX_REPORTS {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::texts::{GAP, Texts};
 
 /// For lists and records, which can hold themselves twice over at each step.
-const MOST_ITEMS: usize = 1000;
+const MAX_ITEMS: usize = 1000;
 
 #[derive(Clone, PartialEq)]
 pub enum Value {
@@ -55,7 +55,7 @@ impl Value {
             }
         };
         let count = all.iter().map(|(_, value)| 1 + inner(value)).sum();
-        if count > MOST_ITEMS {
+        if count > MAX_ITEMS {
             Self::Unknown
         } else {
             Self::Items(Rc::new(Items { all, count }))
@@ -124,7 +124,7 @@ impl Value {
                 lists
                     .into_iter()
                     .flatten()
-                    .take(MOST_ITEMS + 1)
+                    .take(MAX_ITEMS + 1)
                     .cloned()
                     .collect(),
             ),
@@ -171,7 +171,7 @@ impl Value {
                         .filter(|text| !text.is_empty() && *text != GAP)?,
                 );
                 pieces
-                    .take(MOST_ITEMS + 1)
+                    .take(MAX_ITEMS + 1)
                     .map(|piece| Self::Text(Texts::known(piece)))
                     .collect()
             }

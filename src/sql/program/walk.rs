@@ -9,7 +9,7 @@ use super::value::{Arguments, Value};
 use crate::texts::{Texts, Variables};
 
 /// Past either of these the rest of a program is opaque.
-const MOST_STEPS: usize = 50_000;
+const MAX_STEPS: usize = 50_000;
 const DEEPEST_CODE: usize = 200;
 
 /// `has_handler` is true where Snowflake calls a function of the body, and gives it the session.
@@ -98,7 +98,7 @@ impl<'a> Interpreter<'a> {
 
     fn value(&mut self, code: &'a Code) -> Value {
         self.steps += 1;
-        if self.steps > MOST_STEPS || self.depth == DEEPEST_CODE {
+        if self.steps > MAX_STEPS || self.depth == DEEPEST_CODE {
             self.is_cut = true;
             return Value::Unknown;
         }
@@ -111,7 +111,7 @@ impl<'a> Interpreter<'a> {
     fn values(&mut self, parts: &'a [Code]) -> Vec<Value> {
         parts
             .iter()
-            .take(MOST_STEPS.saturating_sub(self.steps) + 1)
+            .take(MAX_STEPS.saturating_sub(self.steps) + 1)
             .map(|part| self.value(part))
             .collect()
     }

@@ -10,9 +10,9 @@ use super::mark::Mark;
 use super::pipeline::{Direction, neighbours};
 use crate::export::{View, object_path};
 
-const MOST_NODES: usize = 36;
+const MAX_NODES: usize = 36;
 /// At one distance from the object, so that a wide fan leaves room for what lies beyond it.
-const MOST_ABREAST: usize = 5;
+const MAX_ABREAST: usize = 5;
 const WIDTH: usize = 212;
 const HEIGHT: usize = 60;
 const COLUMN: usize = WIDTH + 14;
@@ -119,7 +119,7 @@ fn nearest(view: &View, centre: Node) -> Vec<Node> {
                 (marks.min().unwrap_or(Mark::Healthy), *node)
             });
             next.dedup();
-            next.truncate(MOST_ABREAST.min(MOST_NODES - chosen.len()));
+            next.truncate(MAX_ABREAST.min(MAX_NODES - chosen.len()));
             chosen.extend(&next);
             *front = next;
         }

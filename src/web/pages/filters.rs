@@ -10,7 +10,7 @@ use super::team::{all_labels, is_same};
 use crate::export::{Published, View};
 
 /// A longer list is of no use to scroll through. `database=NAME` in the search box reaches the rest.
-const MOST_OPTIONS: usize = 500;
+const MAX_OPTIONS: usize = 500;
 
 pub struct Filter {
     pub key: &'static str,
@@ -46,7 +46,7 @@ impl Filter {
         };
         let values = values
             .into_iter()
-            .take(MOST_OPTIONS)
+            .take(MAX_OPTIONS)
             .map(|value| value.to_string());
         let mut filter = Self {
             key,

@@ -11,7 +11,7 @@ use super::shown::Shown;
 use crate::export::View;
 
 /// The cause's page has the rest.
-const MOST_SYMPTOMS: usize = 10;
+const MAX_SYMPTOMS: usize = 10;
 
 pub struct FindingTree<'a> {
     view: &'a View,
@@ -81,7 +81,7 @@ impl<'a> FindingTree<'a> {
                 .symptoms
                 .iter()
                 .copied()
-                .take(MOST_SYMPTOMS)
+                .take(MAX_SYMPTOMS)
                 .map(show)
                 .collect(),
             symptom_count: self.symptoms.len(),

@@ -12,7 +12,7 @@ use crate::export::View;
 
 const LOOK_BACK: Span = Span::days(28);
 /// More would be too thin to tell apart on a phone.
-const MOST_LOADS: usize = 72;
+const MAX_LOADS: usize = 72;
 /// The top of a band can be many times its middle. It is cut off, so that the loads stay large enough to read.
 const HEADROOM: f64 = 1.25;
 
@@ -35,7 +35,7 @@ pub fn of(view: &View, id: &ObjectId) -> Option<Chart> {
         false => caption,
     };
     let loads = learner.recent_loads(seen_at - LOOK_BACK);
-    let loads = &loads[loads.len().saturating_sub(MOST_LOADS)..];
+    let loads = &loads[loads.len().saturating_sub(MAX_LOADS)..];
     let Some(first) = loads.first() else {
         return Some(Chart::new(
             "Loads",

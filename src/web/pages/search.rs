@@ -16,7 +16,7 @@ use super::team::{Team, labels_of};
 use crate::export::View;
 
 const LONGEST: usize = 1000;
-const MOST_WORDS: usize = 32;
+const MAX_WORDS: usize = 32;
 
 pub struct Search<'a> {
     pub text: &'a str,
@@ -71,9 +71,9 @@ impl<'a> Search<'a> {
         labels: &BTreeSet<(&str, &str)>,
     ) -> Result<Self, Problem> {
         let text = given(parameters, "q").unwrap_or_default();
-        if text.chars().count() > LONGEST || text.split_whitespace().count() > MOST_WORDS {
+        if text.chars().count() > LONGEST || text.split_whitespace().count() > MAX_WORDS {
             let limit = format!(
-                "A search can have {MOST_WORDS} words and {LONGEST} characters at most. Shorten it."
+                "A search can have {MAX_WORDS} words and {LONGEST} characters at most. Shorten it."
             );
             return Err(Problem::bad_request(limit));
         }

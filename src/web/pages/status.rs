@@ -28,7 +28,7 @@ use crate::export::{Published, View};
 
 /// Closed incidents are shown for this long, and this many, unless all are asked for.
 const LATELY: Span = Span::days(7);
-const MOST_CLOSED: usize = 5;
+const MAX_CLOSED: usize = 5;
 
 #[derive(Template)]
 #[template(path = "status.html")]
@@ -104,15 +104,15 @@ pub fn render(published: &Published, parameters: &Parameters) -> Result<Response
 
     let (mark, headline) = headline(&views, &search.team, banners.is_empty(), object_count);
     // One more than is shown tells whether any is left out.
-    let most_closed = if parameters.contains_key("closed") {
+    let max_closed = if parameters.contains_key("closed") {
         usize::MAX
     } else {
-        MOST_CLOSED + 1
+        MAX_CLOSED + 1
     };
-    let (open, mut closed) = incidents(&views, &search, most_closed);
+    let (open, mut closed) = incidents(&views, &search, max_closed);
     let closed_count = closed.len();
     if !parameters.contains_key("closed") {
-        closed.truncate(MOST_CLOSED);
+        closed.truncate(MAX_CLOSED);
         closed.retain(|(view, it)| {
             search.is_narrowed() || it.closed_at.is_some_and(|at| view.age_of(at) < LATELY)
         });
@@ -155,7 +155,7 @@ type Found<'a> = Vec<(&'a View, &'a Incident)>;
 fn incidents<'a>(
     views: &[&'a View],
     search: &Search<'_>,
-    most_closed: usize,
+    max_closed: usize,
 ) -> (Found<'a>, Found<'a>) {
     let (mut open, mut closed) = (Found::new(), Found::new());
     for &view in views {
@@ -168,7 +168,7 @@ fn incidents<'a>(
                 .map(move |it| (view, it))
         };
         open.extend(wanted(true));
-        closed.extend(wanted(false).take(most_closed));
+        closed.extend(wanted(false).take(max_closed));
     }
     open.sort_by_key(|(_, it)| {
         let is_broken = it.fixed_at.or(it.clear_since).is_none();

@@ -18,7 +18,7 @@ use crate::sql::columns::{Dependence, LostColumn};
 use crate::sql::consumer::{Verdict, fail, unknown};
 use crate::sql::file::{Noun, has_unknown_part};
 
-const MOST_NAMED: usize = 20;
+const MAX_NAMED: usize = 20;
 
 /// An object that reads or writes a table.
 type User = (Noun, ObjectName);
@@ -290,7 +290,7 @@ fn in_words(users: &BTreeSet<User>) -> Option<String> {
         .filter_map(|(noun, name)| Some(format!("{} {name}", words(noun)?)));
     let list = named
         .by_ref()
-        .take(MOST_NAMED)
+        .take(MAX_NAMED)
         .collect::<Vec<_>>()
         .join(", ");
     match named.count() {

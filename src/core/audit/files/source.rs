@@ -6,7 +6,7 @@ use crate::audit::check::Check;
 use crate::audit::outcome::Location;
 use crate::sql::file::{self, Session, Statement};
 
-const MOST_LINES_SHOWN: usize = 12;
+const MAX_LINES_SHOWN: usize = 12;
 /// In bytes.
 const LONGEST_LINE_SHOWN: usize = 160;
 
@@ -116,7 +116,7 @@ impl<'a> Origin<'a> {
             .unwrap_or(whole);
         let shown = lines
             .clone()
-            .take(if with_excerpt { MOST_LINES_SHOWN } else { 0 });
+            .take(if with_excerpt { MAX_LINES_SHOWN } else { 0 });
         Location {
             file: self.file.path.clone(),
             excerpt: shown.filter_map(|number| self.file.line(number)).collect(),

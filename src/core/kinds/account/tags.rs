@@ -115,7 +115,7 @@ fn due(
             .map(|(place, _)| place.clone())
             .collect();
     }
-    let most = limits.most_unknown.min(MAX_STATEMENTS_PER_ROUND) * CALLS_PER_STATEMENT;
+    let most = limits.max_unknown.min(MAX_STATEMENTS_PER_ROUND) * CALLS_PER_STATEMENT;
     if unread.len() > most {
         let urgent = in_trouble()
             .into_iter()

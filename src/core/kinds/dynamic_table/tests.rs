@@ -34,7 +34,7 @@ fn skips_and_empty_refreshes_are_no_failures() {
     let mut world = World::new();
     for (bare, letters) in [
         ("IDLE", "IKNNK"),
-        ("MENDED", "FFFN"),
+        ("REPAIRED", "FFFN"),
         ("ONCE", "IFK"),
         ("THRICE", "IFKUF"),
     ] {

@@ -26,7 +26,7 @@ fn invalid_table_is_critical_in_any_letter_case_unless_it_is_old() {
 }
 
 #[test]
-fn table_that_was_seen_valid_is_no_junk_however_old_its_files() {
+fn table_that_was_seen_valid_is_not_abandoned_however_old_its_files() {
     let mut world = World::new();
     world.show::<ExternalTable>([table("ARCHIVE", "false", "90d")]);
     world.show::<ExternalTable>([table("ARCHIVE", "true", "90d")]);

@@ -10,7 +10,7 @@ fn table(name: &str, state: &str, updated: &str) -> serde_json::Value {
 }
 
 #[test]
-fn stopped_is_critical_stalled_warns_and_old_junk_does_neither() {
+fn stopped_is_critical_stalled_warns_and_abandoned_does_neither() {
     let mut world = World::new();
     world.show::<IcebergTable>([
         table("FOLLOWS", "RUNNING", "90d"),

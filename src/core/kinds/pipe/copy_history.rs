@@ -13,9 +13,9 @@ use crate::watch::{HistoryReader, PipeLoads};
 /// The function reaches back 14 days.
 const REACH: Span = Span::days(13);
 
-/// Statements grow from the least to the most tables, so that a read takes about `STATEMENTS_A_READ` of them.
-const TABLES_A_STATEMENT: (usize, usize) = (10, 50);
-const STATEMENTS_A_READ: usize = 8;
+/// Statements grow from the least to the most tables, so that a read takes about `STATEMENTS_PER_READ` of them.
+const TABLES_PER_STATEMENT: (usize, usize) = (10, 50);
+const STATEMENTS_PER_READ: usize = 8;
 const TABLES_A_TURN: usize = 20;
 
 /// A table, the pipes that load it, and how far back their errors matter.
@@ -89,7 +89,7 @@ pub async fn read(
         errors.retain(|table, _| tables.iter().any(|(watched, _)| *watched == table));
     }
     for ((table, (pipes, _)), answer) in
-        in_batches(due, tables_a_statement(due.len()), has_problem, ask).await
+        in_batches(due, tables_per_statement(due.len()), has_problem, ask).await
     {
         loads.problems.remove(table);
         match answer {
@@ -112,9 +112,9 @@ pub async fn read(
     Polled::with(loads, &problems)
 }
 
-fn tables_a_statement(tables: usize) -> usize {
-    let (least, most) = TABLES_A_STATEMENT;
-    tables.div_ceil(STATEMENTS_A_READ).clamp(least, most)
+fn tables_per_statement(tables: usize) -> usize {
+    let (least, most) = TABLES_PER_STATEMENT;
+    tables.div_ceil(STATEMENTS_PER_READ).clamp(least, most)
 }
 
 pub fn statements_to_read_loads(snapshot: &Snapshot) -> usize {
@@ -124,7 +124,7 @@ pub fn statements_to_read_loads(snapshot: &Snapshot) -> usize {
         .filter(|pipe| !pipe.is_streaming);
     let tables =
         std::collections::BTreeSet::from_iter(pipes.filter_map(|pipe| pipe.target.as_ref())).len();
-    tables.div_ceil(tables_a_statement(tables))
+    tables.div_ceil(tables_per_statement(tables))
 }
 
 /// Gives each table's pipes that have errors.

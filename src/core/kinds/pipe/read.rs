@@ -15,9 +15,9 @@ use crate::sql;
 const SHOW: Show = Show::unpaged("PIPES", &[]);
 const BATCH: usize = 100;
 /// Where one statement cannot hold all the healthy pipes, they take turns, and none waits longer than this many polls.
-const MOST_TURNS: usize = 5;
+const MAX_TURNS: usize = 5;
 /// A pipe whose status was refused costs a statement of its own.
-const REFUSED_A_POLL: usize = 2;
+const REFUSED_PER_POLL: usize = 2;
 
 pub async fn list(
     source: &Source,
@@ -77,8 +77,8 @@ pub async fn list(
         .await
     };
     let results = in_batches(wanted, BATCH, |pipe| pipe.status_refused, ask).await;
-    // Grants tend to come together, so one that is mended is a reason to try all the others.
-    let is_one_mended = results
+    // Grants tend to come together, so one that is repaired is a reason to try all the others.
+    let is_one_repaired = results
         .iter()
         .any(|(pipe, result)| pipe.status_denied && result.is_ok());
     let mut results: HashMap<_, _> = results
@@ -103,7 +103,7 @@ pub async fn list(
                 pipe.status_refused |= is_object_fault(&error);
                 problems.push(format!("pipe {}: {error}", pipe.name()));
             }
-            None => pipe.status_refused &= !is_one_mended,
+            None => pipe.status_refused &= !is_one_repaired,
         }
     }
     Polled::with(pipes, &problems)
@@ -111,7 +111,7 @@ pub async fn list(
 
 /// What a poll of this many healthy pipes takes.
 pub fn status_statements(pipes: usize) -> usize {
-    pipes.div_ceil(BATCH * MOST_TURNS)
+    pipes.div_ceil(BATCH * MAX_TURNS)
 }
 
 /// The pipes that were never read, and of each other group those that have waited longest.
@@ -131,8 +131,13 @@ fn whose_turn(pipes: Vec<&Pipe>, poll: u64) -> Vec<&Pipe> {
         group.sort_by_key(|pipe| pipe.status.as_ref().map(|status| status.read_at));
         due.extend(group.into_iter().take(most));
     }
-    let turn = poll as usize % refused.len().div_ceil(REFUSED_A_POLL).max(1);
-    due.extend(refused.chunks(REFUSED_A_POLL).nth(turn).unwrap_or_default());
+    let turn = poll as usize % refused.len().div_ceil(REFUSED_PER_POLL).max(1);
+    due.extend(
+        refused
+            .chunks(REFUSED_PER_POLL)
+            .nth(turn)
+            .unwrap_or_default(),
+    );
     due
 }
 

@@ -150,7 +150,7 @@ fn fixes_name_the_source_by_its_kind() {
 }
 
 #[test]
-fn stream_in_a_replica_does_not_page_and_is_mended_in_the_primary() {
+fn stream_in_a_replica_does_not_page_and_is_repaired_in_the_primary() {
     let mut world = World::new();
     world.stream("COPIED", Span::ZERO).stale = Some(true);
     world.table("ALSO_COPIED", "10m", "1m", &[]).is_replica = true;

@@ -16,7 +16,7 @@ const LENGTH: Span = Span::days(29);
 const RETRY_IF_REFUSED: Span = Span::DAY;
 const RETRY_AFTER_OUTAGE: Span = Span::HOUR;
 /// 7,000 tables that load every hour, or 170,000 that load daily.
-const MOST_ROWS: usize = 5_000_000;
+const MAX_ROWS: usize = 5_000_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Backfill {
@@ -99,7 +99,7 @@ async fn read(
     };
     let sql = format!(
         "SELECT {} FROM SNOWFLAKE.ACCOUNT_USAGE.TABLE_DML_HISTORY WHERE START_TIME >= {} AND START_TIME < {}{in_databases} \
-         ORDER BY DATABASE_NAME, SCHEMA_NAME, TABLE_NAME LIMIT {MOST_ROWS}",
+         ORDER BY DATABASE_NAME, SCHEMA_NAME, TABLE_NAME LIMIT {MAX_ROWS}",
         COLUMNS.join(", "),
         timestamp_literal(until - LENGTH),
         timestamp_literal(until),
@@ -109,7 +109,7 @@ async fn read(
     let [database, schema, table, start, added, removed] = answer.columns(COLUMNS);
     let (tables, is_cut) = (
         poll.snapshot.part::<Tables>(),
-        answer.row_count() >= MOST_ROWS,
+        answer.row_count() >= MAX_ROWS,
     );
     let (mut loads, mut last) = (HashMap::<ObjectName, Hours>::default(), None);
     let mut take = |row: &Row<'_>| {

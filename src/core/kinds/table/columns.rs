@@ -19,10 +19,10 @@ use crate::query::{Error, LOOKUPS_AT_ONCE, LookupLimits, Polled, Row, Source, un
 use crate::watch::Poll;
 
 /// In each `poll.catalog`. Where that is too few, the tables take turns.
-pub const MOST_STATEMENTS: usize = 20;
-const MOST_TABLES: usize = 10_000;
+pub const MAX_STATEMENTS: usize = 20;
+const MAX_TABLES: usize = 10_000;
 /// SHOW COLUMNS stops there without a word, and a cut answer looks like dropped columns.
-const MOST_ROWS: usize = 10_000;
+const MAX_ROWS: usize = 10_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Columns {
@@ -115,7 +115,7 @@ pub async fn look_up(poll: &Poll<'_>, limits: LookupLimits) -> Result<Polled<Sna
             if now - began >= max_age {
                 (columns.to_mut().round_began, columns.to_mut().sent_in_round) = (Some(now), 0);
             }
-            if columns.sent_in_round < MOST_STATEMENTS {
+            if columns.sent_in_round < MAX_STATEMENTS {
                 read_in_turn(poll, columns.to_mut()).await?;
             }
         }
@@ -178,17 +178,17 @@ async fn read_in_turn(poll: &Poll<'_>, columns: &mut Columns) -> Result<(), Erro
             && !views.contains_key(&id.name)
             && poll.source.watches(id.name.database())
     });
-    let wanted: BTreeSet<&ObjectName> = read.map(|id| &id.name).take(MOST_TABLES).collect();
+    let wanted: BTreeSet<&ObjectName> = read.map(|id| &id.name).take(MAX_TABLES).collect();
     columns
         .tables
         .retain(|name, table| wanted.contains(name) || now - table.read_at < Span::DAY * 8);
-    for _ in 0..A_POLL.min(MOST_STATEMENTS - columns.sent_in_round) {
+    for _ in 0..A_POLL.min(MAX_STATEMENTS - columns.sent_in_round) {
         let read_at = |name: &ObjectName| columns.tables.get(name).map(|table| table.read_at);
         let due = wanted
             .iter()
             .filter(|name| read_at(name).is_none_or(|at| Some(at) < columns.round_began));
         let Some(table) = due.min_by_key(|name| read_at(name)).copied() else {
-            columns.sent_in_round = MOST_STATEMENTS;
+            columns.sent_in_round = MAX_STATEMENTS;
             break;
         };
         columns.sent_in_round += 1;
@@ -260,7 +260,7 @@ async fn show(source: &Source, place: &str) -> Result<Option<BTreeMap<ObjectName
             .free("catalog", &format!("SHOW COLUMNS IN {place}"))
             .await,
     )?;
-    let Some(answer) = answer.filter(|answer| answer.row_count() < MOST_ROWS) else {
+    let Some(answer) = answer.filter(|answer| answer.row_count() < MAX_ROWS) else {
         return Ok(None);
     };
     let place = answer.columns(["database_name", "schema_name", "table_name"]);

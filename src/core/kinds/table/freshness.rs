@@ -16,8 +16,8 @@ use crate::query::{
 };
 use crate::watch::{FreshnessReads, HistoryReader};
 
-const TOKENS_A_STATEMENT: usize = 100;
-const SCANS_A_STATEMENT: usize = 25;
+const TOKENS_PER_STATEMENT: usize = 100;
+const SCANS_PER_STATEMENT: usize = 25;
 
 pub const READER: HistoryReader = HistoryReader {
     collector: Collector::on_warehouse("freshness"),
@@ -118,7 +118,7 @@ pub async fn read(
         .await
     };
     let mut problems = Vec::new();
-    for (check, result) in in_batches(to_scan, SCANS_A_STATEMENT, is_unreadable, scan).await {
+    for (check, result) in in_batches(to_scan, SCANS_PER_STATEMENT, is_unreadable, scan).await {
         let (read_at, newest) = match result {
             Ok((now, None)) => (now, Newest::Empty),
             Ok((now, Some(moment))) => {
@@ -159,7 +159,7 @@ pub async fn read(
 /// At the most: when every table has changed.
 pub fn statements_to_read_freshness(checks: &[FreshnessCheck]) -> usize {
     let checks = checks.iter().filter(|check| check.column.is_some()).count();
-    checks.div_ceil(TOKENS_A_STATEMENT) + checks.div_ceil(SCANS_A_STATEMENT)
+    checks.div_ceil(TOKENS_PER_STATEMENT) + checks.div_ceil(SCANS_PER_STATEMENT)
 }
 
 /// Tokens are read before the scans, so that a change in between shows next time. A table may have none.
@@ -186,7 +186,7 @@ async fn change_tokens<'a>(
         })
         .await
     };
-    let tokens = in_batches(tables.into_values(), TOKENS_A_STATEMENT, had_none, ask).await;
+    let tokens = in_batches(tables.into_values(), TOKENS_PER_STATEMENT, had_none, ask).await;
     tokens
         .into_iter()
         .filter_map(|(check, token)| Some((check.table.clone(), token.ok()??)))

@@ -9,9 +9,9 @@ use crate::model::{FreshnessCheck, part};
 use crate::query::{Source, in_batches, is_object_fault, read_row, select_row};
 use crate::watch::Poll;
 
-const TOKENS_A_STATEMENT: usize = 100;
+const TOKENS_PER_STATEMENT: usize = 100;
 /// A role without SELECT is refused every token, and the search for the one bad name would go on to the last.
-const MOST_REFUSALS: usize = 32;
+const MAX_REFUSALS: usize = 32;
 const ASK_AGAIN_WHILE_STALE: Span = Span::HOUR;
 const ASK_AGAIN_IF_REFUSED: Span = Span::DAY;
 /// A token from before Snowflake existed is no time.
@@ -116,7 +116,7 @@ async fn tokens<'a>(
 ) -> Vec<(&'a ObjectName, Option<Time>)> {
     let refusals = Cell::new(0);
     let ask = async |batch: &[&ObjectName]| {
-        if refusals.get() >= MOST_REFUSALS {
+        if refusals.get() >= MAX_REFUSALS {
             return Ok(vec![None; batch.len()]);
         }
         let calls = batch.iter().map(|name| token_call(name));
@@ -132,7 +132,7 @@ async fn tokens<'a>(
     let (refused, others): (Vec<_>, Vec<_>) = names.partition(|name| was_refused(name));
     let mut tokens = Vec::new();
     for names in [others, refused] {
-        for (name, token) in in_batches(names, TOKENS_A_STATEMENT, |_| false, &ask).await {
+        for (name, token) in in_batches(names, TOKENS_PER_STATEMENT, |_| false, &ask).await {
             match token {
                 Ok(token) => tokens.push((name, token)),
                 Err(error) if is_object_fault(&error) => tokens.push((name, None)),

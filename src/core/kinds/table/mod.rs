@@ -139,11 +139,11 @@ impl Watched for AllTables {
         &[freshness::READER, backfill::READER]
     }
 
-    fn statements_a_day(&self, account: &AccountSettings, snapshot: &Snapshot) -> f64 {
+    fn statements_per_day(&self, account: &AccountSettings, snapshot: &Snapshot) -> f64 {
         let statements = statements_to_list(&snapshot.part::<Tables>().listed);
-        let times_a_day = |interval: Span| Span::DAY.as_seconds() / interval.as_seconds();
-        statements as f64 * times_a_day(read::interval(account))
-            + columns::MOST_STATEMENTS as f64 * times_a_day(account.poll.catalog)
+        let times_per_day = |interval: Span| Span::DAY.as_seconds() / interval.as_seconds();
+        statements as f64 * times_per_day(read::interval(account))
+            + columns::MAX_STATEMENTS as f64 * times_per_day(account.poll.catalog)
     }
 
     fn dependencies(&self, snapshot: &Snapshot, add: &mut dyn FnMut(Dependency<'_>)) {

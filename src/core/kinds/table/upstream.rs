@@ -15,7 +15,7 @@ use crate::model::{Kind, Object, ObjectId};
 use crate::signals::{Context, Fix, Literal, Observation, sql};
 
 /// Bounds the walk of each observation, as one outage can make thousands.
-const MOST_VISITED: usize = 100;
+const MAX_VISITED: usize = 100;
 /// A table that was watched for less than this may just not have had its turn.
 const SHORTEST_WATCH: Span = Span::HOUR;
 
@@ -116,7 +116,7 @@ impl<'a> UpstreamSearch<'a> {
     /// The furthest table upstream that can be reached through tables that have stopped too.
     fn first_quiet_table(&self, own: &'a ObjectId) -> &'a ObjectId {
         let (mut first, mut visited) = (own, HashSet::from_iter([own]));
-        while visited.len() < MOST_VISITED {
+        while visited.len() < MAX_VISITED {
             let sources = self.sources(first);
             let late = sources
                 .iter()
@@ -148,7 +148,7 @@ impl<'a> UpstreamSearch<'a> {
             HashSet::from_iter([table]),
             Vec::new(),
         );
-        while let Some(id) = pending.pop_front().filter(|_| visited.len() < MOST_VISITED) {
+        while let Some(id) = pending.pop_front().filter(|_| visited.len() < MAX_VISITED) {
             for input in self
                 .context
                 .lineage

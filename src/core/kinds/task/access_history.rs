@@ -16,7 +16,7 @@ use crate::watch::{HistoryReader, Poll};
 const LATENCY: Span = Span::hours(3);
 /// The view is slow over long ranges. Each task is asked about daily, so no run falls between two of these.
 const WINDOW: Span = Span::days(2);
-const TASKS_A_READ: usize = 50;
+const TASKS_PER_READ: usize = 50;
 const RUNS_A_TASK: usize = 10;
 
 pub const READER: HistoryReader = HistoryReader {
@@ -81,7 +81,7 @@ async fn read(poll: &Poll<'_>, warehouse: &str) -> Polled<Accesses> {
     };
     let mut due: Vec<_> = tasks.iter().filter(is_due).collect();
     due.sort_by_key(|task| asked_at(task));
-    due.truncate(TASKS_A_READ);
+    due.truncate(TASKS_PER_READ);
     let mut found = match observe(poll.source, warehouse, &due, now).await {
         Ok(found) => found,
         Err(error) => return Polled::with(accesses, &[error.to_string()]),

@@ -402,9 +402,9 @@ fn cancellations_in_a_row_are_failures_but_one_alone_is_not() {
 }
 
 #[test]
-fn task_that_gave_up_long_ago_is_junk_unless_it_alone_feeds_what_still_runs() {
+fn task_that_gave_up_long_ago_is_abandoned_unless_it_alone_feeds_what_still_runs() {
     let mut world = World::new();
-    for bare in ["NEEDED", "REPLACED", "UNREAD", "READ_BY_JUNK"] {
+    for bare in ["NEEDED", "REPLACED", "UNREAD", "READ_BY_ABANDONED"] {
         world.suspended_task(
             bare,
             "11d",
@@ -414,7 +414,7 @@ fn task_that_gave_up_long_ago_is_junk_unless_it_alone_feeds_what_still_runs() {
     }
     world.task("SUCCESSOR", None, "INSERT INTO replaced_rows SELECT 1");
     world.table("BOARD", "10m", "1m", &["NEEDED_ROWS", "REPLACED_ROWS"]);
-    world.suspended_table("OLD_BOARD", "20d", None, &["READ_BY_JUNK_ROWS"]);
+    world.suspended_table("OLD_BOARD", "20d", None, &["READ_BY_ABANDONED_ROWS"]);
     world.suspended_task(
         "DRAINED",
         "11d",

@@ -3,7 +3,7 @@
 use crate::model::{Expect, Sightings};
 use crate::signals::Context;
 
-/// Counts those whose warehouse passes the test. Old junk needs none.
+/// Counts those whose warehouse passes the test. An abandoned object needs none.
 pub fn count(context: &Context<'_>, is_meant: impl Fn(&str) -> bool) -> usize {
     let sightings = context.snapshot.part::<Sightings>();
     let users = context

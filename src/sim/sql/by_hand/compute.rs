@@ -23,7 +23,7 @@ pub fn alter_warehouse(account: &Account, tokens: &mut Tokens) -> Result<Action,
     // The model has no clusters: any more than one end the queue.
     let clusters = setting(tokens, "SET MAX_CLUSTER_COUNT", 1.0..=300.0)?;
     Ok(change(move |account| match clusters > 1.0 {
-        true => account.mend_warehouse(&name.to_string()),
+        true => account.repair_warehouse(&name.to_string()),
         false => account,
     }))
 }

@@ -72,7 +72,7 @@ pub fn alter_pipe(account: &Account, tokens: &mut Tokens) -> Result<Action, SqlE
     Ok(change(move |account| {
         match (account.pipes.named(&name).execution_state.as_str(), pauses) {
             ("RUNNING", true) => account.stop_pipe(&name, "PAUSED"),
-            ("PAUSED", false) => account.mend_pipe(&name),
+            ("PAUSED", false) => account.repair_pipe(&name),
             _ => account,
         }
     }))

@@ -110,7 +110,7 @@ fn a_failing_child_stops_its_children_suspends_the_root_and_still_has_the_finali
 }
 
 #[test]
-fn a_hung_run_swallows_slots_until_it_times_out_or_is_mended() {
+fn a_hung_run_swallows_slots_until_it_times_out_or_is_repaired() {
     let mut account = account();
     account
         .add_task(loader())
@@ -119,7 +119,7 @@ fn a_hung_run_swallows_slots_until_it_times_out_or_is_mended() {
     assert!(account.run_counts(..).is_empty());
     account
         .advance_by(minutes(8))
-        .mend_task("D.S.LOAD")
+        .repair_task("D.S.LOAD")
         .advance_by(minutes(1));
     assert_eq!(
         ["FAILED", "SUCCEEDED"].map(|state| runs(&account, "D.S.LOAD", state)),
@@ -169,7 +169,7 @@ fn five_failures_suspend_a_dynamic_table_with_everything_downstream() {
     assert_eq!(refreshes(&account, "D.S.LAST", "UPSTREAM_FAILED"), 5);
     assert!(account.dynamic_table_is_suspended("D.S.LAST"));
     account
-        .mend_dynamic_table("D.S.FIRST")
+        .repair_dynamic_table("D.S.FIRST")
         .resume_dynamic_table("D.S.FIRST")
         .advance_by(minutes(1));
     assert!(account.dynamic_table_lag("D.S.LAST") <= minutes(1));

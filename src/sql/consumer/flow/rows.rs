@@ -6,7 +6,7 @@ use crate::stream_mode::StreamMode;
 use frostwatch_base::ObjectName;
 
 /// A query with more columns and conditions is not followed.
-pub const MOST_TERMS: usize = 4000;
+pub const MAX_TERMS: usize = 4000;
 
 #[derive(Clone)]
 pub struct Flow {

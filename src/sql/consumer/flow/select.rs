@@ -5,7 +5,7 @@ use sqlparser::ast::{
     WildcardAdditionalOptions,
 };
 
-use super::rows::{Flow, MOST_TERMS, Shape};
+use super::rows::{Flow, MAX_TERMS, Shape};
 use crate::consumer::scope::VisibleColumns;
 use crate::consumer::term::{Constant, Term};
 use crate::tables::{dotted, fold, parts};
@@ -106,7 +106,7 @@ fn items(select: &Select, scope: &mut VisibleColumns) -> Option<Shape> {
             }
             _ => return None,
         }
-        if shape.columns.len() + shape.open.len() > MOST_TERMS {
+        if shape.columns.len() + shape.open.len() > MAX_TERMS {
             return None;
         }
     }

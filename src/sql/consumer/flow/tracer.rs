@@ -8,7 +8,7 @@ use sqlparser::ast::{
     TableFactor, TableWithJoins,
 };
 
-use super::rows::{Flow, MOST_TERMS, Rows, Shape, StreamRead};
+use super::rows::{Flow, MAX_TERMS, Rows, Shape, StreamRead};
 use super::select;
 use crate::consumer::lookups::Lookups;
 use crate::consumer::scope::VisibleColumns;
@@ -19,8 +19,8 @@ use crate::tables::{fold, parts};
 use frostwatch_base::ObjectName;
 
 /// Past any of these a query is not followed, and its checks are unknown.
-const MOST_FLOWS: usize = 16;
-const MOST_TABLES: usize = 2000;
+const MAX_FLOWS: usize = 16;
+const MAX_TABLES: usize = 2000;
 const DEEPEST_QUERY: usize = 40;
 
 /// A query gives one flow for each side of each UNION in it.
@@ -91,7 +91,7 @@ impl<'a> Tracer<'a> {
             _ => self.plain_table(None),
         };
         self.depth -= 1;
-        flows.filter(|flows| flows.len() <= MOST_FLOWS)
+        flows.filter(|flows| flows.len() <= MAX_FLOWS)
     }
 
     fn union(&mut self, left: &SetExpr, right: &SetExpr, by_name: bool) -> Option<Vec<Flow>> {
@@ -162,8 +162,8 @@ impl<'a> Tracer<'a> {
                 .iter()
                 .map(|(_, shape)| shape.columns.len() + shape.open.len())
                 .sum();
-            if joined.len() == MOST_FLOWS
-                || columns + scope.rows.filters.len() + scope.rows.tables > MOST_TERMS
+            if joined.len() == MAX_FLOWS
+                || columns + scope.rows.filters.len() + scope.rows.tables > MAX_TERMS
             {
                 return None;
             }
@@ -247,7 +247,7 @@ impl<'a> Tracer<'a> {
 
     fn number(&mut self) -> Option<usize> {
         self.numbered += 1;
-        (self.numbered <= MOST_TABLES).then_some(self.numbered)
+        (self.numbered <= MAX_TABLES).then_some(self.numbered)
     }
 }
 

@@ -8,7 +8,7 @@ use super::loads::{DAY, HOUR, Loads, Slot, WEEK, start_of};
 use super::statistics::quantile;
 
 /// A silence is only news if chance would bring it less often than this, a day.
-const CHANCE_A_DAY: f64 = 5e-4;
+const CHANCE_PER_DAY: f64 = 5e-4;
 /// A table that can be silent for longer than this by chance has no pattern worth watching.
 const LONGEST_CHANCE_SILENCE: Slot = 4 * DAY;
 
@@ -93,9 +93,9 @@ fn loads_to_miss(loads: &Loads, usual_pause: Slot, is_interval: bool) -> usize {
         return 1;
     };
     let (times, total) = (skips.len() as f64, skips.iter().sum::<usize>() as f64);
-    let times_a_day = times * DAY as f64 / (loads.length() - WEEK).max(DAY) as f64;
+    let times_per_day = times * DAY as f64 / (loads.length() - WEEK).max(DAY) as f64;
     let skips_another = ((total - times + 0.3) / (total + 2.0)).max(times / replayed as f64);
-    let further = (CHANCE_A_DAY / times_a_day).ln() / skips_another.min(0.9).ln();
+    let further = (CHANCE_PER_DAY / times_per_day).ln() / skips_another.min(0.9).ln();
     (1 + further.ceil() as usize).max(longest + 2)
 }
 

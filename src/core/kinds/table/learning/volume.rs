@@ -15,7 +15,7 @@ const LEAST_FACTOR: f64 = 3.5;
 const LEAST_FACTOR_IF_BRIEF: f64 = 6.0;
 const DEVIATIONS: f64 = 5.0;
 /// How many past loads are replayed to measure the spread.
-const MOST_REPLAYED: usize = 120;
+const MAX_REPLAYED: usize = 120;
 
 /// By what factor a table's loads may differ from those at like times.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -105,11 +105,11 @@ impl Spread {
     pub fn of(loads: &Loads) -> Self {
         // A load with few like days before it errs more than today's will, so it is replayed only for want of others.
         let after_weeks = |weeks: i64| loads.after(loads.from + weeks * WEEK - DAY / 2);
-        let has_enough = |first: &usize| loads.all.len() - first >= 2 * MOST_REPLAYED;
+        let has_enough = |first: &usize| loads.all.len() - first >= 2 * MAX_REPLAYED;
         let first = Some(after_weeks(2))
             .filter(has_enough)
             .unwrap_or_else(|| after_weeks(1));
-        let step = (loads.all.len() - first).div_ceil(MOST_REPLAYED).max(1);
+        let step = (loads.all.len() - first).div_ceil(MAX_REPLAYED).max(1);
         let replayed: Vec<Comparison> = (first..loads.all.len())
             .step_by(step)
             .map(|own| Comparison::at(loads, own))
