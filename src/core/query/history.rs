@@ -16,7 +16,7 @@ use crate::base::{ObjectName, Span, Time};
 use crate::model::{Cursor, Log};
 
 /// A start more than 7 days back is an error.
-const REACH: Span = Span::hours(167);
+pub const REACH: Span = Span::hours(167);
 /// A row can appear a little later than its time says.
 const OVERLAP: Span = Span::minutes(5);
 /// A first read stops after about this many rows, and reads only failures from there back.

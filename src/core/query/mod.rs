@@ -28,7 +28,7 @@ pub use batches::{in_batches, read_row, select_row};
 pub use databases::read_databases;
 pub use error::{Error, INSUFFICIENT_PRIVILEGES, SetupError, one_line, scrubbed};
 pub use faults::{is_local_fault, is_object_fault, is_warehouse_fault, unless_refused};
-pub use history::{Fold, fold_uncounted, read_history, row_identity, summary_mut};
+pub use history::{Fold, REACH, fold_uncounted, read_history, row_identity, summary_mut};
 pub use moment::{Moment, parse_text_timestamp};
 pub use pages::{MAX_ROWS, Pages};
 pub use parameters::{LOOKUPS_AT_ONCE, LookupLimits, look_up_some, numeric_parameters};

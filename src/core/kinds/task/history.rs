@@ -8,8 +8,8 @@ use crate::base::ident::{literal, quote};
 use crate::base::{ObjectName, Scope, Span, Time};
 use crate::model::{Collector, Failure, Lineage, Log, Object, Snapshot};
 use crate::query::{
-    Answer, Error, Fold, HistoryRow, Past, PastRow, Polled, Replayable, Row, Source, TimeRange,
-    Walk, clipped, fold_uncounted, read_history, row_identity, summary_mut,
+    Answer, Error, Fold, HistoryRow, Past, PastRow, Polled, REACH, Replayable, Row, Source,
+    TimeRange, Walk, clipped, fold_uncounted, read_history, row_identity, summary_mut,
 };
 use crate::watch::HistoryReader;
 
@@ -79,7 +79,7 @@ pub async fn read(
     };
     let (after, until) = (cursor.previous.unwrap_or(cursor.whole_from), cursor.read_to);
     if cursor.previous.is_none() {
-        confirm_old_failures(&walk, &mut log, after).await?;
+        confirm_old_failures(&walk, &mut log, snapshot.as_of - REACH, after).await?;
     }
     for task in snapshot.objects::<Task>().iter() {
         if snapshot.part::<Log<Runs>>().get(task.name()).is_none() {
@@ -109,6 +109,7 @@ pub async fn read(
 async fn confirm_old_failures(
     walk: &Walk<'_>,
     log: &mut Log<Runs>,
+    oldest: Time,
     whole_from: Time,
 ) -> Result<(), Error> {
     for name in walk.names {
@@ -132,7 +133,7 @@ async fn confirm_old_failures(
         };
         match one_task
             .run(
-                TimeRange(first, whole_from - Span(1)),
+                TimeRange(first.max(oldest), whole_from - Span(1)),
                 usize::MAX,
                 successes,
             )
