@@ -286,7 +286,7 @@ impl Rules<'_> {
                     .snapshot
                     .part::<Absences>()
                     .iter()
-                    .any(|it| it.past.was_running && it.id.kind != Kind::TABLE),
+                    .any(|it| it.id.kind != Kind::TABLE),
                 _ => false,
             };
             if level > Severity::Info {

@@ -99,6 +99,10 @@ impl Action {
                 for job in &mut account.jobs {
                     job.bug = None;
                     resume(job);
+                    // A dropped table is missing for as long as something reads it.
+                    if let Some(hidden) = job.hidden.as_mut().filter(|_| job.is_dynamic_table) {
+                        hidden.end = hidden.end.min(soon);
+                    }
                 }
             }
             Self::Suspend(_) | Self::Hide { .. } | Self::Drop(_) => {}
