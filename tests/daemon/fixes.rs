@@ -26,6 +26,7 @@ fn correct_the_error(signal: &str, account: &mut Account) {
         "dynamic_table_suspended" => account.repair_dynamic_table("SHOP.SALES.REVENUE"),
         "dynamic_table_failing" => account.repair_dynamic_table("SHOP.SALES.MARGINS"),
         "dynamic_table_lag" => account.set_refresh_duration("SHOP.SALES.REVENUE", minutes(1) / 15),
+        "resource_monitor_near_quota" => account.spend_credits("REPORTING_QUOTA", 12.0, 0.0),
         _ => account,
     };
 }

@@ -177,11 +177,13 @@ async fn incident_that_was_seen_to_begin_is_never_taken_for_abandoned() {
     rig.sim.with(|account| _ = account.drop("D.S.LATE"));
     rig.sim.advance_to(rig.sim.now() + minutes(8 * 24 * 60));
     rig.start().await;
+    rig.run_for(minutes(65)).await;
     assert_eq!(
         rig.daemon().findings().await,
         ["LOAD task_suspended critical"]
     );
-    rig.top.clear();
+    rig.kill();
+    fs::remove_dir_all(rig.folder.path().join("state")).unwrap();
     rig.start().await;
     assert_eq!(rig.daemon().findings().await, ["LOAD task_suspended info"]);
 }

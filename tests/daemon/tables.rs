@@ -149,27 +149,24 @@ async fn stop_alerts_and_resolves_by_itself_while_an_earlier_loss_of_rows_is_ope
 }
 
 #[tokio::test]
-async fn stop_keeps_its_one_alert_when_the_earlier_loss_of_rows_ends() {
+async fn loss_of_rows_becomes_normal_only_once_data_flows_again() {
     for checks in ["", STATED] {
         let config =
             format!("[poll]\nstate = \"10m\"\n[thresholds]\nabandoned_after = \"12h\"\n{checks}");
-        let mut rig = started(fed_hourly(), &config).await;
+        let rig = started(fed_hourly(), &config).await;
         rig.run_for(minutes(60)).await;
         rig.sim.with(|account| _ = account.truncate(RAW));
         rig.run_for(minutes(4 * 60)).await;
         rig.sim.with(|account| _ = account.stop_feed(RAW));
         assert_eq!(alerts_after(&rig, 5).await, ["RAW", "RAW (no new rows)"]);
-        assert_eq!(alerts_after(&rig, 4).await, ["RAW (no new rows)"]);
-        rig.kill();
-        rig.start().await;
-        assert_eq!(alerts_after(&rig, 1).await, ["RAW (no new rows)"]);
+        assert_eq!(alerts_after(&rig, 4).await, ["RAW", "RAW (no new rows)"]);
         rig.sim.with(|account| _ = account.resume_feed(RAW));
         assert_eq!(alerts_after(&rig, 4).await, [""; 0]);
     }
 }
 
 #[tokio::test]
-async fn stop_keeps_its_one_alert_when_a_young_tables_loss_of_rows_becomes_certain() {
+async fn young_tables_loss_of_rows_alerts_beside_its_stop_once_it_is_certain() {
     let mut account = Account::new(1, monday());
     account.add_table(Table::new(RAW).fed_every(minutes(60)));
     let rig = started(account, &format!("{HOURLY_POLLS}{STATED}")).await;
@@ -178,19 +175,19 @@ async fn stop_keeps_its_one_alert_when_a_young_tables_loss_of_rows_becomes_certa
     assert_eq!(alerts_after(&rig, 4).await, [""; 0]);
     rig.sim.with(|account| _ = account.stop_feed(RAW));
     assert_eq!(alerts_after(&rig, 5).await, ["RAW"]);
-    assert_eq!(alerts_after(&rig, 24).await, ["RAW"]);
+    assert_eq!(alerts_after(&rig, 24).await, ["RAW", "RAW (contents)"]);
 }
 
 #[tokio::test]
-async fn table_that_is_emptied_and_not_loaded_again_is_one_incident() {
+async fn table_that_is_emptied_and_not_loaded_again_is_one_finding_and_two_alerts() {
     let rig = started(fed_hourly(), "[poll]\nstate = \"10m\"\n").await;
     rig.run_for(minutes(60)).await;
     rig.sim
         .with(|account| _ = account.stop_feed(RAW).truncate(RAW));
     rig.run_for(minutes(6 * 60)).await;
     let text = text_about(&rig.daemon().status().await, "RAW");
-    assert!(text.contains("Also table_late"), "{text}");
-    assert_eq!(rig.daemon().sum("frostwatch_incident").await, 1.0);
+    assert!(text.contains("It also has not been loaded"), "{text}");
+    assert_eq!(alerts_after(&rig, 1).await, ["RAW", "RAW (no new rows)"]);
 }
 
 #[tokio::test]

@@ -81,7 +81,7 @@ async fn link_in_a_notification_leads_to_the_incident_and_on_to_its_silence() {
 }
 
 #[tokio::test]
-async fn incident_names_every_cause_says_when_it_is_fixed_and_stays_once_closed() {
+async fn incident_names_every_cause_waits_for_a_good_run_and_stays_once_closed() {
     let (mut rig, browser) = small().await;
     rig.start().await;
     rig.sim.with(|account| {
@@ -119,7 +119,7 @@ async fn incident_names_every_cause_says_when_it_is_fixed_and_stays_once_closed(
     rig.run_for(minutes(1)).await;
     assert_says(
         &browser.read(&rig, incident, "#cause").await,
-        &["Fixed, and waiting for what is downstream"],
+        &["It has been resumed or changed, but has had no good run"],
     );
     browser.click("#cause a.name").await;
     browser.arrive_at("object?").await;

@@ -349,6 +349,7 @@ fn code_of(message: &str) -> &'static str {
         ("invalid identifier", "000904"),
         ("does not exist", "002003"),
         ("Insufficient privileges", "003001"),
+        ("Unknown function", "002140"),
     ];
     let known = codes.iter().find(|(words, _)| message.contains(words));
     known.map_or("100038", |(_, code)| code)

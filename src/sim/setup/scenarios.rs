@@ -273,9 +273,15 @@ const SCENARIOS: &[Scenario] = &[
     ),
     (
         "freshness_unknown",
-        |a| a.stop_feed(RATES).truncate(RATES),
+        |a| {
+            a.faults().refuse("FX_RATES");
+            a
+        },
         35,
-        |a| a.resume_feed(RATES).add_rows(RATES, 50_000),
+        |a| {
+            a.faults().clear();
+            a
+        },
         60,
     ),
     (
@@ -302,9 +308,9 @@ const SCENARIOS: &[Scenario] = &[
     (
         "visibility_lost",
         |a| a.revoke_all(Kind::Stream, "SHOP.ARCHIVE"),
-        15,
+        75,
         |a| a.grant("SHOP.ARCHIVE"),
-        30,
+        90,
     ),
     (
         "budget_exhausted",
@@ -370,7 +376,14 @@ impl Setup {
 
 /// Its parts hardly depend on each other, so that a cause brings about its own signal and little else.
 fn healthy_shop(now: Timestamp) -> Account {
-    let mut account = Account::new(1, now - hours(6));
+    let mut account = Account::new(1, now - days(2));
+    for month in 1..=12 {
+        let table = format!("SHOP.ARCHIVE.ORDERS_{month:02}");
+        account
+            .add_table(Table::new(&table))
+            .add_stream(Stream::new(&format!("{table}_STREAM"), &table));
+    }
+    account.advance_to(now - hours(6));
     let merge = Task::new(TASK)
         .schedule("5 MINUTE")
         .warehouse(WAREHOUSE)
@@ -406,12 +419,6 @@ fn healthy_shop(now: Timestamp) -> Account {
         .add_pipe(Pipe::new(PIPE, "RETURNS").file_every(minutes(2)))
         .add_channel(Channel::new(CLICKS, CHANNEL))
         .add_resource_monitor(QUOTA, 100.0, &[REPORTING]);
-    for month in 1..=12 {
-        let table = format!("SHOP.ARCHIVE.ORDERS_{month:02}");
-        account
-            .add_table(Table::new(&table))
-            .add_stream(Stream::new(&format!("{table}_STREAM"), &table));
-    }
     account.advance_to(now);
     account
 }
