@@ -9,7 +9,7 @@ use crate::base::ObjectName;
 use crate::base::ident::literal;
 use crate::kinds::stream::model::Stream;
 use crate::kinds::task::model::Task;
-use crate::model::{Definitions, Object};
+use crate::model::{Definitions, Kind, Object, ObjectId};
 use crate::sql::StreamMode;
 use crate::sql::consumer::{self, StreamUse, Verdict, fail, unknown};
 
@@ -22,14 +22,24 @@ struct Consumer<'a> {
 
 pub fn audit(subject: &Subject<'_>, sink: &mut Sink<'_>) {
     let snapshot = subject.snapshot;
-    let lookups = consumer::Lookups {
-        stream_mode: &|name| snapshot.get::<Stream>(name).map(|stream| stream.mode),
-        routine: &|name| subject.catalog.routine(name),
-        view_texts: &subject.catalog.view_texts,
-    };
     let mut consumers = HashMap::<ObjectName, Vec<Consumer<'_>>>::default();
     let mut waiting = Vec::new();
     for task in snapshot.objects::<Task>().iter() {
+        let other_readers = |table: &ObjectName| {
+            let table = ObjectId::new(Kind::TABLE, table);
+            let readers = subject.lineage.consumers(&table);
+            readers
+                .filter(|reader| reader.kind == Task::KIND && reader.name != *task.name())
+                .filter_map(|reader| snapshot.get::<Task>(&reader.name))
+                .map(|reader| (reader.name().clone(), reader.code.body.clone()))
+                .collect()
+        };
+        let lookups = consumer::Lookups {
+            stream_mode: &|name| snapshot.get::<Stream>(name).map(|stream| stream.mode),
+            routine: &|name| subject.catalog.routine(name),
+            other_readers: &other_readers,
+            view_texts: &subject.catalog.view_texts,
+        };
         let Some(review) =
             consumer::review(task.name(), &task.code.body, &task.code.waits_for, &lookups)
         else {

@@ -2,6 +2,8 @@
 
 use sqlparser::ast::Statement;
 
+use super::lookups::Lookups;
+use super::plan::Plan;
 use crate::step::{Action, Step};
 use frostwatch_base::ObjectName;
 
@@ -16,7 +18,12 @@ pub enum Destination {
 }
 
 /// What `table` is to the statement at `index`, which writes it.
-pub fn destination(table: &ObjectName, steps: &[Step], index: usize) -> Destination {
+pub fn destination(
+    table: &ObjectName,
+    steps: &[Step],
+    index: usize,
+    lookups: &Lookups<'_>,
+) -> Destination {
     let reads = |step: &Step| step.reads.contains(table) && !step.writes.contains(table);
     let is_emptied = steps.iter().any(|step| {
         step.empties && step.writes.contains(table) || step.drops.as_ref() == Some(table)
@@ -40,11 +47,24 @@ pub fn destination(table: &ObjectName, steps: &[Step], index: usize) -> Destinat
     });
     if only_adds && later_readers.any(takes_over) {
         Destination::WorkTable
-    } else if (is_emptied || is_drained) && matches!(steps[index].action, Action::Change(_)) {
+    } else if matches!(steps[index].action, Action::Change(_))
+        && (is_emptied || is_drained || is_drained_by_another_task(table, lookups))
+    {
         Destination::Queue
     } else {
         Destination::Target
     }
+}
+
+fn is_drained_by_another_task(table: &ObjectName, lookups: &Lookups<'_>) -> bool {
+    (lookups.other_readers)(table).iter().any(|(task, body)| {
+        let steps = Plan::new(task, body, lookups).steps;
+        let from_first_read = steps.iter().skip_while(|step| !step.reads.contains(table));
+        from_first_read.skip(1).any(|step| {
+            step.writes.contains(table)
+                && (step.empties || matches!(step.statement(), Some(Statement::Delete(_))))
+        })
+    })
 }
 
 /// Whether the last of `steps`, or the one that wrote to `table` before it, left none of its earlier rows.

@@ -51,8 +51,9 @@ pub fn guarded(write: &Write<'_>, clause_numbers: &[usize]) -> Option<String> {
     let Statement::Merge(merge) = &mut statement else {
         return None;
     };
+    // A delete has the time of the row that it deletes, and two updates can have one time.
     let guard = format!(
-        "{}.{ordering} > {}.{ordering}",
+        "{}.{ordering} >= {}.{ordering}",
         alias_sql(&merge.source)?,
         alias_sql(&merge.table)?
     );
@@ -76,7 +77,7 @@ pub fn merge_instead(target: &ObjectName, stream: &ObjectName) -> String {
         "MERGE INTO {target} t USING (SELECT * FROM {stream} WHERE {NO_BEFORE_IMAGE} \
          QUALIFY ROW_NUMBER() OVER (PARTITION BY {KEY} ORDER BY {ORDERING} DESC) = 1) s ON t.{KEY} = s.{KEY} \
          WHEN MATCHED AND s.METADATA$ACTION = 'DELETE' THEN DELETE \
-         WHEN MATCHED AND s.{ORDERING} > t.{ORDERING} THEN UPDATE SET t.\"<column>\" = s.\"<column>\" \
+         WHEN MATCHED AND s.{ORDERING} >= t.{ORDERING} THEN UPDATE SET t.\"<column>\" = s.\"<column>\" \
          WHEN NOT MATCHED AND s.METADATA$ACTION = 'INSERT' THEN INSERT (\"<column>\") VALUES (s.\"<column>\");"
     )
 }
@@ -141,23 +142,32 @@ fn alias_sql(factor: &TableFactor) -> Option<String> {
     }
 }
 
-/// A column of the statement whose name says that it grows with each change.
+/// The column of the statement whose name says most surely that it is the time of each change.
 fn ordering_column(statement: &Statement) -> String {
-    const SIGNS: [&str; 7] = [
-        "UPDATED", "MODIFIED", "CHANGED", "LOADED", "INGESTED", "VERSION", "EVENT_T",
-    ];
-    let search = visit_expressions(statement, |expr| {
-        match dotted(expr).and_then(|mut parts| parts.pop()) {
-            Some(name)
-                if SIGNS.iter().any(|sign| name.contains(sign)) && !name.ends_with("_BY") =>
-            {
-                ControlFlow::Break(name)
-            }
-            _ => ControlFlow::Continue(()),
-        }
+    let mut names = Vec::new();
+    let _ = visit_expressions(statement, |expr| {
+        names.extend(dotted(expr).and_then(|mut parts| parts.pop()));
+        ControlFlow::<()>::Continue(())
     });
-    search.break_value().map_or(ORDERING.to_owned(), |name| {
-        quote_if_needed(&name).into_owned()
+    let found = [
+        "UPDATED", "MODIFIED", "CHANGED", "EVENT", "LOADED", "INGESTED",
+    ]
+    .iter()
+    .find_map(|event| names.iter().find(|name| is_time_of(event, name)));
+    found.map_or(ORDERING.to_owned(), |name| {
+        quote_if_needed(name).into_owned()
+    })
+}
+
+/// As in `UPDATED_AT` or `LAST_MODIFIED`. `PRICE_CHANGED_AT` does not move with every change.
+fn is_time_of(event: &str, name: &str) -> bool {
+    let words = name.trim_start_matches('_');
+    let (is_last, words) = words
+        .strip_prefix("LAST_")
+        .map_or((false, words), |rest| (true, rest));
+    words.strip_prefix(event).is_some_and(|rest| {
+        ["_AT", "_ON", "_TS", "_TIME", "_TIMESTAMP"].contains(&rest)
+            || is_last && rest.is_empty() && event != "EVENT"
     })
 }
 

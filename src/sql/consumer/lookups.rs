@@ -12,6 +12,8 @@ pub struct Lookups<'a> {
     pub stream_mode: &'a dyn Fn(&ObjectName) -> Option<StreamMode>,
     /// Nothing for a procedure that is hidden, or in a language that is not read.
     pub routine: &'a dyn Fn(&ObjectName) -> Option<Routine>,
+    /// The names and bodies of the other tasks that read a table.
+    pub other_readers: &'a dyn Fn(&ObjectName) -> Vec<(ObjectName, String)>,
     /// The CREATE statements of the views that lead to a stream.
     pub view_texts: &'a BTreeMap<ObjectName, String>,
 }

@@ -10,7 +10,7 @@ use sqlparser::ast::{
 
 use super::flow::rows::{Flow, Rows, Shape};
 use super::flow::tracer::{Tracer, alias_of};
-use super::logic::{Possible, Probe};
+use super::logic::{Possible, Probe, StreamAction};
 use super::scope::{VisibleColumns, chain};
 use super::term::{TARGET, Term};
 use crate::step::target_of;
@@ -81,6 +81,23 @@ impl Path {
             .map(|(_, reached)| reached)
             .max()
             .unwrap_or(Possible::No)
+    }
+
+    /// Whether the delete half of an update retires the old row and the insert half adds a new one, as in a table that
+    /// keeps history. Both halves are needed then.
+    pub fn replaces_versions(&self) -> bool {
+        let retires = |clause: &Clause| {
+            clause.effect != Effect::Insert && !clause.values.iter().any(Term::reads_source)
+        };
+        self.rows.standard_streams().any(|stream| {
+            let reaches_only = |change, is_wanted: &dyn Fn(&Clause) -> bool| {
+                let probe = Probe::new(stream.table, change);
+                let mut reached = self.reach(probe).filter(|(_, it)| *it != Possible::No);
+                self.acts_on(probe) != Possible::No && reached.all(|(clause, _)| is_wanted(clause))
+            };
+            reaches_only(StreamAction::BeforeImage, &retires)
+                && reaches_only(StreamAction::AfterImage, &|it| it.effect == Effect::Insert)
+        })
     }
 
     /// Whether the stream only says which keys to work out again, and all else comes from other tables. The result is

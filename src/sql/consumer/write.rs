@@ -52,7 +52,7 @@ pub fn trace<'a>(steps: &'a [Step], lookups: &Lookups<'_>) -> Vec<Write<'a>> {
         let written = |wanted| {
             step.writes
                 .iter()
-                .find(|table| destination(table, steps, index) == wanted)
+                .find(|table| destination(table, steps, index, lookups) == wanted)
         };
         let paths = if let Some(table) = written(Destination::WorkTable) {
             if stage(table, steps, index, &mut tracer).is_some() {

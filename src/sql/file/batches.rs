@@ -5,9 +5,8 @@ use std::ops::Range;
 
 use super::lexer::Lexer;
 
-#[derive(Clone, Copy)]
-struct Delimiter<'a> {
-    text: &'a str,
+struct Delimiter {
+    text: String,
     /// Liquibase takes a `/` after other code for a division.
     stands_alone: bool,
 }
@@ -27,7 +26,7 @@ fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
 }
 
 /// A semicolon needs no help.
-fn delimiter(setting: &str, is_liquibase: bool) -> Option<Delimiter<'_>> {
+fn delimiter(setting: &str, is_liquibase: bool) -> Option<Delimiter> {
     let text = setting.trim().trim_matches(['"', '\'']);
     // Liquibase's is a regular expression, which people anchor to a line of its own.
     let text = ["^", "\\r", "\\n", "\\s*"]
@@ -40,11 +39,14 @@ fn delimiter(setting: &str, is_liquibase: bool) -> Option<Delimiter<'_>> {
         .filter(|rest| !rest.is_empty() && !rest.contains('$'))
         .unwrap_or(text);
     let stands_alone = is_liquibase && text == "/";
-    (!["", ";"].contains(&text)).then_some(Delimiter { text, stands_alone })
+    (!["", ";"].contains(&text)).then(|| Delimiter {
+        text: text.replace("\\$", "$"),
+        stands_alone,
+    })
 }
 
 /// A file that is not Liquibase's is all one.
-fn changesets(text: &str) -> Vec<(Range<usize>, Option<Delimiter<'_>>)> {
+fn changesets(text: &str) -> Vec<(Range<usize>, Option<Delimiter>)> {
     let mut changesets = vec![(0..text.len(), None)];
     let (mut at, mut is_liquibase) = (0, false);
     for line in text.split_inclusive('\n') {
@@ -68,10 +70,10 @@ fn changesets(text: &str) -> Vec<(Range<usize>, Option<Delimiter<'_>>)> {
     changesets
 }
 
-fn cut<'a>(
-    text: &'a str,
+fn cut(
+    text: &str,
     mut start: usize,
-    mut in_force: Option<Delimiter<'a>>,
+    mut in_force: Option<Delimiter>,
     batches: &mut Vec<Range<usize>>,
 ) {
     let mut at = start;
@@ -81,13 +83,13 @@ fn cut<'a>(
         let follows_statement = begins_line || text[..at].ends_with(';');
         at = text.len() - rest.len();
         let line = || rest.split('\n').next().unwrap_or_default();
-        let ends_here = |delimiter: &Delimiter<'_>| {
-            strip_word(rest, delimiter.text).is_some_and(|after| {
+        let ends_here = |delimiter: &&Delimiter| {
+            strip_word(rest, &delimiter.text).is_some_and(|after| {
                 let after = after.trim_start_matches([' ', '\t']);
                 after.is_empty() || after.starts_with('\n') || after.starts_with("--")
             }) && (follows_statement || !delimiter.stands_alone)
         };
-        if let Some(delimiter) = in_force.filter(ends_here) {
+        if let Some(delimiter) = in_force.as_ref().filter(ends_here) {
             batches.push(start..at);
             at += delimiter.text.len();
             start = at;

@@ -269,6 +269,7 @@ fn statement_ends_where_its_tool_ends_it() {
         ("\\nGO", "\ngo"),
         ("\"//\"", "\n//"),
         ("^/$", "\n/"),
+        ("\\$\\$", "\n$$"),
     ] {
         let text = format!(
             "--liquibase formatted sql\n--changeset a:1 endDelimiter:{setting}\n{block}{end}\nalter task a resume"

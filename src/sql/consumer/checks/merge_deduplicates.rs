@@ -81,11 +81,12 @@ pub fn check(write: &Write<'_>) -> Verdict {
              stream goes stale",
             target(write)
         ),
-advice.unwrap_or_else(|| {
+        advice.unwrap_or_else(|| {
             "Keep one row for each key of the MERGE: QUALIFY ROW_NUMBER() OVER (PARTITION BY the key ORDER BY the \
              time of the change DESC) = 1."
                 .to_owned()
-        }),)
+        }),
+    )
 }
 
 fn is_unique(path: &Path, select: usize) -> Possible {
@@ -138,7 +139,7 @@ fn is_fixed(path: &Path, part: &Term) -> bool {
         })
 }
 
-/// It has no clear key, or ranks its rows in a way that is not understood.
+/// It has no clear key, needs both halves of an update, or ranks its rows in a way that is not understood.
 fn is_unclear(path: &Path) -> bool {
     let is_plain = |filter: &&Term| matches!(filter.parts(), (_, [rank, Term::Constant(_)]) if rank.parts().0 == "ROW_NUMBER");
     let filters = path.rows.filters.iter().filter(|filter| !is_plain(filter));
@@ -146,6 +147,7 @@ fn is_unclear(path: &Path) -> bool {
         .chain([&path.on])
         .chain(path.clauses.iter().map(|clause| &clause.condition));
     path.keys().is_empty()
+        || path.replaces_versions()
         || conditions.any(|condition| {
             condition.is_unclear() || condition.has(|part| part.parts().0 == "ROW_NUMBER")
         })

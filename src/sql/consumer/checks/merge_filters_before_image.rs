@@ -65,7 +65,7 @@ fn is_kept(
     path: &Path,
     stream: &StreamRead,
 ) -> Possible {
-    if path.recomputes() {
+    if path.recomputes() || path.replaces_versions() {
         return Possible::No;
     }
     // A DELETE, or an UPDATE that only marks a row as no longer current.

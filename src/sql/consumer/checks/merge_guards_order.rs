@@ -56,9 +56,11 @@ pub fn check(write: &Write<'_>) -> Verdict {
              overwrites a newer one",
             target(write)
         ),
-fix::guarded(write, &unguarded).unwrap_or_else(|| {
-            "Add to WHEN MATCHED that the source's time or version is greater than the target's.".to_owned()
-        }),)
+        fix::guarded(write, &unguarded).unwrap_or_else(|| {
+            "Add to WHEN MATCHED that the source's time or version is at least the target's."
+                .to_owned()
+        }),
+    )
 }
 
 /// As in `SET total = IFF(s.at > t.at, s.total, t.total), at = GREATEST(s.at, t.at)`. A sum needs no guard.

@@ -70,6 +70,14 @@ fn review_of(body: &str, waits_for: &[ObjectName]) -> Option<Review> {
         &Lookups {
             stream_mode: &stream_mode,
             routine: &routine,
+            other_readers: &|table| {
+                let then = match table.name() {
+                    "HANDOVER" => "TRUNCATE handover",
+                    _ => "SELECT 1",
+                };
+                let body = format!("BEGIN INSERT INTO copy SELECT * FROM {table}; {then}; END");
+                vec![(name("CHILD"), body)]
+            },
             view_texts: &view_texts
                 .map(|(view, text)| (name(view), text.to_owned()))
                 .into(),
@@ -233,7 +241,7 @@ fn fixes_are_the_users_own_statement_and_pass() {
         format!(
             "MERGE INTO orders t USING (SELECT * FROM (SELECT * FROM changes WHERE {KEEP}) s \
              QUALIFY ROW_NUMBER() OVER (PARTITION BY s.id ORDER BY s.UPDATED_AT DESC) = 1) s ON t.id = s.id \
-             WHEN MATCHED AND (s.x <> 'it''s \\\\') AND s.UPDATED_AT > t.UPDATED_AT THEN UPDATE SET x = s.x, \
+             WHEN MATCHED AND (s.x <> 'it''s \\\\') AND s.UPDATED_AT >= t.UPDATED_AT THEN UPDATE SET x = s.x, \
              updated_at = s.updated_at WHEN NOT MATCHED THEN INSERT ALL BY NAME;"
         )
     );
@@ -253,6 +261,43 @@ fn fixes_are_the_users_own_statement_and_pass() {
         statuses(&fix(STABLE_KEY, "INSERT INTO orders SELECT * FROM changes")),
         ["pass"; 6]
     );
+}
+
+#[test]
+fn fix_orders_only_by_the_time_of_every_change() {
+    let guard = |set: &str| {
+        let clause = format!("WHEN MATCHED THEN UPDATE SET {set}");
+        fix(GUARDS_ORDER, &merge("events", "t.id = s.id", &clause))
+    };
+    let others = "a = s.app_version, b = s.price_changed_at, c = s.updated_by";
+    assert!(guard(others).contains("<ordering column>"));
+    let both = guard(&format!("{others}, d = s.loaded_at, e = s.last_modified"));
+    assert!(
+        both.contains("s.LAST_MODIFIED >= t.LAST_MODIFIED"),
+        "{both}"
+    );
+}
+
+#[test]
+fn merge_that_keeps_history_needs_both_halves_of_an_update() {
+    for retire in ["UPDATE SET is_current = FALSE", "DELETE"] {
+        let body = merge(
+            "changes",
+            "t.id = s.id AND t.is_current AND s.METADATA$ACTION = 'DELETE'",
+            &format!(
+                "WHEN MATCHED THEN {retire}
+                 WHEN NOT MATCHED AND s.METADATA$ACTION = 'INSERT' THEN INSERT (id, x) VALUES (s.id, s.x)"
+            ),
+        );
+        assert!(!statuses(&body).contains(&"fail"), "{:?}", statuses(&body));
+    }
+}
+
+#[test]
+fn table_that_another_task_reads_and_empties_is_no_target() {
+    let into = |table: &str| statuses(&format!("INSERT INTO {table} SELECT id, x FROM changes"));
+    assert!(!into("handover").contains(&"fail"));
+    assert!(into("orders").contains(&"fail"));
 }
 
 #[test]
