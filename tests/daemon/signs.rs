@@ -95,3 +95,26 @@ async fn event_table_slows_timed_reads_until_it_misses_a_failure() {
     let doctor = String::from_utf8(rig.command(&["doctor"]).await.stdout).unwrap();
     assert!(doctor.contains("when D.S.LOAD failed"), "{doctor}");
 }
+
+#[tokio::test]
+async fn outage_that_reaches_one_task_after_another_takes_four_early_reads() {
+    let mut account = Account::new(1, monday() - minutes(120));
+    account.add_warehouse("ETL", frostwatch_sim::Size::XSmall, 60);
+    for minute in 0..15 {
+        let task = Task::new(&format!("D.S.T{minute}"))
+            .schedule(&format!("USING CRON {minute}-59/15 * * * * UTC"))
+            .writes(&format!("OUT{minute}"));
+        account
+            .add_table(Table::new(&format!("D.S.OUT{minute}")))
+            .add_task(task.warehouse("ETL"));
+    }
+    account.advance_to(monday());
+    let mut rig = Rig::of(account, Speed::Manual).await;
+    rig.start().await;
+    run_past_a_timed_read(&rig, 70).await;
+    rig.sim.with(|account| {
+        (0..15).for_each(|number| _ = account.fail_task(&format!("D.S.T{number}"), ERROR))
+    });
+    rig.run_for(minutes(30)).await;
+    assert_eq!(rig.daemon().sum("frostwatch_early_reads_total").await, 4.0);
+}

@@ -7,6 +7,7 @@ use super::event_source::EventSource;
 use super::event_table::{EventTable, EventTableState};
 use super::failures::News;
 use super::read::{MAX_STATEMENTS_PER_POLL, Questions, Readings};
+use super::recent::Recent;
 use super::table_counts::WideScopes;
 use super::tally::{Sign, Tally};
 use crate::base::{ObjectName, Span, Time};
@@ -14,6 +15,10 @@ use crate::budget::{Demand, Urgency};
 use crate::kinds::task::runs::Runs;
 use crate::model::{AccountSettings, Log, Snapshot};
 use crate::signals::Context;
+
+/// A quiet source or a shared outage takes the effect from one task after another, and each would get a read. Past
+/// this many in an hour the timed reads tell the rest, and the day's credits are kept for other failures.
+const MAX_READS_PER_HOUR: usize = 4;
 
 #[derive(Clone, Debug, Default)]
 pub struct Signs {
@@ -27,6 +32,8 @@ pub struct Signs {
     pub(super) prompts: BTreeMap<Sign, Urgency>,
     /// The sign that the read under way was made for.
     pub(super) reading_for: Option<Sign>,
+    /// When the latest early reads for each sign were made.
+    pub(super) read_at: BTreeMap<Sign, Recent<MAX_READS_PER_HOUR>>,
     pub(super) wide_scopes: WideScopes,
     pub(super) event_source_found_at: Option<Time>,
     /// Whether the effects have been matched with the objects since the start.
@@ -75,7 +82,11 @@ impl Signs {
             self.set_event_source(source, now);
         }
         let events = read.events.and_then(|it| self.event_table.observe(it));
-        let effects = (self.effects).observe(context, &read.tables, account.poll.state);
+        let mut effects = (self.effects).observe(context, &read.tables, account.poll.state);
+        effects.retain(|(sign, _)| {
+            let reads = self.read_at.get(sign);
+            !reads.is_some_and(|reads| reads.is_full_within(Span::HOUR, now))
+        });
         for (sign, urgency) in effects
             .into_iter()
             .chain(events.map(|urgency| (Sign::EventTable, urgency)))
@@ -115,6 +126,9 @@ impl Signs {
         self.effects.review(context);
         self.event_table.review(&news.failures, read_to);
 
+        if let Some(sign) = sign {
+            self.read_at.entry(sign).or_default().add(read_to);
+        }
         let (tally, was_right) = match sign {
             None => (&mut self.other, true),
             Some(Sign::Recovery) => (
