@@ -70,7 +70,7 @@ pub async fn serve(
     let address = listener.local_addr()?;
     let mut daemon = Daemon::new(Shared {
         clock: clock.clone(),
-        store,
+        store: store.clone(),
         publisher: publisher.clone(),
     });
     daemon.watch(pollers)?;
@@ -88,7 +88,12 @@ pub async fn serve(
             .map_or(0, |settings| settings.urls.len());
         publisher.push_health.start_over(members);
         if let Some(settings) = config.alertmanager.clone() {
-            tasks.spawn(push::push(settings, links, publisher.clone()));
+            tasks.spawn(push::push(
+                settings,
+                links,
+                publisher.clone(),
+                store.clone(),
+            ));
         }
         if let Some(url) = config.heartbeat_url.clone() {
             tasks.spawn(heartbeat::beat(url, publisher.clone()));

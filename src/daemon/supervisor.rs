@@ -36,6 +36,9 @@ impl Daemon {
             .map(|poller| poller.account.label.clone())
             .collect();
         self.watched.retain(|label, _| labels.contains(label));
+        let subjects = pollers.iter().map(|poller| poller.account.state_subject());
+        let accounts = Vec::from_iter(labels.iter().cloned().zip(subjects));
+        self.shared.store.follow_renames(&accounts);
         self.shared.publisher.expect(&labels);
         for (label, poller) in labels.into_iter().zip(pollers) {
             if let Some((orders, _)) = self.watched.get(&label) {

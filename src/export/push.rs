@@ -1,16 +1,18 @@
 //! Pushes alerts to Alertmanager's v2 API, for people without Prometheus.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use frostwatch_core::base::{Span, Time};
+use frostwatch_core::faults::Outcome;
 use frostwatch_core::incidents::Incident;
+use frostwatch_core::stored::{StateFile, StateSubject};
 use jiff::Timestamp;
 use reqwest::Url;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::incident_alerts::{
     INCIDENT, UPSTREAM_INCIDENT, UPSTREAM_PREFIX, alert_labels, notice_labels, short_fix,
@@ -20,6 +22,7 @@ use super::push_health::PushFailure;
 use super::rules::Links;
 use super::view::{View, incident_path};
 use crate::config::{Alertmanager, read_secret};
+use crate::store::Store;
 
 /// An alert that is neither sent again nor resolved ends after this, so that a dead daemon is no recovery.
 const LIFETIME: Span = Span::days(7);
@@ -36,8 +39,62 @@ struct Alert {
     annotations: BTreeMap<&'static str, String>,
     starts_at: Timestamp,
     ends_at: Timestamp,
-    #[serde(rename = "generatorURL")]
+    #[serde(rename = "generatorURL", skip_serializing_if = "String::is_empty")]
     generator_url: String,
+}
+
+/// The labels of what a member may hold as firing. Only this tells of an account that has left the configuration.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct Pushed(BTreeSet<Labels>);
+
+impl StateFile for Pushed {
+    const NAME: &str = "pushed";
+}
+
+/// Keeps one member's [`Pushed`] in the state folder.
+struct PushLog<'a> {
+    store: &'a Store,
+    name: String,
+    saved: Pushed,
+}
+
+impl<'a> PushLog<'a> {
+    fn open(store: &'a Store, member: usize) -> Self {
+        let name = format!("alertmanager-{member}");
+        let saved = store.load(&name, &StateSubject::default());
+        Self {
+            store,
+            name,
+            saved: saved.unwrap_or_default(),
+        }
+    }
+
+    fn note<'b>(&mut self, labels: impl Iterator<Item = &'b Labels>) {
+        let pushed = Pushed(labels.cloned().collect());
+        if pushed != self.saved {
+            self.store
+                .save(&self.name, &StateSubject::default(), &pushed);
+            self.saved = pushed;
+        }
+    }
+
+    /// The alerts of accounts that are no longer watched under that name, as they are resolved.
+    fn orphans(&self, page: &Published, now: Time) -> impl Iterator<Item = (Labels, Alert)> {
+        let is_orphan = |labels: &&Labels| {
+            let mut views = page.views.iter();
+            !views.any(|view| labels.get("account") == Some(&view.account.label))
+        };
+        self.saved.0.iter().filter(is_orphan).map(move |labels| {
+            let alert = Alert {
+                labels: labels.clone(),
+                annotations: [("outcome", Outcome::Dismissed.to_string())].into(),
+                starts_at: now.timestamp(),
+                ends_at: now.timestamp(),
+                generator_url: String::new(),
+            };
+            (labels.clone(), alert)
+        })
+    }
 }
 
 /// One member of the cluster. Each is served on its own, so one that hangs delays no other.
@@ -50,12 +107,18 @@ struct AlertmanagerPeer {
 }
 
 /// Runs until it is dropped.
-pub async fn push(settings: Alertmanager, links: Links, publisher: Arc<Publisher>) {
+pub async fn push(
+    settings: Alertmanager,
+    links: Links,
+    publisher: Arc<Publisher>,
+    store: Arc<Store>,
+) {
     let members = settings.urls.iter().enumerate().map(async |(member, url)| {
         let report = |failure| publisher.push_health.report(member, failure);
         match AlertmanagerPeer::new(url, &settings) {
             Ok(peer) => {
-                peer.serve(&publisher, &links, settings.resend, report)
+                let log = PushLog::open(&store, member);
+                peer.serve(&publisher, &links, log, settings.resend, report)
                     .await
             }
             Err(error) => report(Some(failure(url, &error))),
@@ -110,6 +173,7 @@ impl AlertmanagerPeer {
         mut self,
         publisher: &Publisher,
         links: &Links,
+        mut log: PushLog<'_>,
         resend: Span,
         report: impl Fn(Option<PushFailure>),
     ) {
@@ -122,6 +186,7 @@ impl AlertmanagerPeer {
                 |incident: &&Incident| incident.closed_at.is_some_and(|at| now - at < LIFETIME);
             view.incidents.all().filter(closed_lately).collect()
         });
+        self.sent.extend(log.orphans(&page, now));
         drop(page);
         let (mut resend_at, mut failures) = (tokio::time::Instant::now(), 0);
         loop {
@@ -137,6 +202,7 @@ impl AlertmanagerPeer {
             }
             drop(page);
             if tokio::time::Instant::now() >= resend_at || !firing.keys().eq(self.sent.keys()) {
+                log.note(self.sent.keys().chain(firing.keys()));
                 let failed = self
                     .send(firing, now)
                     .await

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail};
 use flate2::bufread::DeflateDecoder;
 use flate2::write::DeflateEncoder;
 use flate2::{Compression, CrcReader, CrcWriter};
-use frostwatch_core::stored::{STATE_FORMAT, StateFile, StateSubject, StoredSubject};
+use frostwatch_core::stored::{FindingsFile, STATE_FORMAT, StateFile, StateSubject, StoredSubject};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
@@ -132,6 +132,41 @@ impl Store {
 
     fn troubled(&self) -> std::sync::MutexGuard<'_, BTreeMap<(String, &'static str), Trouble>> {
         self.troubled.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Where an account's section of the configuration has been renamed, gives its files the new name.
+    pub fn follow_renames(&self, accounts: &[(String, StateSubject)]) {
+        let Some(folder) = &self.folder else { return };
+        let files = Vec::from_iter(fs::read_dir(folder).into_iter().flatten().flatten());
+        let parts = Vec::from_iter(files.iter().filter_map(|file| {
+            let name = file.file_name().into_string().ok()?;
+            let (prefix, part) = name.split_once('.')?;
+            Some((prefix.to_owned(), part.to_owned()))
+        }));
+        let prefix_of = |label: &str| utf8_percent_encode(label, UNSAFE_IN_NAMES).to_string();
+        let marker = format!("{}.{EXTENSION}", FindingsFile::NAME);
+        let stored = parts.iter().filter(|(_, part)| *part == marker);
+        let stored = Vec::from_iter(stored.map(|(prefix, _)| prefix));
+        let mut orphans = stored.clone();
+        orphans.retain(|old| accounts.iter().all(|(label, _)| prefix_of(label) != **old));
+        for (label, subject) in accounts {
+            let new = prefix_of(label);
+            let is_its = |old: &&String| {
+                let contents = read::<FindingsFile>(&folder.join(format!("{old}.{marker}")));
+                contents.is_ok_and(|it| StateSubject::from(it.subject) == *subject)
+            };
+            if !stored.contains(&&new)
+                && let Some(position) = orphans.iter().position(is_its)
+            {
+                let old = orphans.remove(position);
+                for (_, part) in parts.iter().filter(|(prefix, _)| prefix == old) {
+                    let [from, to] = [old, &new].map(|it| folder.join(format!("{it}.{part}")));
+                    if let Err(error) = fs::rename(&from, to) {
+                        tracing::error!(file = %from.display(), %error, "cannot rename a state file");
+                    }
+                }
+            }
+        }
     }
 
     /// For what only holds for exactly these databases.

@@ -227,3 +227,27 @@ fn rules_file_is_current_and_passes_its_cases() {
         String::from_utf8_lossy(&cases.stderr)
     );
 }
+
+#[tokio::test]
+async fn renamed_account_keeps_its_incident_and_resolves_the_alert_with_the_old_name() {
+    let mut rig = Rig::of(pipeline(monday(), "1 MINUTE"), Speed::Manual).await;
+    let member = Pager::start().await;
+    rig.tables = format!("[alertmanager]\nurls = [\"http://{}\"]\n", member.address);
+    rig.start().await;
+    rig.sim.with(|account| _ = account.fail_task(LOAD, ERROR));
+    rig.run_for(minutes(5)).await;
+    member.pages(1).await;
+    let incident = rig.daemon().status().await["incidents"][0].clone();
+
+    rig.label = "production";
+    rig.start().await;
+    let renamed = rig.daemon().status().await["incidents"][0].clone();
+    assert_eq!(renamed["events"], incident["events"]);
+    let http = frostwatch_sim::loopback_client().build().unwrap();
+    eventually("only the new name fires", async || {
+        let answer = http.get(format!("http://{}/api/v2/alerts", member.address));
+        let alerts: Vec<Value> = answer.send().await.unwrap().json().await.unwrap();
+        Vec::from_iter(alerts.iter().map(|it| &it["labels"]["account"])) == ["production"]
+    })
+    .await;
+}

@@ -196,6 +196,8 @@ pub fn findings(status: &Value) -> Vec<String> {
 }
 
 pub struct Rig {
+    /// The name of the account's section.
+    pub label: &'static str,
     pub sim: Simulator,
     pub folder: TempDir,
     /// What `configure` writes: keys at the top, keys of the account, and tables.
@@ -220,6 +222,7 @@ impl Rig {
         let folder = tempfile::tempdir().expect("a temporary folder");
         fs::write(folder.path().join("token"), TOKEN).expect("a token file");
         Self {
+            label: "prod",
             sim: Simulator::start(setup.account, options)
                 .await
                 .expect("the simulator starts"),
@@ -266,7 +269,7 @@ impl Rig {
             format!(
                 "{}\n{}\n{}",
                 self.top,
-                self.account_table("prod"),
+                self.account_table(self.label),
                 self.tables
             ),
         )
