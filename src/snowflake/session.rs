@@ -70,6 +70,10 @@ pub fn refusal(code: &str, description: &str) -> SetupError {
              missing. Ask an administrator, or use a key or token"
         }
         "invalid_grant" => "The sign-in has expired. Run the command again",
+        "access_denied" => {
+            "If you declined, run the command again and allow it. Otherwise name a role with --role: by default \
+             ACCOUNTADMIN, SECURITYADMIN and ORGADMIN cannot sign in this way"
+        }
         _ => {
             "By default ACCOUNTADMIN, SECURITYADMIN and ORGADMIN cannot sign in this way. Name another role of yours \
              with --role, or with `role` in a configuration"

@@ -203,3 +203,15 @@ async fn early_outage_of_a_dynamic_table_in_a_busy_account_is_looked_up_by_its_q
     );
     rig.assert_no_offences();
 }
+
+#[tokio::test]
+async fn task_that_failed_every_other_hour_is_one_past_incident() {
+    let mut account = with_tasks(hours_ago(40), 1, "60 MINUTE");
+    for hours in [30, 28, 26, 24] {
+        account.at(hours_ago(hours) - minutes(5), |account| {
+            account.fail_next_runs("D.S.T0", 1, ERROR);
+        });
+    }
+    let rig = started(account).await;
+    assert_eq!(lines(&closed(&rig).await), ["task T0 warning 1"]);
+}

@@ -1,5 +1,7 @@
 //! What `try` tells a person who has never seen Frostwatch.
 
+use std::cmp::Reverse;
+
 use frostwatch_core::base::ident::quote_if_needed;
 use frostwatch_core::base::{Span, counted, some_of};
 use frostwatch_core::incidents::Incident;
@@ -21,6 +23,10 @@ const MAX_NAMED: usize = 4;
 pub fn cost(look: &FirstLook, statements: u64) -> String {
     let sent = counted(statements, "statement");
     match (look.cost(), &look.view.account.warehouse) {
+        (Some((warehouse, ..)), _) if !has_read_history(&look.view) => format!(
+            "Sent {sent}. History could not be read on the warehouse {}.",
+            warehouse.name()
+        ),
         (Some((warehouse, work, credits)), _) => format!(
             "Sent {sent}, and used the warehouse {} for {:.1} s. That costs about {credits:.3} credits with its idle \
              time, or less if it was running anyway.",
@@ -33,6 +39,11 @@ pub fn cost(look: &FirstLook, statements: u64) -> String {
         ),
         (None, None) => format!("Sent {sent}, and woke no warehouse."),
     }
+}
+
+fn has_read_history(view: &View) -> bool {
+    let mut collectors = view.health.iter();
+    collectors.any(|(it, _)| it.needs_warehouse() && view.health.is(it, Status::Ok))
 }
 
 /// `account` is spelled as the person gave it.
@@ -80,12 +91,14 @@ fn last_week(look: &FirstLook) -> String {
     if !view.account.can_read_history() {
         return "Unknown. Failed runs and refreshes, past or present, can only be read on a warehouse.".to_owned();
     }
-    let past = Vec::from_iter(view.incidents.all().filter(|it| !it.is_open()));
-    let mut text = String::from_iter(
-        past.iter()
-            .take(MAX_PAST_INCIDENTS)
-            .map(|it| past_incident(view, it)),
-    );
+    let mut past = Vec::from_iter(view.incidents.all().filter(|it| !it.is_open()));
+    let rank = |incident: &Incident| Reverse((incident.severity(), length(incident)));
+    // One flaky task must not push the week's outage off the list.
+    past.sort_by_key(|&it| (&it.cause, rank(it)));
+    let mut by_cause = Vec::from_iter(past.chunk_by(|a, b| a.cause == b.cause));
+    by_cause.sort_by_key(|incidents| rank(incidents[0]));
+    let shown = by_cause.iter().take(MAX_PAST_INCIDENTS);
+    let mut text = String::from_iter(shown.map(|all| past_incident(view, all[0], all.len() - 1)));
     let readers = [task::history::READER, dynamic_table::history::READER];
     text += &match readers
         .iter()
@@ -97,9 +110,8 @@ fn last_week(look: &FirstLook) -> String {
             "History could not be read whole, as told above, so incidents may be missing".to_owned()
         }
     };
-    if past.len() > MAX_PAST_INCIDENTS {
-        text +=
-            &format!(". These are the latest {MAX_PAST_INCIDENTS}, and the pages have them all");
+    if by_cause.len() > MAX_PAST_INCIDENTS {
+        text += &format!(". These are the worst {MAX_PAST_INCIDENTS}, and the pages have them all");
     }
     text += ".\n";
     if look.left_out > 0 {
@@ -112,12 +124,20 @@ fn last_week(look: &FirstLook) -> String {
             are not."
 }
 
-fn past_incident(view: &View, incident: &Incident) -> String {
+/// Without the hour for which one that has flapped must stay clear.
+fn length(incident: &Incident) -> Span {
+    let ended = incident.clear_since.or(incident.closed_at);
+    ended.map_or(Span::ZERO, |ended| {
+        (ended - incident.started_at).max(Span::ZERO)
+    })
+}
+
+fn past_incident(view: &View, incident: &Incident, repeats: usize) -> String {
     let (began, severity) = (
         incident.started_at,
         incident.severity().as_str().to_uppercase(),
     );
-    let lasted = (incident.closed_at.unwrap_or(began) - began).max(Span::ZERO);
+    let lasted = length(incident);
     let names = Vec::from_iter(incident.members.keys().map(|it| &it.object.name));
     let names = some_of(&names, MAX_NAMED);
     let error = Some(incident.error(view.disclosure)).filter(|it| !it.is_empty());
@@ -125,6 +145,7 @@ fn past_incident(view: &View, incident: &Incident) -> String {
         Some(incident.wording.summary.clone()),
         error.map(|error| format!("Snowflake said: {error}")),
         (incident.members.len() > 1).then(|| format!("It stopped {names}")),
+        (repeats > 0).then(|| format!("It also happened {}", counted(repeats, "other time"))),
     ];
     let lines = String::from_iter(
         lines
@@ -142,7 +163,7 @@ fn unseen(access: &[Step]) -> String {
 
 fn next_steps(view: &View, account: &str) -> String {
     let mut text = String::new();
-    if view.account.warehouse.is_none() {
+    if !has_read_history(view) {
         let mut warehouses = Vec::from_iter(view.snapshot.objects::<Warehouse>().iter());
         warehouses.sort_by(|a, b| a.credits_per_hour.total_cmp(&b.credits_per_hour));
         let names = Vec::from_iter(warehouses.iter().map(|it| it.name().name()));

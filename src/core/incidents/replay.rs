@@ -127,13 +127,26 @@ fn closed(mut incidents: Incidents, end: Time) -> Vec<Incident> {
         .into_iter()
         .map(Arc::unwrap_or_clone)
         .chain(incidents.just_closed);
-    all.map(|incident| Incident {
-        is_replayed: true,
-        alerts: Vec::new(),
-        notices: Vec::new(),
-        ..incident
-    })
-    .collect()
+    // Failures that come and go turn out to be one fault, which is then dated back over the incidents of the first ones.
+    let mut kept: Vec<Incident> = Vec::new();
+    for mut incident in all {
+        let began = incident.started_at;
+        let first_covered = kept.partition_point(|earlier| earlier.closed_at < Some(began));
+        let covered = kept.extract_if(first_covered.., |it| overlap(it, &incident));
+        for earlier in Vec::from_iter(covered) {
+            incident.started_at = incident.started_at.min(earlier.started_at);
+            incident.subject.severity = incident.severity().max(earlier.severity());
+        }
+        kept.push(incident);
+    }
+    kept.into_iter()
+        .map(|incident| Incident {
+            is_replayed: true,
+            alerts: Vec::new(),
+            notices: Vec::new(),
+            ..incident
+        })
+        .collect()
 }
 
 impl Incidents {
