@@ -5,7 +5,7 @@ use std::fs;
 
 use frostwatch_sim::{Speed, Task};
 
-use crate::accounts::{ERROR, LOAD, MASKED_ERROR, pipeline};
+use crate::accounts::{ERROR, LOAD, MASKED_ERROR, freshness, pipeline};
 use crate::pager::Receiver;
 use crate::prometheus::free_address;
 use crate::rig::{Rig, eventually, minutes, monday};
@@ -47,6 +47,36 @@ async fn whole_error_is_only_for_a_local_request() {
     }
     let metrics = rig.daemon().get("/metrics").await;
     assert!(metrics.contains(MASKED_ERROR) && !metrics.contains(ERROR));
+}
+
+#[tokio::test]
+async fn error_of_a_freshness_check_is_masked_and_still_says_what_is_wrong() {
+    let mut rig = rig().await;
+    rig.tables = freshness("D.S.ORDERS", "20m", "40m").replace("loaded_at", "secret_at");
+    rig.start().await;
+    rig.run_for(minutes(20)).await;
+    let metrics = rig.daemon().get("/metrics").await;
+    assert!(
+        metrics.contains("nvalid identifier 'SECRET_AT'"),
+        "{metrics}"
+    );
+    let path = "/object?account=prod&kind=table&database=D&schema=S&name=ORDERS";
+    assert!(
+        rig.daemon()
+            .get(path)
+            .await
+            .contains("SQL compilation error")
+    );
+    let request = rig
+        .daemon()
+        .http
+        .get(format!("http://{}{path}", rig.daemon().address));
+    let forwarded = request.header("X-Forwarded-For", "192.0.2.1").send().await;
+    let page = forwarded.unwrap().text().await.unwrap();
+    assert!(
+        page.contains("SECRET_AT") && !page.contains("SQL compilation error"),
+        "{page}"
+    );
 }
 
 #[tokio::test]

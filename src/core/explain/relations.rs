@@ -5,7 +5,7 @@ use crate::base::{ObjectName, Span, ident};
 use crate::kinds::table::columns::{Columns, tables_around};
 use crate::model::{Changed, Databases, Definitions, Kind, Named, ObjectId};
 use crate::registry;
-use crate::signals::{Fix, Identifier, Statement, sql};
+use crate::signals::{Fix, Identifier, Statement, grantee, sql};
 
 pub fn is_relation(kind: &str) -> bool {
     ["object", "stream"].contains(&kind) || kind.ends_with("table") || kind.ends_with("view")
@@ -88,4 +88,10 @@ pub fn grant_on_share(faults: &Inquiry<'_>, database: &str, role: &str) -> Optio
             Identifier(role)
         ))
     })
+}
+
+/// What follows `TO` in a grant to `role`, which a fault's error or owner names.
+pub fn grantee_of(faults: &Inquiry<'_>, fault: FaultIndex, role: &str) -> Statement {
+    let object = registry::header(faults.context.snapshot, faults[fault].object());
+    grantee(role, object)
 }

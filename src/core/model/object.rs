@@ -28,6 +28,8 @@ impl ObjectId {
 pub struct Header {
     pub name: ObjectName,
     pub owner: Option<Text>,
+    /// Such a role is in the object's own database.
+    pub has_database_role: bool,
     pub created_on: Option<Time>,
     /// The time of Snowflake's answer. The object is judged as of then.
     pub seen_at: Time,

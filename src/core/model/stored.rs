@@ -53,6 +53,7 @@ stored_as! {
         "owner" => owner: Option<Text>,
         "created_on" => created_on: Option<Time>,
         "seen_at" => seen_at: Time,
+        ..Header::default()
     }
 }
 

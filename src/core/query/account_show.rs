@@ -29,6 +29,7 @@ pub async fn list_in_account<T: Object, Read: FnMut(&Row<'_>, Header) -> T + Sen
         let seen_at = Time::from(answer.as_of());
         let each = |row: &Row<'_>| {
             let header = Header {
+                has_database_role: false,
                 name: ObjectName::in_account(row.text(name).unwrap_or_default()),
                 owner: owners.get(row.filled(owner)),
                 created_on: row.timestamp(created_on).map(Time::from),

@@ -331,11 +331,12 @@ async fn visit<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Send>
         }
         answer.require(&["name", "database_name", "schema_name"])?;
         answer.require(show.needs)?;
-        let [database, schema, name, owner, created_on] = answer.columns([
+        let [database, schema, name, owner, role_type, created_on] = answer.columns([
             "database_name",
             "schema_name",
             "name",
             "owner",
+            "owner_role_type",
             "created_on",
         ]);
         let (mut read, mut owners) = (reader(&answer), Interner::default());
@@ -360,6 +361,7 @@ async fn visit<T: Object + Send, R: FnMut(&Row<'_>, Header) -> Option<T> + Send>
                 let header = Header {
                     name: name.clone(),
                     owner: owners.get(row.filled(owner)),
+                    has_database_role: row.text(role_type) == Some("DATABASE_ROLE"),
                     created_on: row.timestamp(created_on).map(Time::from),
                     seen_at,
                 };

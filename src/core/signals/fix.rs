@@ -7,7 +7,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{ObjectName, ident, line_of_at_most};
-use crate::model::Kind;
+use crate::model::{Header, Kind};
 
 const MAX_NOTE_LENGTH: usize = 2000;
 
@@ -217,6 +217,18 @@ impl SqlPart for Kind {
 impl SqlPart for i64 {
     fn to_sql(&self) -> String {
         self.to_string()
+    }
+}
+
+/// What follows `TO` in a grant to `role`. Only an object that the role owns can tell that it is a database's.
+pub fn grantee(role: &str, object: Option<&Header>) -> Statement {
+    match object.filter(|it| it.has_database_role && it.owner.as_deref() == Some(role)) {
+        Some(owned) => sql!(
+            "DATABASE ROLE {}.{}",
+            Identifier(owned.name.database()),
+            Identifier(role)
+        ),
+        None => sql!("ROLE {}", Identifier(role)),
     }
 }
 

@@ -10,7 +10,7 @@ mod signal;
 pub use context::{BudgetDelay, Context};
 pub use facts::{Baseline, Facts, Suspension};
 pub(crate) use fix::sql;
-pub use fix::{Fix, Identifier, Keywords, Literal, SqlPart, Statement};
+pub use fix::{Fix, Identifier, Keywords, Literal, SqlPart, Statement, grantee};
 pub use message::Message;
 pub(crate) use message::message;
 pub use observation::{Excuse, Observation, Review, holding};

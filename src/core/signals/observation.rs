@@ -6,8 +6,8 @@ use super::facts::{Facts, Suspension};
 use super::fix::Fix;
 use super::message::{Message, message};
 use super::signal::Signal;
-use crate::base::{ObjectName, Span, Time, keywords};
-use crate::model::{Failure, ObjectId, Settings, Severity, SnowflakeError, Text};
+use crate::base::{ObjectName, Span, Time, counted, keywords};
+use crate::model::{Failure, ObjectId, Settings, Severity, SnowflakeError, Streak, Text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Observation {
@@ -136,6 +136,28 @@ impl Observation {
         self.error(
             failure.map(|failure| SnowflakeError::new(failure.code.as_deref(), &failure.error)),
         )
+    }
+
+    /// For a suspension by a person. If the object was failing until then, that is what must be fixed.
+    pub fn after_failures(
+        mut self,
+        failures: Option<(&Streak, Option<&Failure>)>,
+        created_on: Option<Time>,
+        suspended_at: Option<Time>,
+    ) -> Self {
+        let Some((streak, Some(last))) = failures else {
+            return self;
+        };
+        let count = streak.length_after(created_on);
+        if count == 0 || Some(last.at) > suspended_at {
+            return self;
+        }
+        self.message = self
+            .message
+            .and(format!(" after {}", counted(count, "failure")));
+        self.failure(Some(last))
+            .failed_at(Some(last.at))
+            .began(streak.began_after(created_on))
     }
 
     pub fn began(mut self, time: Option<Time>) -> Self {

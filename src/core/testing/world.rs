@@ -41,6 +41,7 @@ pub fn name(bare: &str) -> ObjectName {
 
 fn header(name: ObjectName) -> Header {
     Header {
+        has_database_role: false,
         name,
         owner: None,
         created_on: Some(ago("30d")),

@@ -8,7 +8,7 @@ use crate::explain::cause::{Cause, SharedCause};
 use crate::explain::inquiry::{FaultIndex, Inquiry};
 use crate::explain::links::Links;
 use crate::explain::relations::{
-    grant_on_share, in_sql, is_relation, is_view, kind_of, resolve, resolve_named,
+    grant_on_share, grantee_of, in_sql, is_relation, is_view, kind_of, resolve, resolve_named,
 };
 use crate::faults::Fault;
 use crate::kinds::account::signals::OBJECT_MISSING;
@@ -309,17 +309,18 @@ fn restore(faults: &Inquiry<'_>, table: &ObjectName, roots: &[FaultIndex]) -> Fi
             .map(|it| it.role.as_str())
             .or(fault.latest.owner.as_deref())
             .filter(|_| is_a_reader)
+            .map(|role| (role, *root))
     };
-    let grant = |role: &str| {
+    let grant = |(role, root): (&str, FaultIndex)| {
         grant_on_share(faults, table.database(), role).unwrap_or_else(|| {
             Fix::statement(sql!(
-                "GRANT SELECT ON {} TO ROLE {}",
+                "GRANT SELECT ON {} TO {}",
                 object,
-                Identifier(role)
+                grantee_of(faults, root, role)
             ))
         })
     };
-    let grants: Fix = BTreeSet::from_iter(roots.iter().filter_map(role_of))
+    let grants: Fix = BTreeMap::from_iter(roots.iter().filter_map(role_of))
         .into_iter()
         .map(grant)
         .collect();

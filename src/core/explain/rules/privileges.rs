@@ -8,7 +8,7 @@ use crate::explain::cause::{Cause, CauseKind, SharedCause};
 use crate::explain::inquiry::{FaultIndex, Inquiry};
 use crate::explain::links::Links;
 use crate::explain::relations::{
-    exists, grant_on_share, in_sql, is_relation, kind_of, resolve_named,
+    exists, grant_on_share, grantee_of, in_sql, is_relation, kind_of, resolve_named,
 };
 use crate::kinds::dynamic_table::model::DynamicTable;
 use crate::kinds::task::model::Task;
@@ -19,6 +19,8 @@ use crate::sql::{creates_a_table, privileges_on};
 pub const WHY: &str = "Its error says that this role lacks a privilege.";
 
 const A_GUESS: &str = "Snowflake's error does not say which privilege. This is a guess from the SQL, so check it first.";
+const MAY_BE_ANOTHER_ROLE: &str =
+    "The role is a guess: a procedure with owner's rights needs the grant for its own owner.";
 
 struct Lack {
     role: String,
@@ -75,12 +77,24 @@ pub fn apply(faults: &Inquiry<'_>, links: &mut Links) {
     }
 }
 
+struct Role<'a> {
+    name: &'a str,
+    grantee: Statement,
+}
+
+impl<'a> Role<'a> {
+    fn new(faults: &Inquiry<'_>, root: FaultIndex, name: &'a str) -> Self {
+        let grantee = grantee_of(faults, root, name);
+        Self { name, grantee }
+    }
+}
+
 impl Lack {
-    fn of(role: &str, privilege: Statement) -> Self {
+    fn of(role: &Role<'_>, privilege: Statement) -> Self {
         Self {
-            role: role.to_owned(),
+            role: role.name.to_owned(),
             what: privilege.to_string(),
-            advice: Fix::statement(sql!("GRANT {} TO ROLE {}", privilege, Identifier(role))),
+            advice: Fix::statement(sql!("GRANT {} TO {}", privilege, role.grantee)),
         }
     }
 
@@ -92,16 +106,17 @@ impl Lack {
 
 fn lack(faults: &Inquiry<'_>, root: FaultIndex, error: &RunError) -> Option<Lack> {
     let owner = faults[root].latest.owner.as_deref();
+    let owner = owner.map(|name| Role::new(faults, root, name));
     match error {
         RunError::LacksAccountPrivilege(privilege) => {
-            Some(Lack::of(owner?, sql!("{} ON ACCOUNT", *privilege)))
+            Some(Lack::of(&owner?, sql!("{} ON ACCOUNT", *privilege)))
         }
-        RunError::WarehouseDenied(name) => {
-            let name = name.as_deref().or(faults.warehouse(root))?;
-            Some(Lack::of(
-                owner?,
-                sql!("USAGE ON WAREHOUSE {}", Identifier(name)),
-            ))
+        RunError::WarehouseDenied(Some(name)) => {
+            on_object(faults, root, &Named::new("warehouse", name), true)
+        }
+        RunError::WarehouseDenied(None) => {
+            let name = Identifier(faults.warehouse(root)?);
+            Some(Lack::of(&owner?, sql!("USAGE ON WAREHOUSE {}", name)))
         }
         RunError::Denied(named) => on_object(faults, root, named, true),
         RunError::Missing(named) => on_object(faults, root, named, false),
@@ -118,6 +133,7 @@ fn on_object(faults: &Inquiry<'_>, root: FaultIndex, named: &Named, is_seen: boo
     let role = needs
         .map(|it| it.role.as_str())
         .or(faults[root].latest.owner.as_deref())?;
+    let role = &Role::new(faults, root, role);
     let kind = needs.map_or(named.kind.as_str(), |it| &it.kind);
     let parts = match needs {
         Some(needs) => needs.name.clone(),
@@ -169,7 +185,7 @@ fn on_object(faults: &Inquiry<'_>, root: FaultIndex, named: &Named, is_seen: boo
         return None;
     }
     if let Some((database, advice)) =
-        database.and_then(|it| Some((it.clone(), grant_on_share(faults, &it, role)?)))
+        database.and_then(|it| Some((it.clone(), grant_on_share(faults, &it, role.name)?)))
     {
         let lack = Lack::of(
             role,
@@ -178,7 +194,7 @@ fn on_object(faults: &Inquiry<'_>, root: FaultIndex, named: &Named, is_seen: boo
         return Some(Lack { advice, ..lack });
     }
     match needs.filter(|it| it.privilege.is_some()) {
-        Some(needs) => as_snowflake_says(faults, needs, &object),
+        Some(needs) => as_snowflake_says(faults, role, needs, &object),
         None => guess(faults, root, role, (kind, &object), is_seen),
     }
 }
@@ -203,31 +219,36 @@ impl Target {
     }
 }
 
-fn as_snowflake_says(faults: &Inquiry<'_>, needs: &NeededGrant, target: &Target) -> Option<Lack> {
+fn as_snowflake_says(
+    faults: &Inquiry<'_>,
+    role: &Role<'_>,
+    needs: &NeededGrant,
+    target: &Target,
+) -> Option<Lack> {
     let (privilege, object) = (needs.privilege.as_deref()?, target.in_sql(faults));
     // A table has no MODIFY privilege. Snowflake says so where it means the owner.
     if privilege != "OWNERSHIP" && !(privilege == "MODIFY" && matches!(target, Target::Relation(_)))
     {
         return Some(Lack::of(
-            &needs.role,
+            role,
             sql!("{} ON {}", Keywords(privilege), object),
         ));
     }
     let transfer = sql!(
-        "GRANT OWNERSHIP ON {} TO ROLE {} COPY CURRENT GRANTS",
+        "GRANT OWNERSHIP ON {} TO {} COPY CURRENT GRANTS",
         object,
-        Identifier(&needs.role)
+        role.grantee
     );
     Some(Lack {
         advice: Fix::advice("Only its owner may do this. Run the statement as that role, or take the object from it:").run(transfer),
-        ..Lack::of(&needs.role, sql!("OWNERSHIP ON {}", object))
+        ..Lack::of(role, sql!("OWNERSHIP ON {}", object))
     })
 }
 
 fn guess(
     faults: &Inquiry<'_>,
     root: FaultIndex,
-    role: &str,
+    role: &Role<'_>,
     (kind, target): (&str, &Target),
     is_seen: bool,
 ) -> Option<Lack> {
@@ -237,22 +258,27 @@ fn guess(
         .snapshot
         .get::<Task>(&failed.name)
         .filter(|_| failed.kind == Task::KIND);
+    let calls = task.is_some_and(|task| !task.code.references.calls.is_empty());
+    let whose = if calls { MAY_BE_ANOTHER_ROLE } else { "" };
+    let alters_a_warehouse =
+        |task: &Task| task.code.body.to_uppercase().contains("ALTER WAREHOUSE");
     let privileges = match (target, kind) {
         // What the role cannot see, it lacks the least privilege on.
         (Target::Place(_), _) if !is_seen => {
-            return Some(Lack::of(role, sql!("USAGE ON {}", object)));
+            return Some(Lack::of(role, sql!("USAGE ON {}", object)).noted(whose));
         }
         (Target::Place(Scope::Schema(..)), _) => task
             .filter(|task| creates_a_table(&task.code.body, task.name()))
             .map(|_| vec!["CREATE TABLE"]),
         (Target::Relation(name), _) => on_relation(faults, task, name, is_seen),
         (_, "task" | "pipe" | "alert") => Some(vec!["OPERATE"]),
+        (_, "warehouse") if !task.is_some_and(alters_a_warehouse) => Some(vec!["USAGE"]),
         (_, "stage" | "integration" | "file format" | "sequence") => Some(vec!["USAGE"]),
         _ => None,
     };
     let Some(privileges) = privileges else {
         return Some(Lack {
-            role: role.to_owned(),
+            role: role.name.to_owned(),
             what: format!("a privilege on {object}"),
             advice: Fix::advice("Neither Snowflake's error nor the SQL says which. Only an owner may replace or alter an object. See who has what:")
                 .run(sql!("SHOW GRANTS ON {}", object)),
@@ -267,7 +293,7 @@ fn guess(
     } else {
         ""
     };
-    Some(lack.noted(caveat).noted(A_GUESS))
+    Some(lack.noted(caveat).noted(whose).noted(A_GUESS))
 }
 
 /// `None` where it may take ownership, which is never guessed.

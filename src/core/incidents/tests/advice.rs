@@ -156,3 +156,42 @@ fn disabled_adaptive_warehouse_and_a_nameless_quota_belong_to_their_monitor() {
     assert_eq!(groups(&memory), ["resource_monitor M: M W A"]);
     assert!(!fix_of(&memory.open[0]).contains("ENABLE"));
 }
+
+#[test]
+fn warehouse_grant_follows_the_error_and_is_otherwise_a_guess() {
+    const DENIED: &str = "Insufficient privileges to operate on warehouse 'BIG'.";
+    let named = format!("{DENIED} Your primary role R must have OPERATE granted on WAREHOUSE BIG.");
+    let grant = |what: &str, role: &str| format!("GRANT {what} ON WAREHOUSE BIG TO ROLE {role};");
+    assert_eq!(advised("CALL p()", &named), (grant("OPERATE", "R"), false));
+    assert_eq!(advised("SELECT 1", DENIED), (grant("USAGE", "ETL"), true));
+    let (statements, _) = advised("ALTER WAREHOUSE big SUSPEND", DENIED);
+    assert_eq!(statements, "SHOW GRANTS ON WAREHOUSE BIG;");
+}
+
+#[test]
+fn database_role_is_granted_to_as_one() {
+    let mut world = World::new();
+    let error = "Insufficient privileges to operate on table 'T'";
+    failing(&mut world, "A", "INSERT INTO t SELECT 1", error, &["5m"])
+        .header
+        .has_database_role = true;
+    let fix = fix_of(&incidents_of(&world).open[0]);
+    assert!(
+        fix.contains("ON TABLE D.S.T TO DATABASE ROLE D.ETL;"),
+        "{fix}"
+    );
+}
+
+#[test]
+fn task_that_a_person_suspended_for_its_failures_still_gives_its_error() {
+    let mut world = World::new();
+    let task = failing(&mut world, "A", "SELECT 1", DIVISION, &["5h", "4h"]);
+    suspend(task, ago("3h"), "USER_SUSPENDED");
+    let memory = incidents_of(&world);
+    let message = memory.open[0].message(Default::default());
+    assert!(
+        message.contains("after 2 failures: Division by zero"),
+        "{message}"
+    );
+    assert_eq!(memory.open[0].started_at, ago("5h"));
+}

@@ -76,7 +76,10 @@ pub fn suspended(
             let fix = remedy(table, observation.facts.error.as_ref());
             observation.fix(fix.unwrap_or(Fix::advice("Fix the error first.").then(resume)))
         } else if reason == Some("USER_SUSPENDED") {
-            observation.message(message!["A person suspended it", at])
+            let failures = refreshes.map(|it| (&it.streak, it.last_failure.as_deref()));
+            observation
+                .message(message!["A person suspended it", at])
+                .after_failures(failures, table.header.created_on, since)
         } else {
             observation
                 .message(message!["It was suspended", at])

@@ -45,7 +45,7 @@ impl Listed for IcebergTable {
             self.refresh_state
                 .map(|state| state.as_str().replace('_', " ")),
         );
-        description.add("Error", self.refresh_error.as_ref());
+        description.error = self.refresh_error.as_deref().map(str::to_owned);
         description.add("Waiting snapshots", self.pending_snapshots.map(grouped));
         description.add("Last update", self.last_updated);
     }

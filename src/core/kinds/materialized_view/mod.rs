@@ -50,7 +50,7 @@ impl Listed for MaterializedView {
             self.invalid
                 .map(|invalid| if invalid { "invalid" } else { "valid" }),
         );
-        description.add("Invalid because", self.invalid_reason.as_ref());
+        description.error = self.invalid_reason.as_deref().map(str::to_owned);
         description.add("Last refresh", self.refreshed_on);
         description.add("Behind by", self.behind_by);
     }

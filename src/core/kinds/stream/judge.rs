@@ -8,7 +8,7 @@ use crate::kinds::task::advice::graph_in_sql;
 use crate::kinds::task::model::Task;
 use crate::kinds::task::runs::Runs;
 use crate::model::{Databases, Expect, Log, Object, Settings, Snapshot};
-use crate::signals::{Context, Excuse, Fix, Observation, Severity, holding, message, sql};
+use crate::signals::{Context, Excuse, Fix, Observation, Severity, grantee, holding, message, sql};
 use crate::sql::StreamMode;
 
 pub fn judge(context: &Context<'_>, stream: &Stream, settings: &Settings) -> Vec<Observation> {
@@ -207,6 +207,14 @@ fn recreate(stream: &Stream) -> Fix {
         StreamMode::AppendOnly => " APPEND_ONLY = TRUE",
         _ => "",
     };
+    // COPY GRANTS leaves out the ownership, which goes to whoever runs this.
+    let give_back = stream.header.owner.as_deref().map(|owner| {
+        Fix::statement(sql!(
+            "GRANT OWNERSHIP ON STREAM {} TO {} COPY CURRENT GRANTS",
+            stream.name(),
+            grantee(owner, Some(&stream.header))
+        ))
+    });
     Fix::advice(
         "This loses data: the changes that it had not delivered. Backfill its target afterwards.",
     )
@@ -216,6 +224,7 @@ fn recreate(stream: &Stream) -> Fix {
         source,
         option
     ))
+    .then(give_back.unwrap_or_default())
 }
 
 /// The word that CREATE STREAM has for its source.

@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use super::judge::would_be_stale;
 use super::last_change::token_call;
 use super::listing::Tables;
-use super::model::{Newest, Reading, Readings};
+use super::model::{NOT_A_TIME, Newest, Reading, Readings};
 use crate::base::{ObjectName, Time};
 use crate::model::{Collector, FreshnessCheck, Snapshot};
 use crate::query::{
@@ -122,9 +122,7 @@ pub async fn read(
         let (read_at, newest) = match result {
             Ok((now, None)) => (now, Newest::Empty),
             Ok((now, Some(moment))) => {
-                let not_a_time = || {
-                    Newest::Unreadable(format!("{} is not a timestamp or a date", column(check)))
-                };
+                let not_a_time = || Newest::Unreadable(NOT_A_TIME.to_owned());
                 (
                     now,
                     moment

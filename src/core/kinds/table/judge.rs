@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::last_change::LastChanges;
 use super::listing::Tables;
-use super::model::{Newest, Reading, reading_of};
+use super::model::{NOT_A_TIME, Newest, Reading, reading_of};
 use super::signals::{DATA_STALE, FRESHNESS_UNKNOWN};
 use crate::base::{Span, Time};
 use crate::kinds::dynamic_table::model::{DynamicTable, TargetLag};
@@ -93,6 +93,7 @@ fn judge_check(context: &Context<'_>, check: &FreshnessCheck) -> Option<Observat
         Newest::Unreadable(_) if absent.iter().any(|it| it.id.kind.is_read_by_sql()) => {
             return None;
         }
+        Newest::Unreadable(error) if error == NOT_A_TIME => unknown.message(NOT_A_TIME),
         Newest::Unreadable(error) => unknown.message("It cannot be read").because(Some(error)),
         // As in dbt, no row at all is older than any limit.
         Newest::Empty => {

@@ -29,6 +29,9 @@ pub fn reading_of(snapshot: &Snapshot, check: &FreshnessCheck) -> Option<Reading
     })
 }
 
+/// The one reason for [`Newest::Unreadable`] that is not an error of Snowflake's, and so needs no masking.
+pub const NOT_A_TIME: &str = "The check's column is not a timestamp or a date";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reading {
     pub read_at: Time,

@@ -20,7 +20,10 @@ pub fn describe(context: &Context<'_>, table: &ObjectName, description: &mut Des
         let newest = reading.as_ref().map(|reading| match &reading.newest {
             Newest::At(time) => time.to_string(),
             Newest::Empty => "none".to_owned(),
-            Newest::Unreadable(error) => format!("cannot be read: {error}"),
+            Newest::Unreadable(error) => {
+                description.error = Some(error.clone());
+                "cannot be read".to_owned()
+            }
         });
         description.add(
             if check.column.is_some() {

@@ -50,6 +50,7 @@ pub fn suspended(context: &Context<'_>, task: &Task, settings: &Settings) -> Opt
             remedy(failed.unwrap_or(task), root, error).unwrap_or(Fix::advice(FIX_FIRST))
         }
         Some(reason) => Fix::advice(advice(reason)),
+        None if observation.facts.error.is_some() => Fix::advice(FIX_FIRST),
         None => Fix::default(),
     };
     let observation = observation.fix(advice.then(resume));
@@ -95,12 +96,18 @@ pub fn describe(
         Some(reason) => observation
             .message(message!["Snowflake suspended it", at])
             .reason(Some(reason)),
-        None => observation
-            .excused(in_grace.then_some(Excuse::Grace))
-            .message(match suspended_on {
-                Some(_) => message!["A person suspended it", at],
-                None => message!["It was created", at, " and never resumed"],
-            }),
+        None => {
+            let observation = observation
+                .excused(in_grace.then_some(Excuse::Grace))
+                .message(match suspended_on {
+                    Some(_) => message!["A person suspended it", at],
+                    None => message!["It was created", at, " and never resumed"],
+                });
+            let log = context.snapshot.part::<Log<Runs>>();
+            let runs = task.and_then(|task| log.get(task.name()));
+            let failures = runs.map(|runs| (&runs.streak, runs.last_failure.as_deref()));
+            observation.after_failures(failures, created_on, suspended_on)
+        }
     }
 }
 

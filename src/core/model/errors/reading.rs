@@ -24,7 +24,12 @@ impl RunError {
 }
 
 pub fn read(code: Option<&str>, text: &str) -> Reading {
-    let code = code.filter(|code| is_code(code));
+    // The error of one of Frostwatch's own statements is kept as one line, with its code in front.
+    let has_code = |(code, _): &(&str, &str)| code.len() == 6 && code.parse::<u32>().is_ok();
+    let (code, text) = match text.split_once(": ").filter(has_code) {
+        Some((in_front, rest)) if code.is_none() => (Some(in_front), rest),
+        _ => (code.filter(|code| is_code(code)), text),
+    };
     let number = code.unwrap_or_default().trim_start_matches('0');
     let words = text[..text.floor_char_boundary(MAX_READ_BYTES)].split_whitespace();
     let whole = Vec::from_iter(words).join(" ").replace(" , ", ", ");
@@ -86,8 +91,12 @@ fn reading_of(known: &KnownError, found: Match<'_>) -> Option<Reading> {
         Meaning::FromFields(meaning) => meaning(&found)?,
     };
     let mut masked = found.masked + ".";
+    let needed = needed_grant(found.rest.trim_start_matches(['.', ' ']));
+    if let (RunError::WarehouseDenied(Some(name)), Some(_)) = (&meaning, &needed) {
+        meaning = RunError::Denied(Named::new("warehouse", name));
+    }
     if let RunError::Denied(named) | RunError::Missing(named) = &mut meaning
-        && let Some((grant, sentence)) = needed_grant(found.rest.trim_start_matches(['.', ' ']))
+        && let Some((grant, sentence)) = needed
     {
         named.needs = Some(Box::new(grant));
         masked = format!("{masked} {sentence}.");

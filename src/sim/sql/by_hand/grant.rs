@@ -10,6 +10,7 @@ pub fn grant(account: &Account, tokens: &mut Tokens) -> Result<Action, SqlError>
     let is_import = tokens.take_words("IMPORTED PRIVILEGES");
     if !is_import {
         tokens.one_of(&[
+            "OWNERSHIP",
             "USAGE",
             "MONITOR",
             "OPERATE",
@@ -57,6 +58,7 @@ pub fn grant(account: &Account, tokens: &mut Tokens) -> Result<Action, SqlError>
     }
     tokens.one_of(&["TO ROLE"])?;
     let is_monitor = tokens.identifier()? == ROLE;
+    tokens.take_words("COPY CURRENT GRANTS");
     Ok(change(move |account| match is_monitor {
         true => account.grant(&name.to_string()),
         false => account,
