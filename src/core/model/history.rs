@@ -64,6 +64,10 @@ impl Failure {
         RunError::of(self.code.as_deref(), &self.error) == RunError::Upstream
     }
 
+    pub fn blocked_the_run(&self) -> bool {
+        RunError::of(self.code.as_deref(), &self.error).blocks_the_run()
+    }
+
     pub fn keep_later(kept: &mut Option<Box<Self>>, other: Option<Box<Self>>) {
         if other
             .as_ref()

@@ -166,3 +166,43 @@ fn task_that_fails_now_and_then_is_one_fault_until_it_stays_well() {
     assert_eq!(firing[6..18], [1; 12]);
     assert_eq!(firing.last(), Some(&0));
 }
+
+#[test]
+fn failures_with_a_pause_between_them_do_not_come_back_as_flakiness() {
+    let (mut world, mut memory) = (World::new(), Memory::default());
+    failing(&mut world, "A", "", DIVISION, &["100m", "10m", "5m"]);
+    for _ in 0..30 {
+        world.run("A", 'S', NOW + world.elapsed, span("1s"), span("1s"));
+        later(&mut memory, &mut world, "5m");
+        assert_eq!(alerts(&memory), [""; 0]);
+    }
+}
+
+#[test]
+fn two_spent_quotas_do_not_make_a_task_flaky() {
+    for (error, faults) in [(QUOTA, 0), (DIVISION, 1)] {
+        let mut world = World::new();
+        failing(&mut world, "A", "", error, &["60m", "55m", "10m"]);
+        for time in ["30m", "5m"] {
+            world.run("A", 'S', ago(time), span("1s"), span("1s"));
+        }
+        assert_eq!(incidents_of(&world).faults.iter().count(), faults);
+    }
+}
+
+#[test]
+fn spent_quota_stays_open_while_its_only_user_is_hidden() {
+    let (mut world, mut memory) = (World::new(), Memory::default());
+    show_monitor(&mut world, "100");
+    suspend(
+        fails(&mut world, "A", QUOTA),
+        ago("1m"),
+        "SUSPENDED_DUE_TO_ERRORS",
+    );
+    later(&mut memory, &mut world, "1m");
+    let before = world.snapshot();
+    world.tasks.clear();
+    world.learn(&before);
+    later(&mut memory, &mut world, "1m");
+    assert_eq!(groups(&memory), ["resource_monitor M: M A"]);
+}

@@ -4,7 +4,7 @@ use super::advice::{remedy, run_again};
 use super::model::{FailureLimits, Task};
 use super::runs::{Run, RunState, Runs};
 use super::signals::TASK_FAILING;
-use crate::base::{Span, Time, counted, how_it_ended, median};
+use crate::base::{Span, Time, counted, how_it_ended};
 use crate::kinds::stream::model::Stream;
 use crate::kinds::table::listing::Tables;
 use crate::model::{ChangeLog, Changed, Expect, Log, Object, ObjectId, Settings};
@@ -148,14 +148,7 @@ fn scattered_failures(
     };
     let is_success = |run: &Run| run.state == RunState::Succeeded;
     let is_in_recent = runs.recent.first()?.scheduled <= first;
-    let has_a_success = match is_in_recent {
-        true => scheduled_in(first, last).any(is_success),
-        // The runs between them are no longer kept, so it goes by how many would fit.
-        false => {
-            let gaps = runs.recent.windows(2);
-            last - first > median(gaps.map(|two| two[1].scheduled - two[0].scheduled))? * 3
-        }
-    };
+    let has_a_success = runs.success_before_failure > Some(first);
     let is_close = last - first <= SCATTERED_OVER
         || (is_in_recent && scheduled_in(first, last).count() <= SCATTERED_OVER_RUNS);
     let longest_gap = (middle - first).max(last - middle);

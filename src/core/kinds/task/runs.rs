@@ -155,8 +155,10 @@ pub struct Runs {
     /// The scheduled time of the latest run that its condition skipped.
     pub last_skipped: Option<Time>,
     pub last_failure: Option<Box<Failure>>,
-    /// The scheduled times of the latest failures, oldest first, whatever came between them.
+    /// The scheduled times of the latest failures in its own SQL, oldest first, whatever came between them.
     pub failures: Vec<Time>,
+    /// The scheduled time of the latest success before the last of those.
+    pub success_before_failure: Option<Time>,
     pub streak: Streak,
     pub counts: Vec<(RunState, u64)>,
     pub missed: u64,
@@ -209,6 +211,10 @@ impl Runs {
             RunState::Succeeded => {
                 self.streak.succeed(run.rank());
                 self.last_success = self.last_success.max(run.ended());
+                if self.failures.last() > Some(&run.scheduled) {
+                    self.success_before_failure =
+                        self.success_before_failure.max(Some(run.scheduled));
+                }
                 if let Some(took) = run.duration() {
                     self.days.add(run.scheduled, took);
                 }
@@ -216,7 +222,10 @@ impl Runs {
             // Snowflake counts a run and its retries as one failure.
             state if state.is_failure() && !run.is_retry => {
                 self.streak.fail(run.rank());
-                keep_latest(&mut self.failures, run.scheduled, Self::FAILURES, |at| *at);
+                // Two outages of its warehouse or its role do not make a task flaky.
+                if !failure.as_deref().is_some_and(Failure::blocked_the_run) {
+                    self.add_own_failure(run.scheduled);
+                }
             }
             RunState::Cancelled if !run.is_retry => self.streak.cancel(run.rank()),
             _ => {}
@@ -243,6 +252,14 @@ impl Runs {
                 |kept| kept.hours_since_epoch,
             );
         }
+    }
+
+    fn add_own_failure(&mut self, scheduled: Time) {
+        keep_latest(&mut self.failures, scheduled, Self::FAILURES, |at| *at);
+        let earlier = self.recent.iter().filter(|run| run.scheduled < scheduled);
+        let successes = earlier.filter(|run| run.state == RunState::Succeeded);
+        let success = successes.map(|run| run.scheduled).max();
+        self.success_before_failure = self.success_before_failure.max(success);
     }
 
     /// The runs that have started, newest first.

@@ -86,6 +86,7 @@ stored_as! {
         "last_success" => last_success: Option<Time>,
         #[serde(default)] "last_skipped" => last_skipped: Option<Time>,
         #[serde(default)] "failures" => failures: Vec<Time>,
+        #[serde(default)] "success_before_failure" => success_before_failure: Option<Time>,
         "last_failure" => last_failure: Option<Box<Failure>>,
         "streak" => streak: Streak,
         "counts" => counts: Vec<(RunState, u64)>,

@@ -22,6 +22,8 @@ const SEEDS_IN_CI: Range<u64> = 0..60;
 const STEPS: usize = 60;
 /// An incident that has flapped must stay clear for an hour, and a dropped object must stay gone for one.
 const STEPS_TO_SETTLE: usize = 18;
+/// A task that failed now and then must stay well for twice its longest gap, which can be two hours.
+const STEPS_FOR_A_FLAKY_TASK: usize = 48;
 
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("FROSTWATCH_SEEDS") else {
@@ -82,6 +84,11 @@ impl Story {
         }
         self.step(Some(Action::RepairAll))?;
         (0..STEPS_TO_SETTLE).try_for_each(|_| self.step(None))?;
+        for _ in 0..STEPS_FOR_A_FLAKY_TASK {
+            if !self.memory.open.is_empty() {
+                self.step(None)?;
+            }
+        }
         rules::check_all_resolved(&self.memory)
     }
 }
