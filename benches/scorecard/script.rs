@@ -101,6 +101,14 @@ pub fn write(account: &mut Account, seed: u64, length: SignedDuration) -> Vec<In
             if began + minutes(ends.fold(fault.lasts, i64::max)) > start + length {
                 continue;
             }
+            // A second rebuild within 8 days is a habit, which is meant to stay quiet.
+            let makes_a_habit = |earlier: &Incident| {
+                (earlier.fault.name, earlier.pipeline) == (fault.name, pipeline)
+                    && began.duration_since(earlier.began) <= minutes(9 * 24 * 60)
+            };
+            if fault.name.ends_with("reinitialized") && incidents.iter().any(makes_a_habit) {
+                continue;
+            }
             let sequels = fault.sequels.iter();
             let sequels = sequels.map(|(delay, sequel)| (began + minutes(*delay), sequel));
             let is_during_a_large_one = number % 2 == 0 && fault.reach == Reach::Pipeline;

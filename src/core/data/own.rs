@@ -5,6 +5,7 @@ use crate::base::{ObjectName, Time};
 use crate::faults::{Fault, Faults};
 use crate::kinds::account::signals::BUDGET_EXHAUSTED;
 use crate::kinds::resource_monitor::model::ResourceMonitor;
+use crate::kinds::table::signals::DEADLINE_AT_RISK;
 use crate::kinds::warehouse::model::Warehouse;
 use crate::model::{Absences, Collector, Kind, Object, ObjectId, Status};
 use crate::registry;
@@ -68,7 +69,14 @@ impl Own {
             (Some(why), _) => Some((true, why)),
             (None, Evidence::Blind(why)) => Some((true, why.clone())),
             (None, Evidence::Awaited(why)) => Some((false, why.clone())),
-            (None, Evidence::None | Evidence::Works(_)) => None,
+            (None, Evidence::None | Evidence::Works(_)) => own_faults()
+                .find(|fault| fault.signal() == DEADLINE_AT_RISK && !fault.is_intended())
+                .map(|fault| {
+                    (
+                        false,
+                        message![format!("{}: ", id.name), fault.latest.message.clone()],
+                    )
+                }),
         };
         Self {
             holders: own_faults()

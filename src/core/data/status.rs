@@ -25,6 +25,8 @@ pub struct DataStatus {
     pub as_of: Option<Time>,
     /// It has had no data since, which can be known where `as_of` is not.
     pub unchanged_since: Option<Time>,
+    /// No load has been seen, so `as_of` goes by its writer's runs, which may have written nothing.
+    pub is_time_a_guess: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,7 +64,7 @@ impl DataStatus {
     pub fn state_for(&self, max_age: Span, now: Time) -> DataState {
         if !self.holders.is_empty() || self.is_older_than(max_age, now) {
             DataState::Closed
-        } else if self.doubt.is_none() && self.as_of.is_some() {
+        } else if self.doubt.is_none() && self.as_of.is_some() && !self.is_time_a_guess {
             DataState::Open
         } else {
             DataState::Unknown

@@ -6,11 +6,11 @@ use foldhash::{HashMap, HashSet};
 
 use super::own::{Own, blindness_to_all};
 use super::status::{DataStatus, Doubt, Holder};
-use crate::base::{Span, Time};
+use crate::base::{ObjectName, Span, Time};
 use crate::faults::Faults;
 use crate::kinds::table::listing::Tables;
 use crate::kinds::task::model::Task;
-use crate::model::{Kind, Object, ObjectId};
+use crate::model::{Kind, Object, ObjectId, StarvedBuild, StarvedBuilds};
 use crate::signals::Context;
 use crate::watch::{Evidence, PassesOn};
 
@@ -29,6 +29,8 @@ struct Entry {
     status: Arc<DataStatus>,
     /// See [`PassesOn::Nothing`].
     is_at_rest: bool,
+    /// When it was last loaded, if it holds older data than that.
+    starved_at: Option<Time>,
 }
 
 impl DataStatuses {
@@ -51,6 +53,15 @@ impl DataStatuses {
         blindness_to_all(context, faults)
     }
 
+    /// Among the statuses that have been asked for.
+    pub fn starved_builds(&self) -> Vec<(ObjectName, StarvedBuild)> {
+        let build = |(id, entry): (&ObjectId, &Entry)| {
+            let (loaded_at, as_of) = entry.starved_at.zip(entry.status.as_of)?;
+            Some((id.name.clone(), StarvedBuild { loaded_at, as_of }))
+        };
+        self.known.iter().filter_map(build).collect()
+    }
+
     fn work_out(&mut self, id: &ObjectId, context: &Context<'_>, faults: &Faults) {
         let (ordered, has_circle) = self.new_upstream_first(id, context, faults);
         let doubt_about_all = blindness_to_all(context, faults);
@@ -59,7 +70,9 @@ impl DataStatuses {
             for (id, own) in &ordered {
                 let mut status = self.combine(id, own, context, faults);
                 status.doubt = doubt_about_all.clone().or(status.doubt);
+                let is_starved = |at: &Time| id.kind.is_like_a_table() && status.as_of < Some(*at);
                 let entry = Entry {
+                    starved_at: own.supply.changed_at.filter(is_starved),
                     status: Arc::new(status),
                     is_at_rest: own.supply.passes_on == PassesOn::Nothing,
                 };
@@ -115,6 +128,9 @@ impl DataStatuses {
             has_evidence: matches!(supply.evidence, Evidence::Works(_)),
             as_of: supply.changed_at,
             unchanged_since: supply.unchanged_since,
+            is_time_a_guess: supply.passes_on == PassesOn::BadNews
+                && supply.changed_at.is_none()
+                && supply.unchanged_since.is_some(),
         };
         let is_table = id.kind.is_like_a_table();
         let (mut newest_input, mut oldest_stopped_input) = (None, None::<Time>);
@@ -122,6 +138,7 @@ impl DataStatuses {
             let Some(Entry {
                 status: input,
                 is_at_rest,
+                ..
             }) = self.known.get(input_id)
             else {
                 continue;
@@ -160,6 +177,9 @@ impl DataStatuses {
             if is_writer || matches!(supply.passes_on, PassesOn::AllNews | PassesOn::TimeOfData) {
                 newest_input = newest_input.max(input.as_of);
             }
+            status.is_time_a_guess |= supply.passes_on != PassesOn::BadNews
+                && supply.changed_at.is_none()
+                && input.is_time_a_guess;
             if !input.holders.is_empty() {
                 oldest_stopped_input = oldest_stopped_input.into_iter().chain(input.as_of).min();
             }
@@ -168,11 +188,16 @@ impl DataStatuses {
             PassesOn::TimeOfData => status.as_of.max(newest_input),
             _ => status.as_of.or(newest_input),
         };
+        let starved = context.snapshot.part::<StarvedBuilds>().get(&id.name);
+        let starved = starved.filter(|it| is_table && Some(it.loaded_at) == supply.changed_at);
         let limits = supply
             .unchanged_since
             .into_iter()
-            .chain(oldest_stopped_input);
-        status.as_of = newest
+            .chain(oldest_stopped_input)
+            .chain(starved.map(|build| build.as_of));
+        status.as_of = supply
+            .newest_row
+            .or(newest)
             .or(oldest_stopped_input)
             .map(|newest| limits.fold(newest, Time::min));
         status
@@ -187,7 +212,7 @@ fn loaded_after(context: &Context<'_>, table: &ObjectId) -> Option<Time> {
     gain.max(
         listed
             .learner
-            .last_load_seen()
+            .last_fill_seen()
             .map(|seen| seen - between_listings),
     )
 }

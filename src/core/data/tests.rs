@@ -1,7 +1,7 @@
 use super::*;
 use crate::base::Span;
 use crate::incidents::tests::support::*;
-use crate::kinds::table::learning::{Learner, Reading};
+use crate::kinds::table::learning::{Allowances, Learner, Reading};
 use crate::kinds::table::listing::{Gain, Table, Tables};
 use crate::kinds::table::model::Newest;
 use crate::kinds::task::model::Task;
@@ -223,4 +223,69 @@ fn impact_counts_what_has_no_finding_and_tells_its_team() {
         incident.held_up_for(&incident.notices[0].labels),
         "It holds up 1 table: D.S.REVENUE"
     );
+}
+
+#[test]
+fn purge_is_no_load() {
+    for (rows, expected) in [(990, "closed"), (1010, "open")] {
+        let mut world = World::new();
+        world.suspended_task("OLD", "3h", "USER_SUSPENDED", LOADS_RAW);
+        hourly(&mut world, "OTHER", "SSS", LOADS_RAW);
+        loaded(&mut world, "RAW", "5h");
+        let reading = |at, rows| Reading {
+            at: ago(at),
+            rows,
+            ..Reading::default()
+        };
+        let mut table = world
+            .rest
+            .part::<Tables>()
+            .listed
+            .get(&name("RAW"))
+            .unwrap()
+            .clone();
+        *table.learner = Learner::new(reading("10m", 1000));
+        let allowances = Allowances {
+            poll_interval: span("5m"),
+            abandoned_after: span("7d"),
+            holidays: &[],
+            stagger: 0,
+        };
+        table.learner.observe(reading("5m", rows), &allowances);
+        world
+            .rest
+            .change_part::<Tables>(|it| it.listed = Listing::whole(vec![table]));
+        assert_eq!(state(&world, "RAW"), expected);
+    }
+}
+
+#[test]
+fn good_run_does_not_meet_a_stated_age_until_a_load_is_seen() {
+    let mut world = World::new();
+    hourly(&mut world, "LOAD", "SSS", LOADS_RAW);
+    loaded(&mut world, "RAW", "5h");
+    let (faults, id) = (
+        incidents_of(&world).faults,
+        ObjectId::new(Kind::TABLE, &name("RAW")),
+    );
+    let status = world.with_context(|context| DataStatuses::default().of(&id, context, &faults));
+    assert_eq!(status.state(), DataState::Open);
+    assert_eq!(status.state_for(span("2h"), NOW), DataState::Unknown);
+}
+
+#[test]
+fn table_that_was_built_from_a_stopped_input_stays_that_old_after_the_repair() {
+    let (mut world, mut memory) = (World::new(), Memory::default());
+    world.check("RAW", Newest::At(ago("50m")));
+    world.check("REPORT", Newest::At(ago("20m")));
+    hourly(
+        &mut world,
+        "BUILD",
+        "SSS",
+        "INSERT INTO report SELECT * FROM raw",
+    );
+    world.suspended_task("LOAD", "49m", "SUSPENDED_DUE_TO_ERRORS", LOADS_RAW);
+    later(&mut memory, &mut world, "0m");
+    world.tasks.pop();
+    assert!(status(&world, "REPORT").starts_with("open, 50 old"));
 }

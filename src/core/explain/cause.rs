@@ -105,6 +105,7 @@ impl Cause {
     pub fn in_words(&self) -> String {
         match self.id() {
             Some(id) => format!("the {} {}", id.kind.in_words(), id.name),
+            None if self.kind == CauseKind::Error => self.name.name().to_owned(),
             None => format!("the {} {}", self.kind.as_str(), self.name.name()),
         }
     }

@@ -33,7 +33,7 @@ fn stale_data_is_traced_past_healthy_objects_to_the_pipe() {
         world
             .finding("PIPE")
             .message
-            .ends_with("It holds up 2 objects downstream.")
+            .ends_with("It explains the findings of 2 objects downstream.")
     );
 }
 

@@ -69,6 +69,8 @@ pub struct Fault {
     pub(super) noticed_in_poll: Time,
     /// It has outlasted its grace, its hold and its wait for history.
     pub is_confirmed: bool,
+    /// Its hold begins no earlier than this.
+    pub(super) held_from: Option<Time>,
     pub visibility: Visibility,
     /// Since when a signal that wavers has stayed away.
     pub clear_since: Option<Time>,
@@ -121,6 +123,7 @@ impl Fault {
             noticed_at,
             noticed_in_poll,
             is_confirmed: false,
+            held_from: None,
             visibility: Visibility::Current,
             clear_since: None,
             cause: None,
@@ -202,6 +205,7 @@ impl Fault {
 
     /// Takes in newer bad news. What tells how long the fault has lasted, and what must end it, is carried over.
     pub(super) fn continue_with(&mut self, mut newer: Observation) {
+        let was_meant = self.acceptance.is_none() && self.is_intended();
         let (old, new) = (&self.latest.facts, &mut newer.facts);
         let is_worse = self
             .acceptance
@@ -210,7 +214,9 @@ impl Fault {
         if is_worse {
             self.acceptance = None;
         }
-        new.began = [old.began, new.began].into_iter().flatten().min();
+        if !was_meant {
+            new.began = [old.began, new.began].into_iter().flatten().min();
+        }
         new.failed_at = new.failed_at.max(old.failed_at);
         new.delayed_by = old.delayed_by.clone().or(new.delayed_by.take());
         new.period = new.period.or(old.period);
@@ -274,5 +280,6 @@ pub(super) fn digest_of(settings: &Settings, checks: Option<u32>) -> u32 {
         &settings.holidays,
         checks,
     );
-    crc32fast::hash(&serde_json::to_vec(&judged_by).unwrap_or_default())
+    let muted = settings.muted.join(" ").into_bytes();
+    crc32fast::hash(&[serde_json::to_vec(&judged_by).unwrap_or_default(), muted].concat())
 }

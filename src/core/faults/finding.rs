@@ -127,7 +127,7 @@ fn escalate(findings: &mut [Finding]) {
             let objects = counted(*count, "object");
             finding
                 .text
-                .add_sentence(format!("It holds up {objects} downstream."));
+                .add_sentence(format!("It explains the findings of {objects} downstream."));
         }
     }
 }

@@ -49,6 +49,7 @@ stored_as! {
         "level" => level: Severity,
         "noticed_at" => noticed_at: Time,
         "is_confirmed" => is_confirmed: bool,
+        #[serde(default)] "held_from" => held_from: Option<Time>,
         #[serde(default)] "visibility" => visibility: Visibility,
         "clear_since" => clear_since: Option<Time>,
         "cause" => cause: Option<ObjectId>,

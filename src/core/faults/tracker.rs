@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::fault::{Fault, FaultId, Outcome, Visibility, digest_of};
-use crate::base::{Span, Time};
+use crate::base::{ObjectName, Span, Time};
 use crate::kinds::KINDS;
 use crate::kinds::account::absent;
-use crate::model::{Absence, Absences, Kind, ObjectId, Settings, Severity, Snapshot, TagReads};
+use crate::model::{
+    Absence, Absences, Kind, ObjectId, Settings, Severity, Snapshot, StarvedBuild, TagReads,
+};
 use crate::registry;
 use crate::signals::{Context, Excuse, Observation, Review};
 
@@ -22,8 +24,9 @@ pub struct Faults {
     pub(crate) ended: HashMap<FaultId, Outcome>,
     /// What has been accepted, until the baselines have been told.
     to_learn: Vec<Observation>,
-    /// The absent objects that now count as removed.
-    to_forget: HashSet<ObjectId>,
+    absences: absent::Settled,
+    /// Those that incidents have found, until the snapshot has been told.
+    pub(crate) starved_builds: Vec<(ObjectName, StarvedBuild)>,
 }
 
 /// How soon a fault counts.
@@ -83,13 +86,25 @@ impl Faults {
             // Until Snowflake has answered once, there is no time by its clock.
             observation.since = observation.since.known().unwrap_or(now);
             let id = FaultId::new(&observation.id, observation.signal);
-            if !self.open.contains_key(&id) {
-                self.open.insert(
-                    id.clone(),
-                    Fault::new(observation.clone(), now, context.snapshot.as_of),
-                );
-            }
             observed.entry(id).or_default().push(observation);
+        }
+        for (id, observations) in &observed {
+            let new = || Fault::new(observations[0].clone(), now, context.snapshot.as_of);
+            let fault = self.open.entry(id.clone()).or_insert_with(new);
+            // A resumed table lags until its next refresh, which is no fault.
+            let was_only_suspended =
+                fault.facts().suspension.is_some() && fault.facts().failed_at.is_none();
+            if was_only_suspended && observations.iter().all(|it| it.signal.is_held) {
+                if fault.alerts() {
+                    self.ended.insert(id.clone(), Outcome::Recovered);
+                }
+                let next_refresh =
+                    context.snapshot.as_of + fault.facts().period.unwrap_or_default();
+                *fault = Fault {
+                    held_from: Some(next_refresh),
+                    ..new()
+                };
+            }
         }
 
         let rules = Rules { context, pace };
@@ -108,7 +123,7 @@ impl Faults {
             !has_ended
         });
         self.accept_what_has_become_normal(&rules);
-        self.to_forget = absent::removed(context).collect();
+        self.absences = absent::Settled::of(context);
     }
 
     fn accept_what_has_become_normal(&mut self, rules: &Rules<'_>) {
@@ -141,7 +156,7 @@ impl Faults {
             };
             let (latest, hold) = (&fault.latest, settings_of(context, fault).limits.hold);
             let is_ripe = !fault.signals().all(|signal| signal.is_held)
-                || latest.as_of - latest.since >= hold;
+                || latest.as_of - latest.since.max(fault.held_from.unwrap_or_default()) >= hold;
             let is_withheld = latest.facts.needs_history
                 && withhold_after.is_some_and(|after| fault.noticed_at > after);
             // An alert's labels never change, so it waits for its tags, until the next poll at the most.
@@ -167,15 +182,16 @@ impl Faults {
     /// Whether something that was noticed by `time` is still waiting to be confirmed.
     pub fn is_holding_back(&self, time: Time) -> bool {
         self.iter()
-            .any(|fault| !fault.is_confirmed && !fault.is_in_grace() && fault.noticed_at <= time)
+            .filter(|fault| {
+                !fault.is_confirmed && !fault.is_in_grace() && fault.held_from.is_none()
+            })
+            .any(|fault| fault.noticed_at <= time)
     }
 
     /// Lets the kinds take as normal what has been accepted since the last call, and forget what was removed.
     pub fn teach(&mut self, snapshot: &mut Snapshot) {
-        let removed = std::mem::take(&mut self.to_forget);
-        if !removed.is_empty() {
-            snapshot.change_part::<Absences>(|all| all.retain(|it| !removed.contains(&it.id)));
-        }
+        std::mem::take(&mut self.absences).apply(snapshot);
+        StarvedBuild::remember(std::mem::take(&mut self.starved_builds), snapshot);
         let accepted = std::mem::take(&mut self.to_learn);
         if !accepted.is_empty() {
             KINDS
@@ -268,7 +284,11 @@ impl Rules<'_> {
         };
         observed.sort_by_key(rank);
         let mut level = observed.iter().map(capped).max().unwrap_or(Severity::Info);
-        let ceiling = observed.iter().map(allowed).max().unwrap_or(Severity::Info);
+        let ceiling = match fault.facts().failed_at.is_some() && !was_reconfigured {
+            // A failure that has led to a muted signal has not been silenced.
+            true => settings.max_severity.unwrap_or(Severity::Critical),
+            false => observed.iter().map(allowed).max().unwrap_or(Severity::Info),
+        };
         let mut observed = observed.into_iter();
         let Some(lead) = observed.next() else {
             return Step::GoesOn;

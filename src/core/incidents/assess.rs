@@ -22,7 +22,7 @@ pub fn assess(
     }
     let ended = std::mem::take(&mut faults.ended);
     let explanation = explain(faults, context);
-    incidents.update(&explanation, faults, &ended, now);
+    let held_up = incidents.update(&explanation, faults, &ended, now);
 
     let explained = &explanation.faults;
     let alerting: Vec<FaultId> = explanation
@@ -36,6 +36,7 @@ pub fn assess(
     };
     let mut causes: foldhash::HashMap<FaultId, ObjectId> =
         explained.indexes().filter_map(cause_of).collect();
+    faults.starved_builds = held_up.starved_builds();
     // After a restart, lineage has gaps until every object has been listed again.
     let is_whole = context.snapshot.is_whole();
     for fault in faults.iter_mut() {

@@ -23,6 +23,8 @@ pub struct Turnover {
     /// The cause's own fault, or a victim, is new to the incident.
     pub has_gained_a_root: bool,
     pub has_a_victim_recovered: bool,
+    /// One that had recovered is stopped again.
+    pub has_a_victim_returned: bool,
     /// A member that is the mark of one event has had another.
     pub has_new_event: bool,
 }
@@ -50,10 +52,12 @@ pub fn follow_cause(
     let Some(fixed_at) = incident.fixed_at else {
         let mut members = incident.members.values();
         let had_own_fault = members.any(|it| it.role == Role::Cause && it.outcome.is_some());
+        // Once too few victims are left for any rule, no cause shows.
+        let is_told_by_victims = matches!(repair, None | Some(Repair::OneRecovers));
         let is_fixed = had_own_fault
             || roots.count() == 0
             || repair == Some(Repair::Seen)
-            || repair == Some(Repair::OneRecovers) && turnover.has_a_victim_recovered;
+            || is_told_by_victims && turnover.has_a_victim_recovered;
         if is_fixed && !has_own_fault && !placed.faults.is_empty() {
             incident.fixed_at = Some(now);
             incident.note(
@@ -61,7 +65,8 @@ pub fn follow_cause(
                 "The cause is over, and what it held up has yet to catch up".to_owned(),
             );
         }
-        return turnover.has_new_event && note_recurrence(incident, now);
+        let is_again = repair == Some(Repair::AllRecover) && turnover.has_a_victim_returned;
+        return (turnover.has_new_event || is_again) && note_recurrence(incident, now);
     };
     let is_back = has_own_fault
         || placed.lead.is_some() && repair != Some(Repair::Seen) && last_failure > Some(fixed_at)

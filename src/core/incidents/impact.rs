@@ -9,7 +9,7 @@ use crate::base::{ObjectName, Time, counted, some_of};
 use crate::data::DataStatuses;
 use crate::faults::{Fault, Faults};
 use crate::kinds::resource_monitor::model::ResourceMonitor;
-use crate::kinds::table::judge_deadline::open_deadline;
+use crate::kinds::table::judge_deadline::{missed_deadline, open_deadline};
 use crate::kinds::table::signals::DATA_STALE;
 use crate::kinds::warehouse::model::Warehouse;
 use crate::model::{DbtGraph, Expect, Kind, Object, ObjectId, Severity};
@@ -56,9 +56,12 @@ impl Survey<'_> {
                 some_of(&dashboards, MAX_NAMED)
             ));
         }
-        words.add_sentence(deadline.map(|(at, table)| {
-            message![format!("The nearest deadline is that of {table}, at "), at]
-        }));
+        words.add_sentence(
+            deadline.map(|(at, table)| match at <= self.context.snapshot.as_of {
+                true => message![format!("The deadline of {table} was missed at "), at],
+                false => message![format!("The nearest deadline is that of {table}, at "), at],
+            }),
+        );
         let (shares, teams) = self.whose(&starved, members);
         let impact = Impact {
             stops_data,
@@ -125,7 +128,13 @@ impl Survey<'_> {
             .iter()
             .flat_map(|table| self.context.checks_of(table));
         checks
-            .filter_map(|check| Some((open_deadline(self.context, check)?, check.table.clone())))
+            .filter_map(|check| {
+                let missed = missed_deadline(self.context, check);
+                Some((
+                    missed.or_else(|| open_deadline(self.context, check))?,
+                    check.table.clone(),
+                ))
+            })
             .min()
     }
 

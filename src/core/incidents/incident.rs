@@ -256,7 +256,7 @@ impl Incident {
         description.add_sentence(detail.clone());
         description.add_sentence(unquoted.map(|error| message!["Snowflake says: ", error]));
         description.add_sentence(held_up);
-        description.and(".")
+        description.ended()
     }
 
     /// For something that Frostwatch itself did or noticed.

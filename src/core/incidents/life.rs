@@ -13,6 +13,7 @@ use super::record::{Record, Totals};
 use super::steps::FLAPPING;
 use super::{catch_up, changes};
 use crate::base::{Span, Time};
+use crate::data::DataStatuses;
 use crate::explain::{Cause, Explanation};
 use crate::faults::{FaultId, Faults, Outcome};
 
@@ -47,13 +48,14 @@ impl Incidents {
         recorded.chain(&self.just_closed).chain(&self.open).rev()
     }
 
+    /// Gives the statuses of the data that they hold up.
     pub(super) fn update(
         &mut self,
         explanation: &Explanation<'_>,
         faults: &Faults,
         ended: &HashMap<FaultId, Outcome>,
         now: Time,
-    ) {
+    ) -> DataStatuses {
         self.retire(explanation.faults.context.snapshot.as_of);
         let Placement { placed, merges } = place(explanation, &self.open);
         let in_incidents = placed.iter().flat_map(|placed| &placed.faults);
@@ -114,6 +116,7 @@ impl Incidents {
                 incident.note(now, format!("A {} alert {was} raised", alert.severity));
             }
         }
+        survey.statuses
     }
 
     /// One incident for each group.

@@ -91,7 +91,7 @@ fn of_fault(fault: &Fault) -> Wording {
 
 fn own_fix(fault: &Fault) -> Fix {
     match was_stopped_while_failing(fault) {
-        true => Fix::advice("A person suspended it while it was failing. Once the error is fixed, and if it should run again:")
+        true => Fix::advice("A person suspended or replaced it while it was failing. Once the error is fixed, and if it should run again:")
             .then(fault.latest.fix.clone().commented_out()),
         false => fault.latest.fix.clone(),
     }

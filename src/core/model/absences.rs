@@ -25,6 +25,8 @@ pub struct Absence {
     /// The latest.
     pub checked_at: Time,
     pub past: Past,
+    /// When it vanished with many others. It stays hidden although so many have returned that few are left.
+    pub hidden_at: Option<Time>,
 }
 
 /// What an object was doing when it vanished.
@@ -81,6 +83,7 @@ impl Absences {
                 since: now,
                 checked_at: now,
                 past,
+                hidden_at: None,
             });
         }
     }

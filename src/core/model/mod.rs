@@ -26,6 +26,7 @@ mod roster;
 mod severity;
 mod sightings;
 mod snapshot;
+mod starved_builds;
 mod stored;
 mod tags;
 
@@ -56,4 +57,5 @@ pub use roster::Roster;
 pub use severity::Severity;
 pub use sightings::Sightings;
 pub use snapshot::{Count, Snapshot};
+pub use starved_builds::{StarvedBuild, StarvedBuilds};
 pub use tags::{Domain, TagReads, TagValues, Tagged};

@@ -17,6 +17,8 @@ pub struct Sightings {
     /// For each object that is stopped or stale now, a time when it was first known.
     pub first_seen: BTreeMap<String, BTreeMap<ObjectName, Time>>,
     pub counts: BTreeMap<String, usize>,
+    /// The schemas from which something vanished that had long been running, and when.
+    pub emptied_schemas: BTreeMap<ObjectName, Time>,
 }
 
 part!(Sightings);

@@ -97,6 +97,7 @@ stored_as! {
         "watched_until" => watched_until: Option<Time>,
         "first_seen" => first_seen: BTreeMap<String, BTreeMap<ObjectName, Time>>,
         "counts" => counts: BTreeMap<String, usize>,
+        #[serde(default)] "emptied_schemas" => emptied_schemas: BTreeMap<ObjectName, Time>,
     }
 }
 
@@ -113,6 +114,7 @@ stored_as! {
         "since" => since: Time,
         "checked_at" => checked_at: Time,
         "past" => past: Past,
+        #[serde(default)] "hidden_at" => hidden_at: Option<Time>,
     }
 }
 

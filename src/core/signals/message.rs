@@ -57,6 +57,14 @@ impl Message {
         *self = std::mem::take(self).and(gap).and(sentence);
     }
 
+    /// With a full stop at its end.
+    pub fn ended(self) -> Self {
+        match self.0.last() {
+            Some(Piece::Words(words)) if words.ends_with(['.', '!', '?']) => self,
+            _ => self.and("."),
+        }
+    }
+
     pub fn quotes(&self, error: &SnowflakeError) -> bool {
         self.0
             .iter()

@@ -8,6 +8,8 @@ pub struct Supply {
     pub evidence: Evidence,
     /// When it last took in or wrote data.
     pub changed_at: Option<Time>,
+    /// Where a check reads that. It is surer than any time that follows from loads.
+    pub newest_row: Option<Time>,
     /// It has had no data since this time. That can be known where the last change is not.
     pub unchanged_since: Option<Time>,
     pub passes_on: PassesOn,
@@ -68,6 +70,7 @@ impl Supply {
         Self {
             evidence: self.evidence.or(table.evidence),
             changed_at: self.changed_at.max(table.changed_at),
+            newest_row: table.newest_row,
             unchanged_since: self.unchanged_since.or(table.unchanged_since),
             passes_on: self.passes_on,
         }

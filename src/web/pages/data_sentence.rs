@@ -30,8 +30,13 @@ impl DataSentence {
             DataState::Closed => (Mark::HeldUp, "This data is not current"),
         };
         let as_of = match (status.as_of, status.unchanged_since) {
+            (Some(time), _) if status.is_time_a_guess => {
+                format!(": it is as of {time} at the latest")
+            }
             (Some(time), _) => format!(": it is as of {time}, {} ago", view.age_of(time)),
-            (None, Some(time)) => format!(": no load has been seen since {time}"),
+            (None, Some(time)) => {
+                format!(": Frostwatch has seen no load since it began to watch at {time}")
+            }
             (None, None) => String::new(),
         };
         let next = view.next_data_at(&context, id, &status);
@@ -54,8 +59,7 @@ fn why(view: &View, status: &DataStatus) -> String {
         ),
         (None, None) if status.has_evidence => String::new(),
         (None, None) => {
-            " It has no freshness check, no learned pattern and no writer that is known to work."
-                .to_owned()
+            " No freshness check, load on time or good run has shown that yet.".to_owned()
         }
     }
 }

@@ -50,7 +50,7 @@ pub fn of(view: &View, id: &ObjectId) -> Option<Chart> {
         ("warning", '▲', "outside the band"),
         ("info", '●', "rows not counted"),
         ("warning", '┅', "next due"),
-        ("unknown", '░', "not observed"),
+        ("unknown", '□', "not observed"),
     ];
     let (start, end) = (
         first.at,

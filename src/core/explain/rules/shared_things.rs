@@ -1,7 +1,8 @@
 //! Objects that fail over one thing that is not watched: a share, a stage, an integration, a cloud role, a lock, or
 //! Snowflake itself. An error about data is no evidence, and nor is a table that they merely all read.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::{ObjectName, Scope, Span, Time, ident, line_of_at_most, some_of};
 use crate::explain::cause::{Cause, CauseKind, SharedCause};
@@ -39,10 +40,20 @@ enum Thing {
     Snowflake,
 }
 
+/// For each database that may be a withdrawn share: how many objects that read it fail with that error.
+type Suspects = BTreeMap<String, usize>;
+
 pub fn apply(faults: &Inquiry<'_>, links: &mut Links) {
     let mut by_thing = BTreeMap::<Thing, Vec<(Time, FaultIndex)>>::new();
-    for root in links.unexplained(faults) {
-        if let Some(thing) = thing_behind(faults, root) {
+    let (roots, mut suspects) = (links.unexplained(faults), Suspects::new());
+    let is_withdrawn = |root: &&FaultIndex| faults.error(**root) == Some(&RunError::ShareWithdrawn);
+    for root in roots.iter().filter(is_withdrawn) {
+        for share in shares_of(faults, *root, true) {
+            *suspects.entry(share).or_default() += 1;
+        }
+    }
+    for root in roots {
+        if let Some(thing) = thing_behind(faults, root, &suspects) {
             by_thing
                 .entry(thing)
                 .or_default()
@@ -73,7 +84,7 @@ pub fn apply(faults: &Inquiry<'_>, links: &mut Links) {
     }
 }
 
-fn thing_behind(faults: &Inquiry<'_>, root: FaultIndex) -> Option<Thing> {
+fn thing_behind(faults: &Inquiry<'_>, root: FaultIndex, suspects: &Suspects) -> Option<Thing> {
     let (context, failed) = (faults.context, faults.failed(root));
     let named = |kind: &str, name: &str| Thing::Named {
         kind: kind.to_owned(),
@@ -92,7 +103,9 @@ fn thing_behind(faults: &Inquiry<'_>, root: FaultIndex) -> Option<Thing> {
             named("column", column)
         }
         RunError::ShareWithdrawn => {
-            Thing::WithdrawnShare(share_of(faults, root, true).unwrap_or_default())
+            let shares = shares_of(faults, root, true).into_iter();
+            let likeliest = shares.min_by_key(|share| Reverse(suspects.get(share)));
+            Thing::WithdrawnShare(likeliest.unwrap_or_default())
         }
         RunError::CloudRoleUntrusted(Some(role)) => Thing::CloudRole(role.clone()),
         RunError::Locked { table, transaction } => {
@@ -100,14 +113,13 @@ fn thing_behind(faults: &Inquiry<'_>, root: FaultIndex) -> Option<Thing> {
         }
         RunError::Internal => Thing::Snowflake,
         RunError::CloudRoleUntrusted(None) | RunError::Other(_) => {
-            // Codes from 100000 on come from rows, or from whatever a procedure raised.
-            let code = faults[root].facts().error.as_ref()?.code.clone();
-            let code = code.filter(|code| {
-                code.parse::<u32>()
-                    .is_ok_and(|it| !(100_000..101_000).contains(&it) && it != CANCELLED)
+            let error = faults[root].facts().error.as_ref()?;
+            let code = error.code.clone().filter(|code| {
+                !error.is_of_a_procedure() && code.parse::<u32>().is_ok_and(|it| it != CANCELLED)
             })?;
             let stage = stage_of(faults, root).map(|stage| ("stage", stage.to_string()));
-            let (kind, name) = stage.or_else(|| Some(("share", share_of(faults, root, false)?)))?;
+            let (kind, name) = stage
+                .or_else(|| Some(("share", shares_of(faults, root, false).into_iter().next()?)))?;
             Thing::Used { kind, name, code }
         }
         _ => return None,
@@ -125,23 +137,19 @@ fn stage_of(faults: &Inquiry<'_>, root: FaultIndex) -> Option<ObjectName> {
     }
 }
 
-/// The shared database that an object reads. One that was withdrawn may no longer be listed as a share.
-fn share_of(faults: &Inquiry<'_>, root: FaultIndex, was_withdrawn: bool) -> Option<String> {
+/// The shared databases that an object reads, the likeliest to be at fault first. One that was withdrawn may no
+/// longer be listed as a share.
+fn shares_of(faults: &Inquiry<'_>, root: FaultIndex, was_withdrawn: bool) -> Vec<String> {
     let (context, failed) = (faults.context, faults.failed(root));
     let inputs = tables_around(context.snapshot, context.lineage, &failed);
-    let databases = inputs.iter().map(|input| input.name.database());
-    let is_unseen =
-        |database: &&str| !faults.has_objects_in(&Scope::Database((*database).to_owned()));
-    let imported = databases
-        .clone()
-        .filter(|it| context.snapshot.part::<Databases>().is_imported(it));
-    let unseen = databases.filter(|it| was_withdrawn && is_unseen(it));
-    let share = imported
-        .clone()
-        .find(is_unseen)
-        .or(imported.min())
-        .or(unseen.min());
-    share.map(str::to_owned)
+    let rank = |database: &str| {
+        let is_imported = context.snapshot.part::<Databases>().is_imported(database);
+        let is_seen = faults.has_objects_in(&Scope::Database(database.to_owned()));
+        (is_imported || was_withdrawn && !is_seen)
+            .then(|| (!is_imported, is_seen, database.to_owned()))
+    };
+    let ranked = BTreeSet::from_iter(inputs.iter().filter_map(|it| rank(it.name.database())));
+    ranked.into_iter().map(|(.., name)| name).collect()
 }
 
 /// What a name leaves out is taken from where the object is, so one name can mean several things.
@@ -207,7 +215,7 @@ fn worded(faults: &Inquiry<'_>, thing: Thing, roots: &[FaultIndex]) -> SharedCau
             &format!("lock {holder}"),
             "lock",
             format!("One transaction's lock ({holder}) makes others fail"),
-            Fix::advice("Find the transaction, and have its owner end it:")
+            Fix::advice("As ACCOUNTADMIN, find the transaction, and have its owner end it:")
                 .run(sql!("SHOW LOCKS IN ACCOUNT")),
         ),
         Thing::Snowflake => {

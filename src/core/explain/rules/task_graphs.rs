@@ -8,7 +8,7 @@ use crate::kinds::task::signals::TASK_FAILING;
 use crate::kinds::task_graph::model::TaskGraph;
 use crate::model::{Object, ObjectId, Severity};
 
-pub const WHY: &str = "Its failures made Snowflake suspend its graph.";
+pub const WHY: &str = "Its graph was suspended for its failures.";
 
 pub fn apply(faults: &Inquiry<'_>, links: &mut Links) {
     for (failing, _) in faults.with_signal(|signal| signal == TASK_FAILING) {
@@ -34,6 +34,8 @@ fn graph_that_gave_up(faults: &Inquiry<'_>, failing: FaultIndex) -> Option<Fault
     // Once it is resumed, the root's fault waits for a good run, and still names the task that failed.
     let is_for_the_graph =
         faults[index].facts().suspension.is_some() || faults[index].facts().failed_task.is_some();
-    let gave_up = root.gave_up_on().is_some() && is_for_the_graph;
+    let was_stopped_for_it =
+        faults[index].facts().failed_task.as_ref() == Some(&faults[failing].object().name);
+    let gave_up = root.gave_up_on().is_some() && is_for_the_graph || was_stopped_for_it;
     (gave_up && index != failing && faults[index].level > Severity::Info).then_some(index)
 }

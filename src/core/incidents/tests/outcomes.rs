@@ -1,5 +1,6 @@
 use super::support::*;
-use crate::faults::Outcome;
+use crate::faults::{Outcome, Pace};
+use crate::incidents::assess;
 use crate::kinds::table::model::Newest;
 use crate::kinds::task::history::READER;
 use crate::model::{Disclosure, Expect};
@@ -89,6 +90,11 @@ fn ten_running_objects_that_vanish_together_are_hidden_until_they_return() {
             later(&mut memory, &mut world, wait);
         }
         assert_eq!(alerts(&memory), expected);
+        world.tasks = hidden[1..4].to_vec();
+        for wait in ["1m", "2h"] {
+            later(&mut memory, &mut world, wait);
+        }
+        assert_eq!(alerts(&memory), expected, "only some have returned");
         world.tasks = hidden;
         later(&mut memory, &mut world, "1m");
         assert_eq!(alerts(&memory), ["A critical"]);
@@ -205,4 +211,61 @@ fn spent_quota_stays_open_while_its_only_user_is_hidden() {
     world.learn(&before);
     later(&mut memory, &mut world, "1m");
     assert_eq!(groups(&memory), ["resource_monitor M: M A"]);
+}
+
+#[test]
+fn resumed_table_gets_time_to_work_off_its_lag() {
+    let (mut world, mut memory) = (World::new(), Memory::default());
+    let pace = Pace::Watching {
+        withhold_after: None,
+    };
+    let mut alerts_of = |world: &World| {
+        world.with_context(|context| {
+            memory.faults.observe(context, pace, NOW);
+            assess(
+                &mut memory.faults,
+                &mut memory.incidents,
+                context,
+                pace,
+                NOW,
+            );
+        });
+        alerts(&memory)
+    };
+    world.suspended_table("DT", "4h", Some("USER_SUSPENDED"), &[]);
+    assert_eq!(alerts_of(&world), ["DT warning"]);
+    world.tables.clear();
+    world.table("DT", "1h", "4h", &[]);
+    world.elapsed = span("1m");
+    assert_eq!(alerts_of(&world), [""; 0]);
+    world.elapsed = span("4m");
+    assert_eq!(alerts_of(&world), [""; 0]);
+    world.elapsed = span("2h");
+    assert_eq!(alerts_of(&world), ["DT critical"]);
+}
+
+#[test]
+fn muted_suspension_does_not_silence_the_failures_that_led_to_it() {
+    let (mut world, mut memory) = (World::new(), Memory::default());
+    world.rule("A").muted = Some(vec!["task_suspended".to_owned()]);
+    fails(&mut world, "A", DIVISION);
+    later(&mut memory, &mut world, "0m");
+    suspend(&mut world.tasks[0], ago("1m"), "SUSPENDED_DUE_TO_ERRORS");
+    later(&mut memory, &mut world, "1m");
+    assert_eq!(alerts(&memory), ["A critical"]);
+}
+
+#[test]
+fn root_that_a_person_stops_for_its_failing_child_is_the_same_alert_and_is_not_resumed() {
+    let (mut world, mut memory) = (World::new(), Memory::default());
+    works(&mut world, "ROOT", "");
+    fails(&mut world, "CHILD", DIVISION).predecessors = vec![name("ROOT")];
+    later(&mut memory, &mut world, "1m");
+    suspend(&mut world.tasks[0], NOW + span("1m"), "USER_SUSPENDED");
+    for wait in ["1m", "1h"] {
+        later(&mut memory, &mut world, wait);
+    }
+    assert_eq!(alerts(&memory), ["CHILD critical"]);
+    let fix = fix_of(&memory.open[0]);
+    assert!(fix.contains("-- ALTER TASK D.S.ROOT RESUME"), "{fix}");
 }

@@ -94,3 +94,49 @@ fn rebuild_is_news_only_the_first_time() {
     world.refreshed("T", "R", "1d", "1s");
     assert_eq!(world.findings(), ["T dynamic_table_reinitialized info"]);
 }
+
+#[test]
+fn one_run_by_hand_does_not_start_a_pull_requests_schema() {
+    let (mut world, mut memory) = (World::new(), Memory::default());
+    for bare in ["A", "B"] {
+        never_resumed(&mut world, bare);
+    }
+    world.run("A", 'S', ago("1h"), span("1s"), span("1s"));
+    later(&mut memory, &mut world, "0m");
+    assert_eq!(alerts(&memory), [""; 0]);
+}
+
+#[test]
+fn task_that_comes_back_suspended_hours_after_it_was_dropped_alerts() {
+    let (mut world, mut memory) = (World::new(), Memory::default());
+    healthy(&mut world, "A", "");
+    let before = world.snapshot();
+    world.tasks.clear();
+    world.learn(&before);
+    for wait in ["1m", "2h", "1m"] {
+        later(&mut memory, &mut world, wait);
+    }
+    never_resumed(&mut world, "A");
+    later(&mut memory, &mut world, "1m");
+    assert_eq!(alerts(&memory), ["A warning"]);
+}
+
+#[test]
+fn task_suspended_long_ago_is_not_abandoned_when_its_orchestrator_stops() {
+    let mut world = World::new();
+    suspend(healthy(&mut world, "A", ""), ago("20d"), "USER_SUSPENDED");
+    for time in ["5h", "4h", "3h"] {
+        world.run("A", 'S', ago(time), span("1s"), span("1s"));
+    }
+    assert_eq!(world.findings(), ["A task_suspended warning"]);
+    assert_eq!(incidents_of(&world).open[0].started_at, ago("3h"));
+}
+
+#[test]
+fn experiment_that_suspends_itself_is_still_a_warning() {
+    let mut world = World::new();
+    let task = fails(&mut world, "A", DIVISION);
+    task.header.created_on = Some(ago("1h"));
+    suspend(task, ago("4m"), "SUSPENDED_DUE_TO_ERRORS");
+    assert_eq!(world.findings(), ["A task_suspended warning"]);
+}

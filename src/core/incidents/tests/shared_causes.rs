@@ -35,6 +35,12 @@ fn objects_that_fail_over_one_thing_are_one_incident() {
             "arn:aws:iam::2:role/r",
         ),
         (
+            loads,
+            "100089",
+            "Failed to access remote file: access denied. Please check your credentials",
+            "D.S.LAKE",
+        ),
+        (
             "",
             "000625",
             "Statement 'a' has locked table 'T' in transaction 17 and so on",
@@ -131,4 +137,33 @@ fn late_tables_of_one_owner_are_one_job_in_any_number_of_schemas() {
         });
         assert_eq!(incidents_of(&world).open.len(), expected);
     }
+}
+
+const WITHDRAWN: &str = "Shared database is no longer available for use.";
+
+#[test]
+fn withdrawn_share_is_the_one_that_all_its_victims_read() {
+    let mut world = World::new();
+    for (task, also) in [("A", ""), ("B", ", acme.s.t"), ("C", ", acme.s.t")] {
+        let body = format!("INSERT INTO t SELECT * FROM vendor.s.t{also}");
+        failing(&mut world, task, &body, WITHDRAWN, &["5m"]);
+    }
+    assert_eq!(groups(&incidents_of(&world)), ["error VENDOR: A B C"]);
+}
+
+#[test]
+fn one_victim_that_is_left_behind_does_not_keep_the_incident_open() {
+    let (mut world, body) = (World::new(), "INSERT INTO t SELECT * FROM vendor.s.t");
+    for bare in ["A", "B", "C"] {
+        let task = failing(&mut world, bare, body, WITHDRAWN, &["15m", "10m", "5m"]);
+        suspend(task, ago("4m"), "SUSPENDED_DUE_TO_ERRORS");
+    }
+    let mut memory = incidents_of(&world);
+    for bare in ["A", "B"] {
+        works(&mut world, bare, body);
+    }
+    for wait in ["1m", "40m"] {
+        later(&mut memory, &mut world, wait);
+    }
+    assert_eq!(alerts(&memory), ["C critical"]);
 }

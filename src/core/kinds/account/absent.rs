@@ -1,11 +1,11 @@
 //! What it means that an object is no longer listed. Vanishing is never taken for recovery.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::signals::{OBJECT_MISSING, VISIBILITY_LOST};
 use crate::base::{ObjectName, Span, Time, counted};
 use crate::kinds::task::dependents::running_reader;
-use crate::model::{Absence, Absences, Expect, Kind, ObjectId, Settings};
+use crate::model::{Absence, Absences, Expect, Kind, ObjectId, Settings, Snapshot};
 use crate::signals::{Context, Fix, Observation, Severity, message};
 
 /// This many running objects are not dropped together as often as a grant on them is lost.
@@ -50,8 +50,11 @@ impl<'a> Fates<'a> {
         let is_together = |at: &&Time| (**at..=**at + TOGETHER * 2).contains(&absence.since);
         if !is_watched(context, absence) {
             Fate::Removed
-        } else if let Some(at) = self.crowds.iter().find(is_together) {
-            Fate::Hidden(*at)
+        } else if let Some(at) = absence
+            .hidden_at
+            .or(self.crowds.iter().find(is_together).copied())
+        {
+            Fate::Hidden(at)
         } else if is_expected(context, absence) {
             Fate::Missing("It is expected to run".to_owned())
         } else if absence.is_brief() {
@@ -168,7 +171,8 @@ fn visibility_lost(context: &Context<'_>, hidden: &[(Time, &Absence)]) -> Option
         .zip(news.map(|it| it.0).max())?;
     let (_, example) = hidden
         .iter()
-        .find(|(at, it)| *at == latest && it.past.was_running)?;
+        .filter(|(at, _)| *at == latest)
+        .min_by_key(|(_, it)| !it.past.was_running)?;
     let severity = Severity::critical_if(hidden.iter().any(|(_, it)| is_expected(context, it)));
     let as_of = context.snapshot.as_of;
     let mut lost = Observation::new(VISIBILITY_LOST, severity, &ObjectName::default(), as_of)
@@ -189,10 +193,41 @@ fn visibility_lost(context: &Context<'_>, hidden: &[(Time, &Absence)]) -> Option
     Some(lost)
 }
 
-/// Those that nothing needs, and that have been gone for long enough.
-pub fn removed<'a>(context: &'a Context<'a>) -> impl Iterator<Item = ObjectId> {
-    let removed = Fates::all(context).filter(|(_, fate)| matches!(fate, Fate::Removed));
-    removed.map(|(absence, _)| absence.id.clone())
+/// What has become certain of absent objects, and must be remembered.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settled {
+    /// Nothing needs them, and they have been gone for long enough.
+    removed: HashSet<ObjectId>,
+    hidden_at: HashMap<ObjectId, Time>,
+}
+
+impl Settled {
+    pub fn of(context: &Context<'_>) -> Self {
+        let mut settled = Self::default();
+        for (absence, fate) in Fates::all(context) {
+            let is_newly_lasting = absence.hidden_at.is_none() && !absence.is_brief();
+            match fate {
+                Fate::Removed => _ = settled.removed.insert(absence.id.clone()),
+                Fate::Hidden(at) if is_newly_lasting && absence.past.was_established => {
+                    settled.hidden_at.insert(absence.id.clone(), at);
+                }
+                _ => {}
+            }
+        }
+        settled
+    }
+
+    pub fn apply(self, snapshot: &mut Snapshot) {
+        if self == Self::default() {
+            return;
+        }
+        snapshot.change_part::<Absences>(|all| {
+            all.retain(|it| {
+                it.hidden_at = it.hidden_at.or(self.hidden_at.get(&it.id).copied());
+                !self.removed.contains(&it.id)
+            })
+        });
+    }
 }
 
 /// Forgets what a person has said is meant to be gone.

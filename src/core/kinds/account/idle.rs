@@ -1,18 +1,32 @@
 //! Finds the clones, and the schemas in which nothing has ever been started.
 
-use crate::base::ObjectName;
+use crate::base::{ObjectName, Span};
 use crate::kinds::dynamic_table::model::DynamicTable;
 use crate::kinds::pipe::model::Pipe;
 use crate::kinds::task::model::Task;
 use crate::kinds::task::runs::Runs;
 use crate::kinds::task_graph::model::TaskGraph;
-use crate::model::{Header, IdleSchemas, Log, Object, Sightings, Snapshot};
+use crate::model::{Absences, Header, IdleSchemas, Log, Object, Sightings, Snapshot};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Life {
     Started,
     NeverStarted,
     Cloned,
+}
+
+/// A schema whose running objects were dropped is not new when they come back, unless that takes longer than this.
+const REMEMBERED_FOR: Span = Span::days(30);
+
+pub fn note_emptied_schemas(snapshot: &Snapshot, sightings: &mut Sightings) {
+    let gone = snapshot.part::<Absences>().iter().filter(|it| {
+        [Task::KIND, DynamicTable::KIND, Pipe::KIND].contains(&it.id.kind)
+            && it.past.was_running
+            && it.past.was_established
+    });
+    let emptied = &mut sightings.emptied_schemas;
+    emptied.extend(gone.map(|it| (it.id.name.schema_only(), it.since)));
+    emptied.retain(|_, at| snapshot.as_of - *at < REMEMBERED_FOR);
 }
 
 pub fn find(snapshot: &Snapshot, sightings: &Sightings) -> IdleSchemas {
@@ -24,6 +38,8 @@ pub fn find(snapshot: &Snapshot, sightings: &Sightings) -> IdleSchemas {
             idle.cloned_at.insert(header.name.schema_only(), created);
         }
     }
+    idle.never_started
+        .retain(|schema| !sightings.emptied_schemas.contains_key(schema));
     if idle.never_started.is_empty() {
         return idle;
     }
@@ -49,7 +65,7 @@ fn lives<'a>(
             && !sightings.was_seen_running(Task::KIND, task.name())
             && log
                 .get(task.name())
-                .is_none_or(|runs| runs.last_scheduled.is_none());
+                .is_none_or(|runs| !runs.began_before(task.header.created_on));
         (
             task.header(),
             if is_unstarted {

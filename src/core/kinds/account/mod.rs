@@ -12,7 +12,9 @@ mod tests;
 
 use self::signals::{OBJECT_MISSING, VISIBILITY_LOST};
 use crate::kinds::table::listing::Tables;
-use crate::model::{Absences, Expect, IdleSchemas, Kind, Rule, Sightings, Snapshot, TagValues};
+use crate::model::{
+    Absences, Expect, IdleSchemas, Kind, Rule, Sightings, Snapshot, StarvedBuilds, TagValues,
+};
 use crate::signals::{Context, Observation, Review, Signal};
 use crate::watch::{Kept, StoredPart, Watched};
 
@@ -54,10 +56,16 @@ impl Watched for WholeAccount {
 
     /// A restart that forgot the tags would change the labels of open incidents.
     fn stored(&self) -> &'static [StoredPart] {
-        const { &[StoredPart::of::<TagValues>("tags", Kept::WithFindings)] }
+        const {
+            &[
+                StoredPart::of::<TagValues>("tags", Kept::WithFindings),
+                StoredPart::of::<StarvedBuilds>("starved_builds", Kept::WithFindings),
+            ]
+        }
     }
 
     fn learn(&self, _: &Snapshot, now: &mut Snapshot, sightings: &mut Sightings) {
+        idle::note_emptied_schemas(now, sightings);
         let idle = idle::find(now, sightings);
         if idle != *now.part::<IdleSchemas>() {
             now.set_part(idle);

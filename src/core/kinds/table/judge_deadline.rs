@@ -5,7 +5,8 @@ use super::listing::Tables;
 use super::model::reading_of;
 use super::signals::DEADLINE_AT_RISK;
 use crate::base::Time;
-use crate::model::{FreshnessCheck, Kind, ObjectId};
+use crate::kinds::task::runs::Runs;
+use crate::model::{FreshnessCheck, Kind, Log, ObjectId};
 use crate::signals::{Context, Fix, Observation, Severity, message};
 
 pub fn judge(context: &Context<'_>) -> Vec<Observation> {
@@ -26,6 +27,15 @@ pub fn open_deadline(context: &Context<'_>, check: &FreshnessCheck) -> Option<Ti
     (broken.due_at == Some(deadline)).then_some(deadline)
 }
 
+/// The last due time, if the table has yet to get the load for it.
+pub fn missed_deadline(context: &Context<'_>, check: &FreshnessCheck) -> Option<Time> {
+    let reading = reading_of(context.snapshot, check)?;
+    let holidays = Tables::settings(context.snapshot, context.policy, &check.table).holidays;
+    check
+        .broken_limit(reading.newest_row()?, reading.read_at, &holidays)?
+        .due_at
+}
+
 fn at_risk(
     context: &Context<'_>,
     check: &FreshnessCheck,
@@ -34,7 +44,13 @@ fn at_risk(
     let (snapshot, name) = (context.snapshot, &check.table);
     let settings = Tables::settings(snapshot, context.policy, name);
     let deadline = open_deadline(context, check).filter(|_| !settings.ignore)?;
-    let arrival = forecast.next(&ObjectId::new(Kind::TABLE, name))?;
+    // A writer that has already run in time for this deadline, and brought nothing, is not the one that it waits for.
+    let may_bring_it = |writer: &ObjectId| {
+        let runs = snapshot.part::<Log<Runs>>().get(&writer.name);
+        let last_run = runs.and_then(|runs| runs.last_success);
+        last_run.is_none_or(|at| check.broken_limit(at, deadline, &[]).is_some())
+    };
+    let arrival = forecast.next_by(&ObjectId::new(Kind::TABLE, name), may_bring_it)?;
     let delay = arrival.delay?;
     // A writer that would not meet the deadline on a good day either is not the one that it counts on.
     let is_counted_on =

@@ -21,12 +21,16 @@ pub fn supply(context: &Context<'_>, name: &ObjectName) -> Supply {
     };
     let checks = context.checks_of(name);
     let is_view = snapshot.part::<Definitions>().views.contains_key(name);
-    let unchanged = listed.filter(|table| table.learner.last_load_seen().is_none());
+    let unchanged = listed.filter(|table| table.learner.last_fill_seen().is_none());
     Supply {
         evidence: checks
             .map(|it| of_check(context, it))
             .fold(learned, Evidence::or),
         changed_at: changed_at(context, name),
+        newest_row: (context.checks_of(name))
+            .filter(|it| it.filter.is_none() && it.column.is_some())
+            .filter_map(|it| known_time(snapshot, it))
+            .max(),
         unchanged_since: unchanged.map(|table| table.learner.watched_from()),
         passes_on: match is_view {
             true => PassesOn::AllNews,
@@ -44,7 +48,7 @@ pub fn changed_at(context: &Context<'_>, name: &ObjectName) -> Option<Time> {
         .max();
     let listed = snapshot.part::<Tables>().listed.get(name);
     newest.or_else(|| {
-        let (seen_at, gain) = (listed?.learner.last_load_seen()?, listed?.last_gain);
+        let (seen_at, gain) = (listed?.learner.last_fill_seen()?, listed?.last_gain);
         // Rows that came while Frostwatch was away can be as old as its last listing before that.
         let was_away = |gain: &Gain| {
             gain.seen_at == seen_at

@@ -160,7 +160,12 @@ fn scattered_failures(
 }
 
 /// It is under a day old, replaced no other task, has never succeeded, and is known to feed nothing.
-fn is_an_experiment(context: &Context<'_>, task: &Task, runs: &Runs, settings: &Settings) -> bool {
+pub fn is_an_experiment(
+    context: &Context<'_>,
+    task: &Task,
+    runs: &Runs,
+    settings: &Settings,
+) -> bool {
     let (snapshot, lineage, id) = (context.snapshot, context.lineage, task.id());
     let Some(created) = task.header.created_on else {
         return false;

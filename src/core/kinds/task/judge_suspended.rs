@@ -2,14 +2,17 @@
 
 use super::advice::{remedy, resume};
 use super::dependents::alone_feeds;
+use super::judge_failing::is_an_experiment;
 use super::model::Task;
 use super::runs::Runs;
 use super::signals::TASK_SUSPENDED;
-use crate::base::{Span, Time, counted};
-use crate::model::{Expect, Log, Object, Settings};
+use crate::base::{ObjectName, Span, Time, counted};
+use crate::model::{Expect, Failure, Log, Object, Settings, Streak};
 use crate::signals::{Context, Excuse, Fix, Observation, Severity, Suspension, message};
 
 const FOR_ERRORS: &str = "SUSPENDED_DUE_TO_ERRORS";
+const RUNS_OF_A_HABIT: usize = 3;
+const WEEK: Span = Span::days(7);
 const FIX_FIRST: &str = "Fix the error first.";
 
 /// Why Snowflake suspended it. `None` if a person did.
@@ -31,7 +34,11 @@ pub fn suspended(context: &Context<'_>, task: &Task, settings: &Settings) -> Opt
     let since = task.last_suspended_on.or(task.header.created_on);
     let root = task.root(snapshot, context.lineage);
     let resume = resume(task, root);
-    let severity = Severity::critical_if(reason.is_some() || must_run);
+    let log = snapshot.part::<Log<Runs>>();
+    let runs = log.get(task.name());
+    let is_an_experiment = reason == Some(FOR_ERRORS)
+        && runs.is_some_and(|runs| is_an_experiment(context, task, runs, settings));
+    let severity = Severity::critical_if(reason.is_some() && !is_an_experiment || must_run);
     let observation = Observation::new(TASK_SUSPENDED, severity, task.name(), now)
         .period(task.period(snapshot, context.lineage))
         .suspension(Suspension {
@@ -50,13 +57,18 @@ pub fn suspended(context: &Context<'_>, task: &Task, settings: &Settings) -> Opt
             remedy(failed.unwrap_or(task), root, error).unwrap_or(Fix::advice(FIX_FIRST))
         }
         Some(reason) => Fix::advice(advice(reason)),
-        None if observation.facts.error.is_some() => Fix::advice(FIX_FIRST),
         None => Fix::default(),
     };
     let observation = observation.fix(advice.then(resume));
     if reason.is_none() {
+        // Only history tells whether `EXECUTE TASK` runs it. If so, it stopped with its last run.
+        let mut observation = observation.needs_history(log.as_of().is_none());
+        let last_run = runs.and_then(|runs| runs.last_scheduled);
+        if last_run > since {
+            observation = observation.began(last_run);
+        }
         let observation = excuse_if_meant(context, task, settings, observation);
-        return Some(context.unless_abandoned(task, settings, since, observation));
+        return Some(context.unless_abandoned(task, settings, since.max(last_run), observation));
     }
     let suspended_itself = reason.is_some_and(|reason| reason.starts_with("SUSPENDED_DUE_TO_"));
     if suspended_itself
@@ -103,32 +115,41 @@ pub fn describe(
                     Some(_) => message!["A person suspended it", at],
                     None => message!["It was created", at, " and never resumed"],
                 });
-            let log = context.snapshot.part::<Log<Runs>>();
-            let runs = task.and_then(|task| log.get(task.name()));
-            let failures = runs.map(|runs| (&runs.streak, runs.last_failure.as_deref()));
-            observation.after_failures(failures, created_on, suspended_on)
+            let Some((name, streak, failure)) = last_failure(context, task) else {
+                return observation;
+            };
+            let failures = Some((streak, Some(failure)));
+            let mut observation = observation.after_failures(failures, created_on, suspended_on);
+            if observation.facts.error.is_some() && Some(name) != task.map(Task::name) {
+                observation.facts.failed_task = Some(name.clone());
+            }
+            observation
         }
     }
 }
 
-/// A root is suspended for the failures of any task in its graph.
+/// Of the tasks in a graph that are failing, the one that failed last. A root is suspended for any of them.
+fn last_failure<'a>(
+    context: &Context<'a>,
+    root: Option<&'a Task>,
+) -> Option<(&'a ObjectName, &'a Streak, &'a Failure)> {
+    let (log, root) = (context.snapshot.part::<Log<Runs>>(), root?.name());
+    let graph = std::iter::once(root).chain(context.lineage.members(root));
+    let failures = graph.filter_map(|name| {
+        let runs = log.get(name)?;
+        Some((name, &runs.streak, runs.last_failure.as_deref()?))
+    });
+    failures
+        .filter(|(_, streak, _)| streak.length_after(None) > 0)
+        .max_by_key(|(.., failure)| failure.at)
+}
+
 fn with_last_failure(
     context: &Context<'_>,
     root: Option<&Task>,
     mut observation: Observation,
 ) -> Observation {
-    let log = context.snapshot.part::<Log<Runs>>();
-    let graph = root
-        .into_iter()
-        .flat_map(|root| std::iter::once(root.name()).chain(context.lineage.members(root.name())));
-    let failures = graph.filter_map(|name| {
-        let runs = log.get(name)?;
-        Some((name, &runs.streak, runs.last_failure.as_deref()?))
-    });
-    let last = failures
-        .filter(|(_, streak, _)| streak.length_after(None) > 0)
-        .max_by_key(|(.., failure)| failure.at);
-    let Some((name, streak, failure)) = last else {
+    let Some((name, streak, failure)) = last_failure(context, root) else {
         observation.message = observation.message.and(" after repeated failures");
         return observation;
     };
@@ -162,8 +183,10 @@ fn excuse_if_meant(
 ) -> Observation {
     let log = context.snapshot.part::<Log<Runs>>();
     let runs = log.get(task.name());
-    // Runs under its name are those of a task that it has replaced.
-    let has_run = runs.is_some_and(|runs| runs.last_scheduled.is_some());
+    // Someone may try a pull request's task once or twice.
+    let has_run = runs.is_some_and(|runs| {
+        runs.began_before(task.header.created_on) || runs.recent.len() >= RUNS_OF_A_HABIT
+    });
     let (excuse, why) = if settings.expect == Some(Expect::Running) {
         return observation;
     } else if runs
@@ -201,6 +224,24 @@ fn is_still_run(task: &Task, runs: &Runs, now: Time) -> bool {
         .filter(|two| Some(two[0].scheduled) > since)
         .map(|two| two[1].scheduled - two[0].scheduled);
     let by_schedule = task.schedule.as_ref().and_then(|it| it.next(last, last));
-    let usual = gaps.chain(by_schedule.map(|next| next - last)).max();
-    task.parents().next().is_none() && now - last <= usual.unwrap_or_default() * 3 / 2 + SLACK
+    let is_long_suspended = since.is_some_and(|since| last - since > WEEK);
+    let usual = match (gaps.max(), by_schedule) {
+        // History holds a week, so it shows a weekly job once, and may show a weekday job with no weekend.
+        (None, _) if is_long_suspended => WEEK,
+        (gap, next) => gap.max(next.map(|next| next - last)).unwrap_or_default(),
+    };
+    let is_daily = usual > Span::hours(20);
+    let allowed = (usual * 3 / 2).max(if is_daily && is_at_a_weekend(last, now) {
+        Span::days(3)
+    } else {
+        Span::ZERO
+    });
+    task.parents().next().is_none() && now - last <= allowed + SLACK
+}
+
+/// Whether a Saturday lies between the two times, in UTC.
+fn is_at_a_weekend(from: Time, until: Time) -> bool {
+    /// 1970 began on a Thursday.
+    const TO_SATURDAY: Span = Span::days(5);
+    (from + TO_SATURDAY).floor(WEEK) != (until + TO_SATURDAY).floor(WEEK)
 }

@@ -254,6 +254,16 @@ impl Runs {
         }
     }
 
+    /// Whether there are runs from before this time, which are then those of a task that it has replaced.
+    pub fn began_before(&self, time: Option<Time>) -> bool {
+        let first = self.recent.first().map(|run| run.scheduled);
+        let mut times = first
+            .into_iter()
+            .chain(self.last_skipped)
+            .chain(self.last_scheduled);
+        times.any(|at| time.is_none_or(|time| at < time))
+    }
+
     fn add_own_failure(&mut self, scheduled: Time) {
         keep_latest(&mut self.failures, scheduled, Self::FAILURES, |at| *at);
         let earlier = self.recent.iter().filter(|run| run.scheduled < scheduled);

@@ -80,6 +80,9 @@ pub const JAVASCRIPT_STATEMENT: &str = ".execute, line ";
 /// The codes of a procedure that failed, whatever the reason.
 pub const PROCEDURE_CODES: Texts = &["100132", "100183", "100357"];
 
+/// It is among the codes of errors in rows, but is about the storage behind a stage.
+pub const STORAGE_DENIED: &str = "100089";
+
 /// The sentence that can follow a refusal.
 pub const NEEDED_GRANT: Texts = &[
     "Your primary role {role} must have ",
@@ -134,6 +137,9 @@ pub const KNOWN: &[KnownError] = &[
     }),
     error(&["91089"], &["Cannot execute task, EXECUTE TASK privilege must be granted to owner role"], |_| {
         Some(RunError::LacksAccountPrivilege("EXECUTE TASK"))
+    }),
+    error(&[STORAGE_DENIED], &["Failed to access remote file: access denied"], |_| {
+        Some(RunError::Other("access to storage denied".to_owned()))
     }),
     error(&["2773"], &["Owner role of the dynamic table does not exist"], |_| Some(RunError::OwnerGone)),
     error(&[], &["Insufficient privileges to operate on {kind} '{name}'"], |found| {

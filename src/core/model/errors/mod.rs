@@ -54,6 +54,12 @@ impl SnowflakeError {
         RunError::of(self.code.as_deref(), &self.text)
     }
 
+    /// Its code is then the same whatever the procedure raised.
+    pub fn is_of_a_procedure(&self) -> bool {
+        let code = self.code.as_deref().unwrap_or_default();
+        known::PROCEDURE_CODES.contains(&code)
+    }
+
     pub fn shown(&self, disclosure: Disclosure) -> String {
         disclosure.show(self.code.as_deref(), &self.text)
     }

@@ -2,7 +2,7 @@
 
 use super::known::{
     JAVASCRIPT_STATEMENT, JAVASCRIPT_WRAPPERS, KNOWN, KnownError, Meaning, NEEDED_GRANT,
-    PROCEDURE_CODES, WRAPPERS,
+    PROCEDURE_CODES, STORAGE_DENIED, WRAPPERS,
 };
 use super::meaning::{Named, NeededGrant, RunError};
 use super::pattern::{Match, match_start};
@@ -10,6 +10,8 @@ use crate::base::ident;
 
 /// Snowflake's own words are all within this, and it bounds the work that a huge value can cause.
 const MAX_READ_BYTES: usize = 4000;
+/// These tell one of Snowflake's errors from another.
+const FIRST_WORDS: usize = 8;
 
 pub struct Reading {
     pub meaning: RunError,
@@ -37,7 +39,10 @@ pub fn read(code: Option<&str>, text: &str) -> Reading {
 
     // Codes from 100000 on are for errors that arise while rows are processed.
     let is_of_a_procedure = PROCEDURE_CODES.contains(&number);
-    let is_about_data = number.len() == 6 && number.starts_with("100") && !is_of_a_procedure;
+    let is_about_data = number.len() == 6
+        && number.starts_with("100")
+        && !is_of_a_procedure
+        && number != STORAGE_DENIED;
     let is_raised = is_of_a_procedure && inner.len() == whole.len();
     let candidates = || {
         KNOWN.iter().filter(|known| match known.meaning {
@@ -64,7 +69,9 @@ pub fn read(code: Option<&str>, text: &str) -> Reading {
             meaning: match thing {
                 Some(thing) => RunError::OtherAbout(thing),
                 None if is_about_data => RunError::Data(number.to_owned()),
-                None => RunError::Other(gist(inner)),
+                // Its first words are the same for every exception and traceback.
+                None if is_of_a_procedure => RunError::Other(gist(inner, usize::MAX)),
+                None => RunError::Other(gist(inner, FIRST_WORDS)),
             },
             remedy: None,
         }
@@ -87,7 +94,7 @@ fn unwrapped(mut text: &str) -> &str {
 
 fn reading_of(known: &KnownError, found: Match<'_>) -> Option<Reading> {
     let mut meaning = match known.meaning {
-        Meaning::QuotesData => RunError::Data(gist(&found.masked)),
+        Meaning::QuotesData => RunError::Data(gist(&found.masked, FIRST_WORDS)),
         Meaning::FromFields(meaning) => meaning(&found)?,
     };
     let mut masked = found.masked + ".";
@@ -164,12 +171,11 @@ fn without_fields(pattern: &str) -> String {
 }
 
 /// The first words, less the values, positions and ids that differ from run to run.
-fn gist(text: &str) -> String {
-    const WORDS: usize = 8;
+fn gist(text: &str, length: usize) -> String {
     let text = text.to_ascii_lowercase();
     let outside_quotes = text.split(['\'', '"']).step_by(2);
     let words = outside_quotes.flat_map(|text| text.split([' ', ',', ':', '.', '(', ')']));
     let words =
         words.filter(|word| !word.is_empty() && !word.contains(|c: char| c.is_ascii_digit()));
-    Vec::from_iter(words.take(WORDS)).join(" ")
+    Vec::from_iter(words.take(length)).join(" ")
 }

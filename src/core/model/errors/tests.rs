@@ -203,3 +203,15 @@ proptest! {
         prop_assert!(matches!(RunError::of(Some("100071"), &text), Data(_)));
     }
 }
+
+#[test]
+fn two_exceptions_of_a_procedure_are_two_errors() {
+    let of = |raised: &str| {
+        let text = format!(
+            "Python Interpreter Error: Traceback (most recent call last): File \"x\", line 3, in run {raised}"
+        );
+        RunError::of(Some("100357"), &text).fingerprint()
+    };
+    assert_ne!(of("ValueError: it is late"), of("KeyError: no total"));
+    assert_eq!(of("ValueError: 3 are late"), of("ValueError: 4 are late"));
+}

@@ -146,6 +146,8 @@ impl Account {
         }
         if Some(job.failures_in_a_row) == job.patience {
             job.suspension = Some((at + Span::seconds(1), false));
+            // It is news when it comes back into sight, and again when it does not catch up.
+            job.reasons_to_alert += 2 * u32::from(job.is_hidden(now));
         }
         if job.is_hidden(now) {
             return;

@@ -91,6 +91,9 @@ impl Action {
             Self::Dismiss(job) => dismiss(account, job, memory),
             Self::ToggleIgnore(job) => {
                 jobs[job].is_ignored ^= true;
+                // A spent quota is `info` while no watched job needs it.
+                let quota = &mut account.quotas[jobs[job].warehouse];
+                quota.reasons_to_alert += u32::from(quota.is_spent && !jobs[job].is_ignored);
                 jobs[job].reasons_to_alert += 1;
             }
             Self::Restart => memory.restart(),

@@ -112,7 +112,10 @@ impl Referee {
                 continue;
             }
             let is_reported = memory.open.iter().any(|it| holds(it, job));
-            let is_overdue = job.failures_in_a_row >= FAILURES_TO_ALERT && job.hidden.is_none();
+            // A person's suspension has a grace.
+            let is_overdue = job.failures_in_a_row >= FAILURES_TO_ALERT
+                && job.hidden.is_none()
+                && !matches!(job.suspension, Some((_, true)));
             let is_owed = self.reported.contains(&job.name) || is_overdue;
             require(is_reported || !is_owed, || {
                 format!(

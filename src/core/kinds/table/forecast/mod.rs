@@ -50,6 +50,24 @@ impl<'a> Forecast<'a> {
         self.arrival(lineage.node(id).map_or(id, |node| lineage.id(node)), 0)
     }
 
+    /// The same for a table, by those of its writers that pass the test if any does.
+    pub fn next_by(
+        &mut self,
+        table: &ObjectId,
+        counts: impl Fn(&ObjectId) -> bool,
+    ) -> Option<Arrival> {
+        let writers = Vec::from_iter(self.context.lineage.inputs(table));
+        if writers.iter().all(|it| counts(it)) || !writers.iter().any(|it| counts(it)) {
+            return self.next(table);
+        }
+        first_of(
+            writers
+                .into_iter()
+                .filter(|it| counts(it))
+                .filter_map(|it| self.arrival(it, 1)),
+        )
+    }
+
     fn arrival(&mut self, id: &ObjectId, depth: usize) -> Option<Arrival> {
         if let Some(known) = self.arrivals.get(id) {
             return known.clone();
@@ -75,8 +93,7 @@ impl<'a> Forecast<'a> {
     /// The first to come. An input of which nothing is known, such as a lookup table, does not count.
     fn of_inputs(&mut self, id: &ObjectId, depth: usize) -> Option<Arrival> {
         let inputs = self.context.lineage.inputs(id);
-        let known = inputs.filter_map(|input| self.arrival(input, depth + 1));
-        known.min_by_key(|arrival| (arrival.at.is_none(), arrival.at))
+        first_of(inputs.filter_map(|input| self.arrival(input, depth + 1)))
     }
 
     fn of_table(&mut self, id: &ObjectId, depth: usize) -> Option<Arrival> {
@@ -187,4 +204,8 @@ impl<'a> Forecast<'a> {
         self.changes.insert(id.clone(), change);
         change
     }
+}
+
+fn first_of(arrivals: impl Iterator<Item = Arrival>) -> Option<Arrival> {
+    arrivals.min_by_key(|arrival| (arrival.at.is_none(), arrival.at))
 }

@@ -85,3 +85,14 @@ fn missed_deadline_is_the_same_incident_and_keeps_the_step() {
         "{messages:?}"
     );
 }
+
+#[test]
+fn writer_that_has_run_and_brought_nothing_does_not_hide_the_one_that_is_late() {
+    let mut world = nightly(9);
+    world.run("EXTRACT", 'E', ago("3h"), Span::ZERO, Span::ZERO);
+    world.task("ADJUST", Some("60 MINUTE"), "INSERT INTO ledger SELECT 1");
+    for time in ["130m", "70m", "10m"] {
+        world.run("ADJUST", 'S', ago(time), Span::ZERO, span("1m"));
+    }
+    assert_eq!(world.findings(), ["LEDGER deadline_at_risk warning"]);
+}

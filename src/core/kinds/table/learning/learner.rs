@@ -84,6 +84,8 @@ pub struct Learner {
     pub(super) known_from: Time,
     pub(super) hours: Hours,
     pub(super) last_load: Option<Time>,
+    /// While its last change only took rows away: the load before that, or zero if none was seen.
+    pub(super) load_before_purge: Option<Time>,
     /// The exact rows of the hour of the last load.
     pub(super) rows_this_hour: Option<u64>,
     /// For each of its last changes of row count, newest in the lowest bit: whether it fell.
@@ -221,6 +223,14 @@ impl Learner {
         self.last_load.filter(|_| self.unseen_until.is_none())
     }
 
+    /// The last load that can have brought data, which a purge does not.
+    pub fn last_fill_seen(&self) -> Option<Time> {
+        match self.load_before_purge {
+            Some(load) => load.known(),
+            None => self.last_load_seen(),
+        }
+    }
+
     /// Since when it has been read with no gap that could hide its last load.
     pub fn watched_from(&self) -> Time {
         self.unseen_until.unwrap_or(self.known_from)
@@ -351,6 +361,11 @@ impl Learner {
 
     fn note_load(&mut self, reading: &Reading, allowances: &Allowances<'_>) {
         let (before, now) = (self.latest, reading.at);
+        let is_purge = reading.rows < before.rows
+            && reading.created_on == before.created_on
+            && self.open_dip().is_none()
+            && !self.is_rewritten();
+        self.load_before_purge = is_purge.then(|| self.last_fill_seen().unwrap_or_default());
         let was_late = self.late().is_some();
         let was_away = now - before.at > (allowances.poll_interval * 3).max(Span::minutes(40));
         if was_away {

@@ -17,6 +17,7 @@ stored_as! {
         "from" => known_from: Time,
         "hours" => hours: Hours,
         "loaded" => last_load: Option<Time>,
+        #[serde(default)] "before_purge" => load_before_purge: Option<Time>,
         "hour_rows" => rows_this_hour: Option<u64>,
         "falls" => falls: u32,
         "unseen_until" => unseen_until: Option<Time>,
