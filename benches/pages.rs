@@ -40,6 +40,7 @@ fn header(prefix: &str, number: usize, now: Time) -> Header {
     Header {
         name: name(prefix, number),
         owner: Some(format!("ROLE_{}", number / CHAIN % 20).into()),
+        has_database_role: false,
         created_on: Some(now - Span::days(100)),
         seen_at: now,
     }

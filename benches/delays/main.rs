@@ -1,7 +1,7 @@
 //! How soon the real daemon finds a failed run, and for how many credits, by the signs that the account gives.
 //!
-//! `cargo bench --profile test --bench delays -- [SEED] [DAYS] [ROW]`. All figures are in simulated time, so the
-//! build does not matter. docs/cost.md has the method.
+//! `cargo bench --bench delays -- [SEED] [DAYS] [ROW]`. All figures are in simulated time, so the
+//! build does not matter. docs/performance.md has the method.
 
 #[allow(dead_code, reason = "the tests use other parts")]
 #[path = "../../tests/support/rig.rs"]

@@ -12,13 +12,13 @@ async fn with_incident() -> (Rig, String) {
     rig.sim.advance_to(monday() + minutes(30));
     rig.start().await;
     rig.run_for(minutes(2)).await;
-    let id = latest(&rig).await["id"].as_str().unwrap().to_owned();
+    let id = latest(&rig).await["id"].as_str().expect("an id").to_owned();
     (rig, id)
 }
 
 async fn latest(rig: &Rig) -> Value {
     let record = rig.daemon().get("/api/v1/incidents?state=all").await;
-    serde_json::from_str::<Value>(&record).unwrap()["incidents"][0].clone()
+    serde_json::from_str::<Value>(&record).expect("an answer")["incidents"][0].clone()
 }
 
 async fn dismiss(rig: &Rig, arguments: &[&str]) -> Option<i32> {
@@ -26,7 +26,7 @@ async fn dismiss(rig: &Rig, arguments: &[&str]) -> Option<i32> {
     command.arg("dismiss").args(arguments).arg("--url");
     command.arg(format!("http://{}", rig.daemon().address));
     let output = tokio::task::spawn_blocking(move || command.output()).await;
-    output.unwrap().unwrap().status.code()
+    output.expect("no panic").expect("it runs").status.code()
 }
 
 #[tokio::test]

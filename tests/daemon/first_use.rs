@@ -27,12 +27,12 @@ async fn troubled() -> Rig {
 
 /// Each incident as `NAME state replayed`.
 fn incidents(command: &Attended) -> Vec<String> {
-    let document: Value = serde_json::from_str(&command.printed("stdout")).unwrap();
+    let document: Value = serde_json::from_str(&command.printed("stdout")).expect("JSON");
     let line =
         |it: &Value| format!("{} {} {}", it["name"], it["state"], it["replayed"]).replace('"', "");
     document["incidents"]
         .as_array()
-        .unwrap()
+        .expect("incidents")
         .iter()
         .map(line)
         .collect()
@@ -138,7 +138,7 @@ fn init(folder: &Path, arguments: &[&str]) -> Output {
         .args(arguments)
         .current_dir(folder)
         .output()
-        .unwrap()
+        .expect("it runs")
 }
 
 #[tokio::test]

@@ -35,8 +35,8 @@ async fn started(mut account: Account) -> Rig {
 
 async fn closed(rig: &Rig) -> Vec<Value> {
     let document = rig.daemon().get("/api/v1/incidents?state=closed").await;
-    let mut document: Value = serde_json::from_str(&document).unwrap();
-    serde_json::from_value(document["incidents"].take()).unwrap()
+    let mut document: Value = serde_json::from_str(&document).expect("a record");
+    serde_json::from_value(document["incidents"].take()).expect("a record")
 }
 
 /// Each as `kind NAME severity members`.
@@ -46,7 +46,7 @@ fn lines(incidents: &[Value]) -> Vec<String> {
             (&it["replayed"], &it["outcome"]),
             (&true.into(), &"recovered".into())
         );
-        let members = it["findings"].as_array().unwrap().len();
+        let members = it["findings"].as_array().expect("findings").len();
         format!("{} {} {} {members}", it["kind"], it["name"], it["severity"]).replace('"', "")
     };
     incidents.iter().map(line).collect()
@@ -57,7 +57,11 @@ fn lasted(incident: &Value, from: Timestamp, until: Timestamp, slack: i64) -> bo
     [("started_at", from), ("closed_at", until)]
         .into_iter()
         .all(|(key, time)| {
-            let at: Timestamp = incident[key].as_str().unwrap().parse().unwrap();
+            let at: Timestamp = incident[key]
+                .as_str()
+                .expect("a time")
+                .parse()
+                .expect("a time");
             (time..=time + minutes(slack)).contains(&at)
         })
 }

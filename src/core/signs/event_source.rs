@@ -60,8 +60,8 @@ pub async fn find_event_source(source: &Source) -> Result<EventSource, Error> {
         return Ok(EventSource::Off);
     };
     let view = EventSource::default_view();
-    let (table, ways): (_, &[fn(ObjectName) -> EventSource]) = match table == view.sibling("EVENTS")
-    {
+    type Way = fn(ObjectName) -> EventSource;
+    let (table, ways): (_, &[Way]) = match table == view.sibling("EVENTS") {
         true => (view, &[EventSource::ChangeToken]),
         false => (table, &[EventSource::RowCount, EventSource::ChangeToken]),
     };

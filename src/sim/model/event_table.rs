@@ -51,7 +51,7 @@ impl Account {
         let is_recorded = self.telemetry.records_failures && !self.telemetry.loses_events;
         if let Some(table) = self.telemetry.table.filter(|_| is_recorded) {
             let delay = self.rng.i64(2 * SECOND..=15 * SECOND);
-            self.plan(delay, Event::EventLands(table));
+            self.plan(delay, Event::FailureIsLogged(table));
         }
     }
 

@@ -88,7 +88,7 @@ enum Event {
     FileArrives(Id),
     PipeLoads(Id),
     ChannelFlushes(Id),
-    EventLands(Id),
+    FailureIsLogged(Id),
 }
 
 /// An error that a run, a refresh or a load ended with.
@@ -285,7 +285,7 @@ impl Account {
             Event::FileArrives(pipe) => self.file_arrives(pipe),
             Event::PipeLoads(pipe) => self.pipe_loads(pipe),
             Event::ChannelFlushes(channel) => self.channel_flushes(channel),
-            Event::EventLands(table) => self.event_lands(table),
+            Event::FailureIsLogged(table) => self.event_lands(table),
         }
     }
 

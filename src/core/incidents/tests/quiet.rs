@@ -23,7 +23,8 @@ fn task_that_was_never_resumed_is_excused_only_where_nothing_runs() {
         let table = world.suspended_table("DT", "2h", Some("CLONED_AUTO_SUSPENDED"), &[]);
         table.header.created_on = Some(ago("2h"));
     };
-    let cases: [(fn(&mut World), usize); 5] = [
+    type Arrange = fn(&mut World);
+    let cases: [(Arrange, usize); 5] = [
         (nothing, 0),
         (neighbour_runs, 1),
         (is_expected, 1),

@@ -25,6 +25,10 @@ const STEPS_TO_SETTLE: usize = 18;
 /// A task that failed now and then must stay well for twice its longest gap, which can be two hours.
 const STEPS_FOR_A_FLAKY_TASK: usize = 48;
 
+#[expect(
+    clippy::disallowed_methods,
+    reason = "a person chooses the seeds to replay"
+)]
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("FROSTWATCH_SEEDS") else {
         return SEEDS_IN_CI;
