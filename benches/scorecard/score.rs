@@ -111,7 +111,8 @@ impl Score {
                         .enumerate()
                         .rev()
                         .filter_map(|(index, incident)| {
-                            Some((distance(incident, &about, *at)?, index))
+                            let is_unnamed = !names_the_cause(incident, labels, summary);
+                            Some(((is_unnamed, distance(incident, &about, *at)?), index))
                         });
                 let Some((_, index)) = distances.min_by_key(|(distance, _)| *distance) else {
                     score.needless.push(Needless {

@@ -73,7 +73,8 @@ pub fn write(account: &mut Account, seed: u64, length: SignedDuration) -> Vec<In
             // It must be one that can show while the large one lasts.
             let is_apart = |fault: &Fault| match branch_of(fault) {
                 "report" => !["column dropped", "loader stops"].contains(&large.name),
-                "rates" => true,
+                // Tables of one owner and database that fall late within an hour are meant to be one incident.
+                "rates" => (large.name, fault.name) != ("loader stops", "feed stops"),
                 _ => fault.name.starts_with("channel"),
             };
             plan.extend([

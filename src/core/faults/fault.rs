@@ -220,7 +220,8 @@ impl Fault {
         new.failed_at = new.failed_at.max(old.failed_at);
         new.delayed_by = old.delayed_by.clone().or(new.delayed_by.take());
         new.period = new.period.or(old.period);
-        if newer.signal == self.latest.signal && new.event_at == old.event_at {
+        // A second loss does not make up for the first, unless that was accepted.
+        if newer.signal == self.latest.signal && !(is_worse && new.event_at != old.event_at) {
             new.baseline = old.baseline.or(new.baseline);
         }
         if new.error.is_none() && old.failed_at.is_some() {

@@ -36,10 +36,14 @@ pub fn update(incident: &mut Incident, placed: &Placed, poll: &Poll<'_, '_>) -> 
         let event_at = fault.facts().event_at;
         turnover.has_gained_a_root |= old.is_none() && role != Role::Symptom;
         // What is only slow comes and goes by itself.
-        turnover.has_a_victim_returned |= role == Role::Victim
-            && !fault.signal().is_held
+        let has_returned = !fault.signal().is_held
             && (incident.members.get(&fault.id()))
                 .is_some_and(|it| it.outcome == Some(Outcome::Recovered));
+        turnover.has_a_victim_returned |= role == Role::Victim && has_returned;
+        // As when a table that has yet to get its rows back is emptied again.
+        turnover.has_new_event |= role == Role::Symptom
+            && has_returned
+            && incident.cause.id().as_ref() == Some(fault.object());
         turnover.has_new_event |= old.is_some_and(|old| {
             role == Role::Cause
                 && old.event_at < event_at

@@ -32,7 +32,8 @@ impl Table {
         const LATELY: Span = Span::days(7);
         let (learner, now) = (&self.learner, self.header.seen_at);
         let age = self.header.created_on.map(|created| now - created);
-        let was_running = learner.last_load().is_some_and(|at| now - at < LATELY);
+        let was_running = learner.last_load().is_some_and(|at| now - at < LATELY)
+            && learner.is_loaded_regularly();
         (!self.is_dynamic).then(|| Past {
             was_running,
             was_established: age.max(Some(learner.observed_for())) > Some(Past::ESTABLISHED),

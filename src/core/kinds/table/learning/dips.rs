@@ -29,6 +29,8 @@ pub struct Dips {
     /// The most rows that it had since it began to lose some, and when it last lost any.
     pub falling: Dip,
     pub open: Option<Dip>,
+    /// It has got rows since the open dip began, so a further fall is no step of that deletion.
+    pub has_regrown: bool,
     /// The latest that outlasted a refill, newest first.
     pub past: [PastDip; 2],
     /// When it last more than doubled at once, as in a backfill, and from what.
@@ -45,7 +47,9 @@ impl Dips {
             let lasted = now - dip.since;
             let has_ended = rows > dip.rows_before / 2 || lasted >= abandoned_after.max(REFILL * 2);
             // A table that regrows slowly is purged again before it has half of its rows back.
-            let falls_again = lasted > ONE_DELETION && before >= FEWEST_ROWS && rows <= before / 2;
+            self.has_regrown |= rows > before;
+            let is_apart = lasted > ONE_DELETION || self.has_regrown && lasted >= REFILL;
+            let falls_again = is_apart && before >= FEWEST_ROWS && rows <= before / 2;
             if !has_ended && !falls_again {
                 return;
             }
@@ -53,7 +57,7 @@ impl Dips {
                 let since = dip.since;
                 self.past = [PastDip { since, lasted }, self.past[0]];
             }
-            (self.open, self.falling) = Default::default();
+            (self.open, self.falling, self.has_regrown) = Default::default();
         }
         self.jump.take_if(|jump| now - jump.since > BACKFILL);
         let is_back = |jump: &mut Dip| {

@@ -181,7 +181,7 @@ impl Learner {
     /// Takes its present number of rows, and the size of its latest loads, as normal.
     pub fn accept_size(&mut self) {
         if let Some(dips) = &mut self.dips {
-            (dips.open, dips.falling) = Default::default();
+            (dips.open, dips.falling, dips.has_regrown) = Default::default();
         }
         if let Some(unusual) = self.unusual_volume() {
             self.forget_counts_before(unusual.since);
@@ -199,6 +199,16 @@ impl Learner {
             false if self.observed_for() < LEARNING => State::Learning,
             false => State::WithoutPattern,
         }
+    }
+
+    /// Whether it is loaded as a matter of course, unlike a table that a pull request has built a few times.
+    pub fn is_loaded_regularly(&self) -> bool {
+        const HOURS_WITH_LOADS: usize = 8;
+        let loaded = self
+            .hours
+            .range()
+            .filter(|hour| self.hours.get(*hour).is_loaded());
+        self.has_pattern || loaded.count() >= HOURS_WITH_LOADS
     }
 
     pub fn observed_for(&self) -> Span {

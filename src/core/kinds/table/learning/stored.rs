@@ -44,6 +44,7 @@ stored_as! {
     struct StoredDips for Dips {
         "falling" => falling: Dip,
         "open" => open: Option<Dip>,
+        #[serde(default)] "regrown" => has_regrown: bool,
         #[serde(default)] "jump" => jump: Option<Dip>,
         "past" => past: [PastDip; 2],
     }

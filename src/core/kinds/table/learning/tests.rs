@@ -323,6 +323,30 @@ fn deletion_in_steps_is_one_loss() {
 }
 
 #[test]
+fn table_that_is_emptied_again_within_the_hour_has_a_new_loss() {
+    let mut watch = Watch::from(JUNE);
+    watch.reading.rows = 100_000;
+    watch.run(2 * HOUR + 22, |minute, table| {
+        table.rows = if [60, 120].contains(&minute) {
+            0
+        } else {
+            table.rows + 50
+        };
+    });
+    let since = watch.learner.shrank().unwrap().since;
+    assert_eq!(since, JUNE + Span::hours(2));
+}
+
+#[test]
+fn table_that_was_built_a_few_times_is_not_loaded_regularly() {
+    let mut watch = Watch::from(JUNE);
+    watch.load(3 * DAY, 100, nightly);
+    assert!(!watch.learner.is_loaded_regularly());
+    watch.load(4 * DAY, 100, hourly);
+    assert!(watch.learner.is_loaded_regularly());
+}
+
+#[test]
 fn updates_are_loads_unless_the_size_moves_by_itself() {
     for (sees_size, state) in [(true, State::Watched), (false, State::Learning)] {
         let update = |minute: i64, table: &mut Reading| {
