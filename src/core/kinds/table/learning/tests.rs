@@ -326,7 +326,7 @@ fn deletion_in_steps_is_one_loss() {
 fn table_that_is_emptied_again_within_the_hour_has_a_new_loss() {
     let mut watch = Watch::from(JUNE);
     watch.reading.rows = 100_000;
-    watch.run(2 * HOUR + 22, |minute, table| {
+    watch.run(2 * HOUR + 20, |minute, table| {
         table.rows = if [60, 120].contains(&minute) {
             0
         } else {
