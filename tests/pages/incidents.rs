@@ -257,3 +257,32 @@ async fn silence_link_leads_where_people_reach_alertmanager_and_holds_no_passwor
         "{link}"
     );
 }
+
+#[tokio::test]
+async fn button_dismisses_an_incident_and_takes_that_back() {
+    let (mut rig, browser) = small().await;
+    rig.start().await;
+    rig.sim
+        .with(|account| _ = account.fail_task("D.S.LOAD_EU", ERROR));
+    rig.run_for(minutes(20)).await;
+    let id = rig.daemon().status().await["incidents"][0]["id"].clone();
+    let page = format!("/incident?id={}", id.as_str().unwrap());
+    browser.read(&rig, &page, "#dismiss").await;
+    let shows = async |heading: &str| {
+        crate::rig::eventually(heading, async || {
+            browser.texts("#dismiss h2").await == [heading]
+        })
+        .await;
+        rig.daemon().sum("frostwatch_incident").await
+    };
+
+    browser
+        .type_into("#dismiss [name=reason]", "It is <retired>")
+        .await;
+    browser.click("#dismiss button").await;
+    assert_eq!(shows("It is dismissed").await, 0.0);
+    assert_says(&browser.read_here("#events").await, &["It is <retired>"]);
+    browser.click("#dismiss button").await;
+    assert!(shows("Is this expected?").await > 0.0);
+    browser.assert_console_is_clean().await;
+}
