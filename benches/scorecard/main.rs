@@ -21,7 +21,7 @@ use crate::rig::minutes;
 use crate::score::Score;
 
 /// Not one that anything was tuned on.
-const REPORTED_SEED: u64 = 2029;
+const REPORTED_SEED: u64 = 2030;
 /// After that the first is alone, so its restarts are not covered by another.
 const HOURS_OF_TWO_REPLICAS: i64 = 7 * 24;
 

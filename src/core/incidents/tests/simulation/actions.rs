@@ -77,7 +77,7 @@ impl Action {
             }
             Self::Resume(job) => resume(&mut jobs[job]),
             Self::Redeploy(job) => {
-                jobs[job].deployed_at = soon;
+                (jobs[job].deployed_at, jobs[job].failures_in_a_row) = (soon, 0);
                 resume(&mut jobs[job]);
             }
             Self::Hide { job, steps } if !jobs[job].is_hidden(now) => {
@@ -141,6 +141,13 @@ fn dismiss(account: &mut Account, job: usize, memory: &mut Memory) {
     for job in account.jobs.iter_mut().filter(|it| holds(&incident, it)) {
         // It alerts again if it gets worse.
         (job.is_dismissed, job.reasons_to_alert) = (true, job.reasons_to_alert + 1);
+    }
+    // A job that the same quota stops later alerts anew.
+    for (number, quota) in account.quotas.iter_mut().enumerate() {
+        let is_spared = |job: &&Job| job.warehouse == number && !holds(&incident, job);
+        let spared = account.jobs.iter().filter(is_spared).count() as u32;
+        quota.reasons_to_alert +=
+            spared * u32::from(incident.cause.name.name() == format!("M{number}"));
     }
     let dismissed = incidents.dismiss(&incident.id, "It is expected", faults, now);
     dismissed.unwrap();
