@@ -288,9 +288,11 @@ fn incident_rules_select_their_own_job() {
         .split("frostwatch_incident")
         .skip(1)
         .filter_map(|rest| rest.split_once('{'));
+    // The text of a team's notice is selected by all of the alert's own labels, its job among them.
+    let is_scoped = |matchers: &str| matchers.starts_with("job=") || matchers.starts_with("%s}");
     assert_eq!(
-        Vec::from_iter(selectors.map(|(_, matchers)| matchers.starts_with("job="))),
-        [true; 12]
+        Vec::from_iter(selectors.map(|(_, matchers)| is_scoped(matchers))),
+        [true; 13]
     );
     fs::write(folder.path().join("rules.yml"), file).unwrap();
     run(folder.path(), "promtool", &["check", "rules", "rules.yml"]);

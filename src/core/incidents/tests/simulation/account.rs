@@ -100,10 +100,20 @@ impl Account {
     }
 
     pub fn run_for_one_step(&mut self) {
-        let before = self.world.rest.clone();
         self.world.elapsed = self.world.elapsed + STEP;
         let now = self.now();
         (0..self.jobs.len()).for_each(|number| self.run(number, now - Span::minutes(1)));
+        self.be_read();
+    }
+
+    /// Long enough for what a person has just done to show, and too short for any run.
+    pub fn wait_a_moment(&mut self) {
+        self.world.elapsed = self.world.elapsed + Span::seconds(2);
+        self.be_read();
+    }
+
+    fn be_read(&mut self) {
+        let (before, now) = (self.world.rest.clone(), self.now());
         let world = &mut self.world;
         for cursor in [&mut world.runs.cursor, &mut world.refreshes.cursor] {
             cursor.as_mut().unwrap().read_to = now;

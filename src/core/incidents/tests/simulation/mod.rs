@@ -73,6 +73,12 @@ impl Story {
             self.poll();
             self.referee.check_restart(&self.memory)?;
         }
+        // A poll can fall between a resume and the next run, when nothing looks wrong.
+        if matches!(action, Some(Action::Resume(_) | Action::Redeploy(_))) {
+            self.account.wait_a_moment();
+            self.poll();
+            self.referee.check(&mut self.account, &self.memory)?;
+        }
         self.account.run_for_one_step();
         self.poll();
         let (time, groups) = (self.account.now(), super::support::groups(&self.memory));

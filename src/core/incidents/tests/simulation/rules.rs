@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::account::{Account, Job};
+use super::account::{Account, Job, STEP};
 use super::gate;
 use crate::base::Time;
 use crate::faults::Outcome;
@@ -150,7 +150,7 @@ impl Referee {
                 job.suspension.is_none() && !account.quotas[job.warehouse].is_spent;
             if let Some(failures) = &mut tracked.1 {
                 *failures = if is_in_sight && has_hit_the_bug {
-                    *failures + u32::from(account.now() > self.checked_at)
+                    *failures + u32::from(account.now() - self.checked_at >= STEP)
                 } else {
                     0
                 };
