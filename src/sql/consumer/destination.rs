@@ -48,7 +48,7 @@ pub fn destination(
     if only_adds && later_readers.any(takes_over) {
         Destination::WorkTable
     } else if matches!(steps[index].action, Action::Change(_))
-        && (is_emptied || is_drained || is_drained_by_another_task(table, lookups))
+        && (is_emptied || is_drained || only_adds && is_drained_by_another_task(table, lookups))
     {
         Destination::Queue
     } else {
@@ -56,14 +56,14 @@ pub fn destination(
     }
 }
 
+/// A DELETE with a condition is no sign of that, as it may only remove old rows.
 fn is_drained_by_another_task(table: &ObjectName, lookups: &Lookups<'_>) -> bool {
     (lookups.other_readers)(table).iter().any(|(task, body)| {
         let steps = Plan::new(task, body, lookups).steps;
         let from_first_read = steps.iter().skip_while(|step| !step.reads.contains(table));
-        from_first_read.skip(1).any(|step| {
-            step.writes.contains(table)
-                && (step.empties || matches!(step.statement(), Some(Statement::Delete(_))))
-        })
+        from_first_read
+            .skip(1)
+            .any(|step| step.empties && step.writes.contains(table))
     })
 }
 
