@@ -289,3 +289,18 @@ fn table_that_was_built_from_a_stopped_input_stays_that_old_after_the_repair() {
     world.tasks.pop();
     assert!(status(&world, "REPORT").starts_with("open, 50 old"));
 }
+
+#[test]
+fn replacing_a_task_that_failed_does_not_open_what_is_below_it() {
+    let mut world = World::new();
+    hourly(&mut world, "LOAD", "SSF", LOADS_RAW)
+        .header
+        .created_on = Some(ago("1m"));
+    hourly(
+        &mut world,
+        "BUILD",
+        "SSS",
+        "INSERT INTO report SELECT * FROM raw",
+    );
+    assert_eq!(state(&world, "REPORT"), "unknown");
+}

@@ -36,10 +36,23 @@ pub fn supply(context: &Context<'_>, task: &Task) -> Supply {
                 due,
                 ", and its result is not known yet"
             ]),
+            None if was_replaced_after_failing(task, runs) => Evidence::Awaited(
+                format!(
+                    "The task {} failed, and has not run since it was replaced",
+                    task.name()
+                )
+                .into(),
+            ),
             None => last_good_run(runs).map_or(Evidence::None, Evidence::Works),
         },
     };
     Supply::of(evidence).changed_at(last_success)
+}
+
+/// A single failure that had yet to alert leaves no fault behind when its task is replaced.
+fn was_replaced_after_failing(task: &Task, runs: &Runs) -> bool {
+    let has_failed = runs.recent.last().is_some_and(|it| it.state.is_failure());
+    has_failed && runs.last_scheduled < task.header.created_on
 }
 
 /// A task that is skipped for want of work has nothing to deliver, which is no fault.

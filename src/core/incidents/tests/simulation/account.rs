@@ -108,7 +108,18 @@ impl Account {
 
     /// Long enough for what a person has just done to show, and too short for any run.
     pub fn wait_a_moment(&mut self) {
-        self.world.elapsed = self.world.elapsed + Span::seconds(2);
+        let moment = Span::seconds(2);
+        let now = self.now();
+        for hidden in self.jobs.iter_mut().filter_map(|job| job.hidden.as_mut()) {
+            // A job comes back into sight together with its next run.
+            hidden.end = hidden.end
+                + if hidden.contains(&now) {
+                    moment
+                } else {
+                    Span::ZERO
+                };
+        }
+        self.world.elapsed = self.world.elapsed + moment;
         self.be_read();
     }
 
