@@ -5,6 +5,7 @@ use sqlparser::ast::Statement;
 use super::lookups::Lookups;
 use super::plan::Plan;
 use crate::step::{Action, Step};
+use crate::stream_mode::StreamMode;
 use frostwatch_base::ObjectName;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,10 +46,17 @@ pub fn destination(
                 }
         })
     });
+    // New rows alone need nothing more than an INSERT, wherever they go from there.
+    let has_deletes = |name| (lookups.stream_mode)(name) == Some(StreamMode::Standard);
+    let is_handed_over = || {
+        only_adds
+            && steps[index].reads.iter().any(has_deletes)
+            && is_drained_by_another_task(table, lookups)
+    };
     if only_adds && later_readers.any(takes_over) {
         Destination::WorkTable
     } else if matches!(steps[index].action, Action::Change(_))
-        && (is_emptied || is_drained || only_adds && is_drained_by_another_task(table, lookups))
+        && (is_emptied || is_drained || is_handed_over())
     {
         Destination::Queue
     } else {

@@ -298,6 +298,8 @@ fn table_that_another_task_reads_and_empties_is_no_target() {
     let into = |table: &str| statuses(&format!("INSERT INTO {table} SELECT id, x FROM changes"));
     assert!(!into("handover").contains(&"fail"));
     assert!(into("orders").contains(&"fail"));
+    let new_rows = "INSERT INTO handover SELECT id, x FROM events";
+    assert_eq!(statuses(new_rows), ["pass"; 6]);
 }
 
 #[test]
