@@ -101,7 +101,7 @@ fn incident(incident: &mut Value) {
     {
         notice.insert("severity".to_owned(), "warning".into());
     }
-    incident["fixed_at"] = old["repaired_at"].clone();
+    incident["fixed_at"] = old["mended_at"].clone();
     incident["wording"] = wording(&old["wording"]);
     incident["worded_detail"] = message(&old["worded_detail"], &incident["wording"]["error"]);
     let worst = &old["at_its_worst"];
@@ -175,4 +175,16 @@ fn text(value: &Value) -> &str {
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn incident_that_was_catching_up_keeps_the_time_of_its_fix() {
+        let mut file = json!({"open": [{"mended_at": 1234}]});
+        incidents(&mut file);
+        assert_eq!(file["open"][0]["fixed_at"], 1234);
+    }
 }
