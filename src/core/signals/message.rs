@@ -49,12 +49,10 @@ impl Message {
         if sentence.is_empty() {
             return;
         }
-        let gap = match self.0.last() {
-            None => "",
-            Some(Piece::Words(words)) if words.ends_with(['.', '!', '?']) => " ",
-            Some(_) => ". ",
+        *self = match self.0.is_empty() {
+            true => sentence,
+            false => std::mem::take(self).ended().and(" ").and(sentence),
         };
-        *self = std::mem::take(self).and(gap).and(sentence);
     }
 
     /// With a full stop at its end.

@@ -98,12 +98,14 @@ fn reading_of(known: &KnownError, found: Match<'_>) -> Option<Reading> {
         Meaning::FromFields(meaning) => meaning(&found)?,
     };
     let mut masked = found.masked + ".";
-    let needed = needed_grant(found.rest.trim_start_matches(['.', ' ']));
-    if let (RunError::WarehouseDenied(Some(name)), Some(_)) = (&meaning, &needed) {
+    let needed = || needed_grant(found.rest.trim_start_matches(['.', ' ']));
+    if let RunError::WarehouseDenied(Some(name)) = &meaning
+        && needed().is_some()
+    {
         meaning = RunError::Denied(Named::new("warehouse", name));
     }
     if let RunError::Denied(named) | RunError::Missing(named) = &mut meaning
-        && let Some((grant, sentence)) = needed
+        && let Some((grant, sentence)) = needed()
     {
         named.needs = Some(Box::new(grant));
         masked = format!("{masked} {sentence}.");
